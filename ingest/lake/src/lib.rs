@@ -1,0 +1,1 @@
+//! The Parquet lake: schemas, layout and commits.

@@ -1,0 +1,122 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// Worth knowing, and normal for the format.
+    Note,
+    /// Printed at ingest, and fatal under `--strict`.
+    Warning,
+}
+
+/// The metrics that an anomaly puts in doubt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    All,
+    Counters,
+    Replay,
+    Openmp,
+    Devices,
+    Io,
+    Regions,
+    None,
+}
+
+/// A kind of damage. Each reader declares its own as constants.
+#[derive(Clone, Copy, Debug)]
+pub struct Anomaly {
+    pub kind: &'static str,
+    pub severity: Severity,
+    pub doubt: Doubt,
+    /// Reads well after a count, as in "states end before they begin and were dropped".
+    pub message: &'static str,
+}
+
+impl Anomaly {
+    pub const fn warning(kind: &'static str, doubt: Doubt, message: &'static str) -> Self {
+        Self { kind, severity: Severity::Warning, doubt, message }
+    }
+
+    pub const fn note(kind: &'static str, doubt: Doubt, message: &'static str) -> Self {
+        Self { kind, severity: Severity::Note, doubt, message }
+    }
+}
+
+/// One row of the `diagnostics` table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub kind: String,
+    pub severity: Severity,
+    pub affects: Doubt,
+    pub count: u64,
+    pub first_line: Option<u64>,
+    /// A whole sentence, which includes the count where it matters.
+    pub message: String,
+}
+
+/// Counts anomalies by kind.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics(BTreeMap<&'static str, Tally>);
+
+#[derive(Clone, Debug)]
+struct Tally {
+    anomaly: Anomaly,
+    count: u64,
+    first_line: Option<u64>,
+    message: Option<String>,
+}
+
+impl Diagnostics {
+    #[cold]
+    pub fn add(&mut self, anomaly: &Anomaly, count: u64) {
+        self.tally(Tally { anomaly: *anomaly, count, first_line: None, message: None });
+    }
+
+    #[cold]
+    pub fn add_at(&mut self, anomaly: &Anomaly, line: u64) {
+        self.tally(Tally { anomaly: *anomaly, count: 1, first_line: Some(line), message: None });
+    }
+
+    /// Counts an anomaly whose whole message the caller words; the first wording is kept.
+    pub fn describe(&mut self, anomaly: &Anomaly, count: u64, message: String) {
+        self.tally(Tally { anomaly: *anomaly, count, first_line: None, message: Some(message) });
+    }
+
+    /// Adds the counts of a part of the input that begins after `lines_before` lines.
+    pub fn merge(&mut self, part: Self, lines_before: u64) {
+        for mut tally in part.0.into_values() {
+            tally.first_line = tally.first_line.map(|line| line + lines_before);
+            self.tally(tally);
+        }
+    }
+
+    pub fn count(&self, anomaly: &Anomaly) -> u64 {
+        self.0.get(anomaly.kind).map_or(0, |tally| tally.count)
+    }
+
+    pub fn into_rows(self) -> Vec<Diagnostic> {
+        let row = |Tally { anomaly, count, first_line, message }| Diagnostic {
+            kind: anomaly.kind.to_owned(),
+            severity: anomaly.severity,
+            affects: anomaly.doubt,
+            count,
+            first_line,
+            message: message.unwrap_or_else(|| format!("{count} {}", anomaly.message)),
+        };
+        self.0.into_values().map(row).collect()
+    }
+
+    fn tally(&mut self, new: Tally) {
+        match self.0.get_mut(new.anomaly.kind) {
+            Some(old) => {
+                old.count = old.count.saturating_add(new.count);
+                old.first_line = old.first_line.into_iter().chain(new.first_line).min();
+            }
+            None if new.count > 0 => drop(self.0.insert(new.anomaly.kind, new)),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Rows refer to what repeats (names, regions, combinations of them) by number.
+
+use std::hash::Hash;
+use std::ops::Index;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+/// Numbers distinct values from 0, in order of first appearance.
+#[derive(Debug)]
+pub struct Interner<T> {
+    values: Vec<T>,
+    ids: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { values: Vec::new(), ids: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interner<T> {
+    #[inline]
+    pub fn intern(&mut self, value: &T) -> u32 {
+        self.ids.get(value).copied().unwrap_or_else(|| self.insert(value.clone()))
+    }
+
+    #[cold]
+    fn insert(&mut self, value: T) -> u32 {
+        let id = self.values.len() as u32;
+        self.values.push(value.clone());
+        self.ids.insert(value, id);
+        id
+    }
+
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+}
+
+impl<T> Index<u32> for Interner<T> {
+    type Output = T;
+
+    fn index(&self, id: u32) -> &T {
+        &self.values[id as usize]
+    }
+}
+
+/// A text in a [`Dictionary`]. The default is no text, stored as NULL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Name(u32);
+
+/// A nest of user regions in a [`Dictionary`]. The default is outside every region.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Region(u32);
+
+/// The runtime or family that a call belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum CallKind {
+    #[default]
+    None,
+    Mpi,
+    MpiIo,
+    PosixIo,
+    Flush,
+    Openmp,
+    Pthread,
+    Ompss,
+    /// A host's call into CUDA, HIP, OpenCL or OpenACC.
+    GpuApi,
+    Kernel,
+    Transfer,
+    /// Work of another runtime, such as Charm++ packing a message.
+    Runtime,
+    /// A user function, NVTX range, phase marker or entry method.
+    Region,
+}
+
+impl CallKind {
+    pub fn label(self) -> Option<&'static str> {
+        Some(match self {
+            Self::None => return None,
+            Self::Mpi => "mpi",
+            Self::MpiIo => "mpi_io",
+            Self::PosixIo => "posix_io",
+            Self::Flush => "flush",
+            Self::Openmp => "openmp",
+            Self::Pthread => "pthread",
+            Self::Ompss => "ompss",
+            Self::GpuApi => "gpu_api",
+            Self::Kernel => "kernel",
+            Self::Transfer => "transfer",
+            Self::Runtime => "runtime",
+            Self::Region => "region",
+        })
+    }
+
+    pub fn is_mpi(self) -> bool {
+        matches!(self, Self::Mpi | Self::MpiIo)
+    }
+}
+
+/// Everything that holds throughout an interval.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    pub state: u32,
+    /// The enclosing runtime call. An MPI call wins over any other.
+    pub call: Name,
+    pub call_kind: CallKind,
+    pub region: Region,
+    /// The active hardware counter set, from 1; 0 if none was announced.
+    pub counter_set: u32,
+    pub in_posix_io: bool,
+    pub flushing: bool,
+    /// Some host thread of the task is in MPI. Kept on the task's first thread only.
+    pub task_in_mpi: bool,
+    /// Bit 0: `instructions` is a share of a reading that spans several intervals. Bit 1: likewise `cycles`.
+    pub prorated: u8,
+}
+
+impl Hash for Context {
+    // Two words in place of nine fields: this runs once per interval.
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        let flags = u64::from(self.in_posix_io) | u64::from(self.flushing) << 1 | u64::from(self.task_in_mpi) << 2;
+        hasher.write_u64(u64::from(self.state) << 32 | u64::from(self.call.0));
+        hasher.write_u64(
+            u64::from(self.region.0) << 32 ^ u64::from(self.counter_set) << 8 ^ u64::from(self.prorated) << 3 ^ flags,
+        );
+    }
+}
+
+/// What ended a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Ending {
+    /// Its own exit record.
+    #[default]
+    Exit,
+    /// Another record, such as the next entry.
+    Replaced,
+    /// Nothing: it was open when its thread ended.
+    Open,
+}
+
+impl Ending {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Exit => "exit",
+            Self::Replaced => "replaced",
+            Self::Open => "open",
+        }
+    }
+}
+
+/// What was called, and from where.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub event_type: u32,
+    pub value: u64,
+    pub name: Name,
+    pub kind: CallKind,
+    pub region: Region,
+    pub ending: Ending,
+}
+
+/// The numbering that one [`crate::Batcher`]'s rows use.
+#[derive(Debug, Default)]
+pub struct Dictionary {
+    texts: Interner<Arc<str>>,
+    /// The enclosing nest and the innermost name of each nest.
+    regions: Interner<(Region, Name)>,
+    /// Names that replace the conventional ones of [`crate::state`].
+    pub state_names: FxHashMap<u32, String>,
+    pub contexts: Interner<Context>,
+    pub sites: Interner<Site>,
+}
+
+impl Dictionary {
+    pub fn name(&mut self, text: &str) -> Name {
+        Name(self.texts.intern(&Arc::from(text)) + 1)
+    }
+
+    pub fn text(&self, name: Name) -> Option<&str> {
+        name.0.checked_sub(1).map(|id| &*self.texts[id])
+    }
+
+    pub fn state_name(&self, state: u32) -> String {
+        self.state_names.get(&state).cloned().unwrap_or_else(|| crate::state::name(state))
+    }
+
+    /// The nest after entering `name` from `outer`. A name stands in a nest once, so recursion does not grow it.
+    pub fn enter(&mut self, outer: Region, name: Name) -> Region {
+        let mut inside = Vec::new();
+        let mut rest = outer;
+        if self.nest(outer).any(|entered| entered == name) {
+            while let Some((parent, entered)) = self.step(rest) {
+                rest = parent;
+                if entered == name {
+                    break;
+                }
+                inside.push(entered);
+            }
+        }
+        let push = |nest, name| Region(self.regions.intern(&(nest, name)) + 1);
+        inside.into_iter().rev().chain([name]).fold(rest, push)
+    }
+
+    /// The names of a nest, innermost first.
+    pub fn nest(&self, region: Region) -> impl Iterator<Item = Name> + '_ {
+        std::iter::successors(self.step(region), |(outer, _)| self.step(*outer)).map(|(_, name)| name)
+    }
+
+    pub fn innermost(&self, region: Region) -> Option<&str> {
+        self.text(self.step(region)?.1)
+    }
+
+    /// The names of a nest, outermost first, one a line: no format allows a line break inside a name.
+    pub fn path(&self, region: Region) -> Option<String> {
+        let mut names: Vec<&str> = self.nest(region).filter_map(|name| self.text(name)).collect();
+        names.reverse();
+        (!names.is_empty()).then(|| names.join("\n"))
+    }
+
+    fn step(&self, region: Region) -> Option<(Region, Name)> {
+        region.0.checked_sub(1).map(|id| self.regions[id])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn recursion_moves_a_name_to_the_inside_without_repeating_it() {
+        let mut dictionary = Dictionary::default();
+        let mut nest = Region::default();
+        for text in ["main", "a", "b", "a", "a"] {
+            let name = dictionary.name(text);
+            nest = dictionary.enter(nest, name);
+        }
+        assert_eq!(dictionary.path(nest).as_deref(), Some("main\nb\na"));
+        assert_eq!(dictionary.innermost(nest), Some("a"));
+    }
+}

@@ -1,0 +1,122 @@
+//! Opening, decoding and fingerprinting inputs, the same way for every format.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Utc};
+use twox_hash::XxHash3_128;
+
+use crate::{Error, Result};
+
+/// The largest file that is read whole: labels, profiles and results, never traces.
+pub const MAX_TEXT_BYTES: u64 = 1 << 30;
+
+/// How to read, and the line back to the user.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// Read a cut-off input as far as it goes.
+    pub allow_partial: bool,
+    /// Bytes of the files read so far, as stored.
+    pub progress: Arc<AtomicU64>,
+    pub interrupted: Arc<AtomicBool>,
+}
+
+impl ReadOptions {
+    pub fn check_interrupt(&self) -> Result<()> {
+        if self.interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
+/// Opens a file, unpacking gzip or zstd if its first bytes say so. A cut-off stream fails with `UnexpectedEof`.
+pub fn open(path: &Path, progress: &Arc<AtomicU64>) -> Result<Box<dyn Read + Send>> {
+    let unpack = || -> io::Result<Box<dyn Read + Send>> {
+        // Opening a named pipe would block, and a trace may have to be read twice.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        let counted = Counted { file: File::open(path)?, bytes: Arc::clone(progress) };
+        let mut file = BufReader::with_capacity(64 << 10, counted);
+        Ok(match file.fill_buf()? {
+            [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                Box::new(zstd::Decoder::with_buffer(file)?)
+            }
+            _ => Box::new(file),
+        })
+    };
+    unpack().map_err(|cause| Error::input(path, cause))
+}
+
+/// The first bytes of a file as text, to recognise its format by.
+pub fn peek(path: &Path, bytes: u64) -> Result<String> {
+    let mut start = Vec::new();
+    let outcome = open(path, &Arc::default())?.take(bytes).read_to_end(&mut start);
+    match outcome {
+        Err(cause) if start.is_empty() => Err(Error::input(path, cause)),
+        _ => Ok(decode(&start)),
+    }
+}
+
+/// A whole small file as text.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let mut file = open(path, &Arc::default())?.take(MAX_TEXT_BYTES + 1);
+    file.read_to_end(&mut bytes).map_err(|cause| Error::input(path, cause))?;
+    if bytes.len() as u64 > MAX_TEXT_BYTES {
+        return Err(Error::input(path, format!("larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20)));
+    }
+    Ok(decode(&bytes))
+}
+
+/// Text as its byte-order mark says, else UTF-8, else Latin-1.
+pub fn decode(bytes: &[u8]) -> String {
+    let assumed = if std::str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+    assumed.decode(bytes).0.into_owned()
+}
+
+/// A file's name without any compression suffix and then without `extension`, both in any case.
+pub fn stem(path: &Path, extension: &str) -> Option<String> {
+    fn strip<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {
+        let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
+        end.eq_ignore_ascii_case(suffix).then_some(stem)
+    }
+    let name = path.file_name()?.to_string_lossy();
+    let unpacked = strip(&name, ".gz").or_else(|| strip(&name, ".zst")).unwrap_or(&name);
+    strip(unpacked, extension).map(str::to_owned)
+}
+
+/// A date without a zone, taken as UTC, unless it is too early or lies in the future.
+pub fn plausible(date: NaiveDateTime) -> Option<DateTime<Utc>> {
+    let date = date.and_utc();
+    (date.year() >= 1995 && date <= Utc::now() + TimeDelta::days(1)).then_some(date)
+}
+
+/// Hashes the unpacked content of a run, which is its identity.
+#[derive(Default)]
+pub struct Fingerprint(XxHash3_128);
+
+impl Fingerprint {
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.0.write(bytes);
+    }
+
+    pub fn finish(&self) -> String {
+        format!("{:032x}", self.0.finish_128())
+    }
+}
+
+struct Counted {
+    file: File,
+    bytes: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.file.read(buffer)?;
+        self.bytes.fetch_add(read as u64, Ordering::Relaxed);
+        Ok(read)
+    }
+}

@@ -1,0 +1,36 @@
+//! The rows that readers produce and the lake stores.
+//!
+//! A reader streams its large tables through a [`Batcher`] into a [`Sink`], and returns the rest as a [`Run`].
+//! Times are integer nanoseconds from the start of the trace.
+
+mod batcher;
+mod diagnostic;
+mod dictionary;
+mod error;
+pub mod input;
+mod memory;
+mod rows;
+mod run;
+pub mod state;
+mod totals;
+
+pub use batcher::{Batch, Batcher, ROWS_PER_BATCH, Sink};
+pub use diagnostic::{Anomaly, Diagnostic, Diagnostics, Doubt, Severity};
+pub use dictionary::{CallKind, Context, Dictionary, Ending, Interner, Name, Region, Site};
+pub use error::{Error, Result};
+pub use memory::{MemorySink, Stored, StoredCall, StoredInterval};
+pub use rows::*;
+pub use run::*;
+pub use totals::*;
+
+/// The most threads a run may have. A header can declare any number, so readers check it before allocating.
+pub const MAX_THREADS: usize = 4_000_000;
+/// The deepest nesting of calls or regions on one thread.
+pub const MAX_DEPTH: usize = 65_536;
+/// The longest line of any input, in bytes. A Paraver header grows with the task count.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+
+/// The latest time a run of `threads` threads may hold, such that sums over all threads fit in 64 bits.
+pub fn max_time_ns(threads: usize) -> i64 {
+    i64::MAX / 4 / threads.max(1) as i64
+}

@@ -1,0 +1,135 @@
+//! What a reader knows once it has read everything.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::{Diagnostics, Hint, ProfileRow, Totals};
+
+/// One run: its facts and its small tables.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub name: String,
+    /// The run's identity, from [`crate::input::Fingerprint`].
+    pub content_hash: String,
+    pub facts: Facts,
+    pub threads: Vec<Thread>,
+    pub event_labels: Vec<EventLabel>,
+    pub communicators: Vec<Member>,
+    /// For formats without a timeline: the whole run, and any regions.
+    pub totals: Vec<Totals>,
+    pub profile: Vec<ProfileRow>,
+    pub hints: Vec<Hint>,
+    pub diagnostics: Diagnostics,
+}
+
+/// The run as a whole. Counts cover the first application.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// `paraver`, `nsys2prv`, `dimemas`, `projections`, `tau`, `maqao`, `talp` or `basicanalysis`.
+    pub format: String,
+    /// The programming models in use, outermost first: `MPI`, `OpenMP`, `Pthreads`, `OmpSs`, `CUDA`, `HIP`,
+    /// `OpenCL`, `Charm++`.
+    pub runtimes: Vec<String>,
+    pub ranks: u32,
+    /// Host threads of the largest task.
+    pub threads: u32,
+    pub host_threads: u32,
+    pub streams: u32,
+    pub devices: u32,
+    pub nodes: u32,
+    pub duration_ns: i64,
+    /// When the input says it was recorded, if that is plausible.
+    pub recorded: Option<DateTime<Utc>>,
+    /// The date as the input spells it.
+    pub recorded_text: Option<String>,
+    /// The run has intervals whose states tell useful time from the rest.
+    pub has_states: bool,
+    pub burst_mode: bool,
+    pub sampled: bool,
+    /// The input was cut off, and read as far as it went.
+    pub partial: bool,
+    /// The latest exit from `MPI_Init`.
+    pub mpi_init_ns: Option<i64>,
+    /// The earliest entry to `MPI_Finalize`.
+    pub mpi_finalize_ns: Option<i64>,
+    /// Why there is no ideal runtime; `None` if there is one.
+    pub no_replay: Option<String>,
+    /// What was done to let the replay end, or why it is approximate.
+    pub replay_note: Option<String>,
+}
+
+impl Facts {
+    pub fn model(&self) -> String {
+        if self.runtimes.is_empty() { "Serial".to_owned() } else { self.runtimes.join("+") }
+    }
+
+    pub fn uses(&self, runtime: &str) -> bool {
+        self.runtimes.iter().any(|used| used == runtime)
+    }
+
+    /// The resources that scaling counts: host threads and GPU streams.
+    pub fn processes(&self) -> u32 {
+        self.host_threads.saturating_add(self.streams)
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        self.format == "dimemas"
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    #[default]
+    Host,
+    Stream,
+    /// Holds a GPU's sampled counters.
+    Counters,
+    /// Stored, and left out of the metrics.
+    Ignored,
+}
+
+/// A row of the trace. Numbers count from 1, and threads are listed by application, task and thread.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    pub app: u32,
+    pub task: u32,
+    pub thread: u32,
+    pub name: String,
+    pub node: Option<String>,
+    pub role: Role,
+    /// For a stream, a name that all streams of its device share.
+    pub device: Option<String>,
+    /// It does useful work at some time, so averages over threads include it.
+    pub ever_runs: bool,
+    /// Its task marks the start of OpenMP parallel regions.
+    pub forks: bool,
+}
+
+impl Thread {
+    /// A host thread of the first application.
+    pub fn host(task: u32, thread: u32, name: String) -> Self {
+        Self { app: 1, task, thread, name, ever_runs: true, ..Self::default() }
+    }
+}
+
+/// The name of an event type (without `value`) or of one of its values.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct EventLabel {
+    pub event_type: u32,
+    pub value: Option<u64>,
+    pub label: String,
+    /// The values stand for themselves times 10^-precision.
+    pub precision: Option<i32>,
+    /// What the SQL library uses the type for, such as `sample`.
+    pub meaning: Option<String>,
+}
+
+/// A task's membership of an MPI communicator.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub app: u32,
+    pub communicator: i64,
+    pub task: u32,
+}

@@ -1,0 +1,1 @@
+//! Reads Paraver traces.

@@ -1,0 +1,1 @@
+//! Reads TAU and MAQAO profiles.

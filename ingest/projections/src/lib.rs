@@ -1,0 +1,1 @@
+//! Reads Charm++ Projections logs and summaries.

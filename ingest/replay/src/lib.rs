@@ -1,0 +1,1 @@
+//! Replays MPI calls on an ideal or a modelled network.

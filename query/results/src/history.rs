@@ -1,0 +1,120 @@
+//! Runs compared over time.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::RunSummary;
+
+/// What the runs of one history share.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct HistoryKey {
+    pub app: Option<String>,
+    pub machine: Option<String>,
+    /// Model, size and any further labels, such as `MPI 4 input=small`.
+    pub configuration: String,
+    pub branch: Option<String>,
+}
+
+impl std::fmt::Display for HistoryKey {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}", self.app.as_deref().unwrap_or("(no app)"))?;
+        if let Some(machine) = &self.machine {
+            write!(out, " on {machine}")?;
+        }
+        write!(out, ", {}", self.configuration)?;
+        self.branch.iter().try_for_each(|branch| write!(out, ", branch {branch}"))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct History {
+    pub key: HistoryKey,
+    /// Oldest first.
+    pub points: Vec<HistoryPoint>,
+    pub trends: Vec<Trend>,
+}
+
+/// The repeats of one commit.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct HistoryPoint {
+    /// RFC 3339.
+    pub time: String,
+    pub commit: Option<String>,
+    pub run_ids: Vec<String>,
+    /// Labels that differ from the previous point's, as `compiler: gcc12 -> gcc13`.
+    pub label_changes: Vec<String>,
+    /// Accepted as the new normal.
+    pub accepted: bool,
+}
+
+/// One metric over a history's points.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Trend {
+    pub metric: String,
+    /// Per point, the median, least and largest of its repeats.
+    pub median: Vec<Option<f64>>,
+    pub min: Vec<Option<f64>>,
+    pub max: Vec<Option<f64>>,
+    pub changes: Vec<ChangePoint>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ChangePoint {
+    /// The index of the first point at the new level.
+    pub point: usize,
+    pub before: f64,
+    pub after: f64,
+    /// `after / before - 1`.
+    pub change: f64,
+}
+
+/// The verdict on the newest point of one history.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Verdict {
+    pub key: HistoryKey,
+    pub metric: String,
+    pub status: Status,
+    /// One sentence that states the verdict and, for a regression, its commit, factor and region.
+    pub summary: String,
+    pub run_id: String,
+    pub value: Option<f64>,
+    pub baseline: Option<f64>,
+    pub baseline_points: usize,
+    /// `value / baseline - 1`, and the size from which it counts.
+    pub change: Option<f64>,
+    pub threshold: Option<f64>,
+    /// For a regression: the commit and run that it began with, and what explains most of it.
+    pub commit: Option<String>,
+    pub first_run_id: Option<String>,
+    pub factor: Option<String>,
+    pub region: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Pass,
+    Improved,
+    TooLittleHistory,
+    Regression,
+}
+
+/// Why run `after` takes longer or less long than run `before`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Diff {
+    pub before: RunSummary,
+    pub after: RunSummary,
+    pub runtime: Change,
+    /// By table: `factor` (these sum to the change in runtime), `region`, `call` and `rank`. Largest change first.
+    pub tables: BTreeMap<String, Vec<Change>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Change {
+    pub name: String,
+    pub before_ns: f64,
+    pub after_ns: f64,
+    pub change_ns: f64,
+}

@@ -1,0 +1,170 @@
+//! The metrics of a selection of runs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Detail;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Study {
+    /// The part of each run that was measured, in words; `None` for whole runs.
+    pub scope: Option<String>,
+    /// Every known metric, parents before their children.
+    pub definitions: Vec<Definition>,
+    /// Series by series, each in scaling order.
+    pub runs: Vec<RunResult>,
+    pub series: Vec<Series>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Definition {
+    pub name: String,
+    pub label: String,
+    /// `overview`, `raw`, `application`, `hybrid`, `nodes`, `openmp`, `host`, `device`, `gpu_counters`, `io` or `custom`.
+    pub group: String,
+    /// The metric of the same group that this one is a factor of.
+    pub parent: Option<String>,
+    pub unit: Unit,
+    pub meaning: String,
+    pub formula: String,
+    /// The view that computes it; `None` for the metrics that compare runs.
+    pub sql: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    /// A fraction whose ideal is 1.
+    Efficiency,
+    /// A fraction that is neither good nor bad.
+    Share,
+    Ns,
+    Count,
+    Bytes,
+    BytesPerSecond,
+    Ghz,
+    #[default]
+    Ratio,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunResult {
+    pub run: RunSummary,
+    /// The metrics that apply, in the order of the definitions.
+    pub metrics: Vec<Measure>,
+    /// The sums behind the metrics, named as in the `quantities` view.
+    pub quantities: BTreeMap<String, f64>,
+    pub health: Vec<Health>,
+    /// The most costly first.
+    pub findings: Vec<Finding>,
+    /// Loaded for a limited number of runs.
+    pub detail: Option<Detail>,
+}
+
+impl RunResult {
+    pub fn measure(&self, metric: &str) -> Option<&Measure> {
+        self.metrics.iter().find(|measure| measure.metric == metric)
+    }
+
+    pub fn value(&self, metric: &str) -> Option<f64> {
+        self.measure(metric)?.value
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunSummary {
+    pub run_id: String,
+    pub name: String,
+    /// The input's path as it was given.
+    pub source: String,
+    pub format: String,
+    /// Such as `MPI+OpenMP`.
+    pub model: String,
+    pub ranks: u32,
+    /// Host threads of the largest task.
+    pub threads: u32,
+    pub host_threads: u32,
+    pub streams: u32,
+    pub devices: u32,
+    pub nodes: u32,
+    /// Host threads and streams: the x axis of scaling.
+    pub processes: u32,
+    /// Such as `4`, `4x2` or `4x1+4 GPUs`.
+    pub configuration: String,
+    /// RFC 3339.
+    pub time: String,
+    pub labels: BTreeMap<String, String>,
+    pub burst_mode: bool,
+    /// The input was cut off.
+    pub partial: bool,
+}
+
+/// A metric that applies to a run: its value, or the reason in `note`. A value may have a note too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    pub metric: String,
+    pub value: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+/// A diagnostic of the trace.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Health {
+    pub kind: String,
+    pub is_warning: bool,
+    pub count: u64,
+    pub first_line: Option<u64>,
+    pub message: String,
+    /// The names of the run's metrics that it puts in doubt.
+    pub doubts: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Finding {
+    pub metric: String,
+    pub lost_ns: f64,
+    /// Such as "Load balance costs 1.9 s of 8.2 s".
+    pub headline: String,
+    /// Such as "ranks 0-3 compute 31 % longer than the mean, mostly in solve"; may be empty.
+    pub evidence: String,
+    /// Where the evidence is: `model`, `usage`, `waits`, `calls`, `regions`, `runtime`, `domains`, `io` or `scaling`.
+    pub view: String,
+}
+
+/// The runs that share an `app` label.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Series {
+    pub app: Option<String>,
+    pub run_ids: Vec<String>,
+    pub reference: String,
+    /// `strong`, `weak` or `workload`; `None` for one run, or for runs that cannot be scaled against each other.
+    pub scaling: Option<String>,
+    /// `strong` or `weak`.
+    pub detected: Option<String>,
+    pub note: Option<String>,
+    /// One per configuration and metric, in scaling order. The metric `ideal_speedup` is the ideal line.
+    pub points: Vec<Point>,
+    /// Extrapolated factors; empty below three sizes.
+    pub projection: Vec<Projected>,
+}
+
+/// The repeats of one configuration.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Point {
+    pub configuration: String,
+    pub processes: u32,
+    pub metric: String,
+    pub repeats: u32,
+    pub median: f64,
+    pub min: f64,
+    pub max: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Projected {
+    pub metric: String,
+    pub processes: u64,
+    pub value: f64,
+}

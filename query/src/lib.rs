@@ -1,0 +1,1 @@
+//! Runs the SQL library over a lake and compares runs.

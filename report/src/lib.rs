@@ -1,0 +1,1 @@
+//! Turns query results into HTML, CSV and text.
