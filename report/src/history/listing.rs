@@ -1,0 +1,85 @@
+//! The output of `history`.
+
+use poplake_results::{Definition, History, HistoryKey, Trend};
+
+use super::{at, change_at, naming, short_commit, short_time};
+use crate::Format;
+use crate::number::{counted, format_optional, format_value, signed_percent};
+use crate::spreadsheet::{Field, Sheet};
+use crate::text::{markdown, markdown_table, printable, table};
+
+/// Per history, its metrics over commits, with change points, label changes and accepted points marked.
+pub fn histories(histories: &[History], definitions: &[Definition], format: Format) -> String {
+    let prose = |heading: fn(&str) -> String, table: fn(&[&str], &[Vec<String>]) -> String| {
+        let part = |history: &History| {
+            let title = format!("{}: {}", history.key, counted(history.points.len(), "point"));
+            let labels = history.trends.iter().map(|trend| naming(definitions, &trend.metric).0);
+            let header: Vec<&str> = ["Time", "Commit", "Runs"].into_iter().chain(labels).chain(["Notes"]).collect();
+            heading(&title) + &table(&header, &rows(history, definitions))
+        };
+        histories.iter().map(part).collect::<Vec<_>>().join("\n")
+    };
+    match format {
+        Format::Json => crate::pretty_json(&histories),
+        Format::Csv => csv(histories),
+        Format::Markdown => prose(|title| format!("### {}\n\n", markdown(title)), markdown_table),
+        Format::Text | Format::Junit => prose(|title| format!("{}\n", printable(title)), table),
+    }
+}
+
+fn rows(history: &History, definitions: &[Definition]) -> Vec<Vec<String>> {
+    let names: Vec<_> = history.trends.iter().map(|trend| naming(definitions, &trend.metric)).collect();
+    let mut rows = Vec::new();
+    for (index, point) in history.points.iter().enumerate() {
+        let mut row = vec![short_time(&point.time), short_commit(point).into(), point.run_ids.len().to_string()];
+        let mut notes = Vec::new();
+        for (trend, &(label, unit)) in history.trends.iter().zip(&names) {
+            row.push(format_optional(at(&trend.median, index), unit));
+            if let Some(step) = change_at(trend, index) {
+                let (before, after) = (format_value(step.before, unit), format_value(step.after, unit));
+                notes.push(format!("change point: {label} {} ({before} to {after})", signed_percent(step.change)));
+            }
+        }
+        notes.extend(point.label_changes.iter().cloned());
+        notes.extend(point.accepted.then(|| "accepted".into()));
+        row.push(notes.join("; "));
+        rows.push(row);
+    }
+    rows
+}
+
+pub fn key_fields(key: &HistoryKey) -> [Field<'_>; 4] {
+    [
+        Field::optional(&key.app),
+        Field::optional(&key.machine),
+        Field::Text(&key.configuration),
+        Field::optional(&key.branch),
+    ]
+}
+
+/// One line per history, point and metric. `change` is filled at change points.
+pub fn csv<'a>(histories: impl IntoIterator<Item = &'a History>) -> String {
+    let header =
+        "app,machine,configuration,branch,time,commit,metric,median,min,max,change,accepted,label_changes,run_ids";
+    let mut sheet = Sheet::new(header.split(','));
+    for history in histories {
+        for (index, point) in history.points.iter().enumerate() {
+            let (label_changes, run_ids) = (point.label_changes.join("; "), point.run_ids.join(" "));
+            for trend @ Trend { metric, median, min, max, .. } in &history.trends {
+                sheet.row(key_fields(&history.key).into_iter().chain([
+                    Field::Text(&point.time),
+                    Field::optional(&point.commit),
+                    Field::Text(metric),
+                    Field::Number(at(median, index)),
+                    Field::Number(at(min, index)),
+                    Field::Number(at(max, index)),
+                    Field::Number(change_at(trend, index).map(|step| step.change)),
+                    Field::Text(if point.accepted { "true" } else { "false" }),
+                    Field::Text(&label_changes),
+                    Field::Text(&run_ids),
+                ]));
+            }
+        }
+    }
+    sheet.finish()
+}
