@@ -24,7 +24,7 @@ pub use run::*;
 pub use totals::*;
 
 /// The most threads a run may have. A header can declare any number, so readers check it before allocating.
-pub const MAX_THREADS: usize = 4_000_000;
+pub const MAX_THREADS: usize = 1_000_000;
 /// The deepest nesting of calls or regions on one thread.
 pub const MAX_DEPTH: usize = 65_536;
 /// The longest line of any input, in bytes. A Paraver header grows with the task count.

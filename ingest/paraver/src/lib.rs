@@ -1,1 +1,79 @@
 //! Reads Paraver traces.
+//!
+//! Bytes become slabs of whole lines (`slabs`), slabs become records (`parse`), and each task's records become
+//! intervals and calls (`flatten`). Slabs are parsed in chunks and flattened in shards of tasks, on all cores.
+//! A trace whose records turn out not to be in time order within a task is read again through `sort`.
+
+mod anomalies;
+mod conclude;
+mod flatten;
+mod header;
+mod labels;
+mod layout;
+mod meanings;
+mod names;
+mod parse;
+mod pipeline;
+mod row_file;
+mod scan;
+mod slabs;
+mod sort;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use poplake_model::input::{self, ReadOptions};
+use poplake_model::{Result, Run, Sink};
+
+pub use meanings::EventMap;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub read: ReadOptions,
+    /// The replay's eager limit, or `None` to skip the replay.
+    pub eager_limit: Option<u64>,
+    /// The user's choice of event types, which wins over labels and usual numbers.
+    pub event_map: EventMap,
+    /// Records held in memory while sorting, in bytes; the rest goes through scratch files.
+    pub sort_bytes: usize,
+    /// Text read at a time. No result depends on it.
+    pub slab_bytes: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            read: ReadOptions::default(),
+            eager_limit: Some(poplake_replay::DEFAULT_EAGER_LIMIT),
+            event_map: EventMap::default(),
+            sort_bytes: 64 << 20,
+            slab_bytes: (rayon::current_num_threads() << 21).clamp(4 << 20, 64 << 20),
+        }
+    }
+}
+
+/// Whether the file is named like a trace, compressed or not.
+pub fn has_trace_name(path: &Path) -> bool {
+    input::stem(path, ".prv").is_some()
+}
+
+/// Whether the file begins like a trace, whatever its name.
+pub fn recognises(path: &Path) -> bool {
+    input::peek(path, 64).is_ok_and(|start| start.trim_start().to_ascii_lowercase().starts_with("#paraver"))
+}
+
+/// Streams the trace's large tables into `sink`, replays it, and returns the rest.
+pub fn read(path: &Path, options: &Options, sink: &dyn Sink) -> Result<Run> {
+    let file_name = || path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = input::stem(path, ".prv").unwrap_or_else(file_name);
+    let read_sibling = |extension| sibling(path, &name, extension).map(|path| input::read_text(&path)).transpose();
+    let labels = read_sibling("pcf")?.map(|text| labels::Labels::parse(&text)).unwrap_or_default();
+    let rows = read_sibling("row")?.map(|text| row_file::RowFile::parse(&text)).unwrap_or_default();
+    pipeline::Trace { path, name: &name, labels: &labels, rows: &rows, options, sink }.read()
+}
+
+fn sibling(trace: &Path, name: &str, extension: &str) -> Option<PathBuf> {
+    let spellings = [extension.to_owned(), extension.to_uppercase(), format!("{extension}.gz")];
+    spellings.iter().map(|extension| trace.with_file_name(format!("{name}.{extension}"))).find(|path| path.exists())
+}

@@ -1,0 +1,250 @@
+//! Turns each task's records, in time order, into intervals, calls and the replay's input.
+//!
+//! A task is the unit because its threads depend on each other: workers inherit their master's regions and
+//! parallel region, and the task is in MPI while any of them is.
+
+mod calls;
+mod files;
+mod teams;
+mod threads;
+mod timeline;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use poplake_model::{Batcher, CallKind, Diagnostics, Ending, Error, Event, Message, Name, Role, Sink};
+use poplake_replay::Transfer;
+use rustc_hash::FxHashMap;
+
+use crate::anomalies::*;
+use crate::labels::Labels;
+use crate::layout::Layout;
+use crate::meanings::{Meaning, Meanings, SAMPLE};
+use crate::parse::Record;
+pub use threads::{TaskState, ThreadState};
+
+/// Intervals that all threads together may hold back while they wait for a counter reading.
+const HELD_INTERVALS: usize = 262_144;
+/// No real counter gets near this, and sums of smaller ones stay exact.
+const MAX_READING: u64 = 1 << 53;
+const BURST_MODE: u64 = 2;
+const TRANSFERS_PER_BLOCK: usize = 65_536;
+
+/// Why flattening stopped.
+#[derive(Debug)]
+pub enum Stop {
+    /// A task's records step back in time.
+    Unsorted,
+    Refused(String),
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<std::io::Error> for Stop {
+    fn from(cause: std::io::Error) -> Self {
+        Self::Failed(Error::Storage(format!(
+            "cannot use a scratch file in {}: {cause}",
+            std::env::temp_dir().display()
+        )))
+    }
+}
+
+/// What all shards share.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub layout: &'a Layout,
+    pub labels: &'a Labels,
+    pub meanings: &'a Meanings,
+    /// The trace has no states, so they follow from its kernels, copies and calls.
+    pub derives_states: bool,
+    pub replays: bool,
+}
+
+/// What the first application's records show.
+#[derive(Debug, Default)]
+pub struct Signs {
+    pub runtimes: BTreeSet<&'static str>,
+    pub mpi_calls: u64,
+    pub worker_mpi_calls: u64,
+    pub mpi_init_ns: Option<i64>,
+    pub mpi_finalize_ns: Option<i64>,
+    pub burst_mode: bool,
+    pub has_tracing_mode: bool,
+    pub sampled: bool,
+    /// Tasks that began, less those that ended.
+    pub unfinished_tasks: i64,
+    pub failed_poll_ns: u64,
+}
+
+/// Flattens a range of tasks.
+pub struct Shard<'a> {
+    setting: Setting<'a>,
+    first_row: u32,
+    pub threads: Vec<ThreadState>,
+    pub tasks: Vec<TaskState>,
+    pub out: Batcher<'a>,
+    names: FxHashMap<(u32, u64), Name>,
+    pub transfers: Vec<Vec<Transfer>>,
+    pub signs: Signs,
+    pub has_records: bool,
+    pub diagnostics: Diagnostics,
+}
+
+impl<'a> Shard<'a> {
+    pub fn new(setting: Setting<'a>, tasks: Range<usize>, sink: &'a dyn Sink) -> Self {
+        let layout = setting.layout;
+        let max_held = (HELD_INTERVALS / layout.threads.len()).clamp(8, 4096);
+        let mut out = Batcher::new(sink, &layout.threads);
+        out.dictionary.state_names = setting.labels.states.clone().into_iter().collect();
+        let mut shard = Self {
+            setting,
+            first_row: layout.tasks[tasks.start].first,
+            threads: Vec::new(),
+            tasks: Vec::new(),
+            out,
+            names: FxHashMap::default(),
+            transfers: Vec::new(),
+            signs: Signs::default(),
+            has_records: false,
+            diagnostics: Diagnostics::default(),
+        };
+        for rows in &layout.tasks[tasks] {
+            let first = shard.threads.len();
+            for row in rows.first..rows.first + rows.count {
+                let thread = &layout.threads[row as usize];
+                shard.threads.push(ThreadState::new(row, shard.tasks.len(), thread, max_held, setting.derives_states));
+            }
+            shard.tasks.push(TaskState::new(first..shard.threads.len()));
+        }
+        shard
+    }
+
+    pub fn add_records(&mut self, records: &[Record]) -> Result<(), Stop> {
+        self.has_records |= !records.is_empty();
+        let [instructions, cycles] = self.setting.meanings.counters;
+        for record in records {
+            let index = ((record.tagged_row & !Record::STATE) - self.first_row) as usize;
+            let thread = &mut self.threads[index];
+            let task = &mut self.tasks[thread.task];
+            if record.time < task.now {
+                return Err(Stop::Unsorted);
+            }
+            task.now = record.time;
+            if record.tagged_row & Record::STATE != 0 {
+                thread.advance(record.time, &mut self.out);
+                thread.saw_state(record);
+                if thread.timeline.begin_state(record.code, record.value as i64) {
+                    self.diagnostics.add(&OVERLAPPING_STATE, 1);
+                }
+                continue;
+            }
+            thread.saw_event(record.time);
+            let is_held = if Some(record.code) == instructions || Some(record.code) == cycles {
+                thread.advance(record.time, &mut self.out);
+                let is_usable = record.value < MAX_READING;
+                if !is_usable {
+                    self.diagnostics.add(&BAD_COUNTER, 1);
+                }
+                let slot = usize::from(Some(record.code) == cycles);
+                thread.timeline.read_counter(slot, if is_usable { record.value as i64 } else { 0 }) && is_usable
+            } else {
+                self.interpret(index, record)?
+            };
+            if !is_held {
+                let thread = &mut self.threads[index];
+                let Record { time: time_ns, value, code: event_type, tagged_row } = *record;
+                self.out.events.push(Event { thread: tagged_row, event_type, time_ns, value, sequence: thread.events });
+                thread.events += 1;
+            }
+        }
+        Ok(self.out.write_full()?)
+    }
+
+    pub fn add_messages(&mut self, messages: &[Message]) {
+        self.has_records |= !messages.is_empty();
+        self.out.messages.extend_from_slice(messages);
+        let threads = &self.setting.layout.threads;
+        let task_of = |row: u32| {
+            Some(&threads[row as usize]).filter(|row| (row.app, row.thread) == (1, 1)).map(|row| row.task - 1)
+        };
+        for message in messages.iter().filter(|_| self.setting.replays) {
+            let Some((sender, receiver)) = task_of(message.sender).zip(task_of(message.receiver)) else { continue };
+            let Some(transfer) = Transfer::new(sender, receiver, message) else {
+                self.diagnostics.add(&FALSE_MESSAGE, 1);
+                continue;
+            };
+            match self.transfers.last_mut().filter(|block| block.len() < TRANSFERS_PER_BLOCK) {
+                Some(block) => block.push(transfer),
+                None => self.transfers.push(vec![transfer]),
+            }
+        }
+    }
+
+    /// Closes what is open, fills every thread up to the trace's end, and writes the remaining rows.
+    pub fn finish(&mut self, duration_ns: i64) -> Result<(), Stop> {
+        for task in 0..self.tasks.len() {
+            let threads = self.tasks[task].threads.clone();
+            for thread in &mut self.threads[threads.clone()] {
+                thread.end_ns = thread.end_ns.min(duration_ns);
+                thread.advance(thread.end_ns, &mut self.out);
+                thread.gap_ns = thread.timeline.gap_ns;
+            }
+            let first = &self.threads[threads.start];
+            let replay = &mut self.tasks[task].replay;
+            replay.end_ns = first.end_ns;
+            replay.ends_in_call = first.mpi.as_ref().is_some_and(|call| call.site.kind == CallKind::Mpi);
+            for index in threads {
+                self.abandon_calls(index);
+                self.threads[index].timeline.finish(duration_ns, &mut self.out);
+                self.out.write_full()?;
+            }
+        }
+        Ok(self.out.finish()?)
+    }
+
+    /// Applies an event other than a counter reading. Returns whether `calls` holds it.
+    fn interpret(&mut self, index: usize, record: &Record) -> Result<bool, Stop> {
+        let Some(&meaning) = self.setting.meanings.by_type.get(&record.code) else { return Ok(false) };
+        let Record { time, value, .. } = *record;
+        let thread = &mut self.threads[index];
+        let mut unused = Signs::default();
+        let signs = if thread.role == Role::Ignored { &mut unused } else { &mut self.signs };
+        match meaning {
+            Meaning::Step(_, Some(runtime)) | Meaning::Stack(_, Some(runtime)) | Meaning::Sign(runtime) => {
+                signs.runtimes.insert(runtime);
+            }
+            Meaning::ParallelFunction => drop(signs.runtimes.insert("OpenMP")),
+            _ => {}
+        }
+        match meaning {
+            Meaning::Mpi { is_io } => return Ok(self.mpi_event(index, record, is_io)),
+            Meaning::Step(kind, _) => return self.call_event(index, record, kind, Some(Ending::Replaced)),
+            Meaning::Stack(kind, _) => return self.call_event(index, record, kind, None),
+            Meaning::Marker => return self.marker_event(index, record),
+            Meaning::Fork => return self.fork_event(index, record),
+            Meaning::ParallelFunction => return self.parallel_function_event(index, record),
+            Meaning::MpiAttribute(slot) => thread.mpi_attributes.offer(thread.mpi.as_mut(), slot, record),
+            Meaning::IoAttribute(slot) => {
+                let call = thread.calls.iter_mut().rfind(|call| call.site.kind == CallKind::PosixIo);
+                thread.io_attributes.offer(call, slot, record);
+            }
+            Meaning::CounterSet => {
+                thread.advance(time, &mut self.out);
+                thread.timeline.context.counter_set = value as u32;
+            }
+            Meaning::Application => signs.unfinished_tasks += if value == 0 { -1 } else { 1 },
+            Meaning::TracingMode => {
+                (signs.has_tracing_mode, signs.burst_mode) = (true, signs.burst_mode || value == BURST_MODE)
+            }
+            Meaning::FailedPollTime => signs.failed_poll_ns = signs.failed_poll_ns.saturating_add(value),
+            Meaning::Stored(name) => signs.sampled |= name == SAMPLE,
+            Meaning::Counter(_) | Meaning::Sign(_) => {}
+        }
+        Ok(false)
+    }
+}

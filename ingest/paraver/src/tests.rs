@@ -1,0 +1,171 @@
+use poplake_model::{ABSENT, MemorySink, Stored, state};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::header::Header;
+use crate::layout::Layout;
+use crate::parse::Parsed;
+use crate::scan::{PADDING, Portable};
+use crate::*;
+
+const ONE_THREAD: &str = "#Paraver (01/01/2025 at 00:00):40_ns:1(1):1:1(1:1)";
+const TWO_THREADS: &str = "#Paraver (01/01/2025 at 00:00):100_ns:1(2):1:1(2:1)";
+
+/// Each space-separated word of `body` is a line.
+fn lines(header: &str, body: &str) -> String {
+    format!("{header}\n{}\n", body.split_whitespace().collect::<Vec<_>>().join("\n"))
+}
+
+fn try_read(trace: &str, labels: &str, options: &Options) -> Result<(Run, Stored)> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("t.prv"), trace).unwrap();
+    std::fs::write(folder.path().join("t.pcf"), labels).unwrap();
+    let sink = MemorySink::default();
+    let run = read(&folder.path().join("t.prv"), options, &sink)?;
+    Ok((run, sink.into_rows()))
+}
+
+fn flatten(header: &str, body: &str) -> (Run, Stored) {
+    try_read(&lines(header, body), "", &Options::default()).unwrap()
+}
+
+fn states(stored: &Stored) -> Vec<(i64, i64, u32)> {
+    stored
+        .intervals
+        .iter()
+        .map(|interval| (interval.row.start_ns, interval.row.end_ns, interval.context.state))
+        .collect()
+}
+
+fn useful_instructions(stored: &Stored) -> i64 {
+    let useful = stored.intervals.iter().filter(|interval| interval.context.state == state::RUNNING);
+    useful.map(|interval| interval.row.counters[0]).filter(|count| *count != ABSENT).sum()
+}
+
+#[test]
+fn headers_of_every_writer_are_understood() {
+    let shape = |line| {
+        Header::parse(line).map(|header| (header.end_ns, header.applications.iter().map(Vec::len).collect::<Vec<_>>()))
+    };
+    assert_eq!(shape("#Paraver (03/02/2025 at 09:30):5200_ns:2(2,2):1:4(1:1,1:1,1:2,1:2),5"), Ok((5200, vec![4])));
+    assert_eq!(shape("#Paraver (3/2/25 at 9:30):88:0:2:1(4:1),2(1:1,1:1)"), Ok((88_000, vec![1, 2])));
+    assert_eq!(
+        shape("#PARAVER (12/03/2018 at 16:11:35.68):1.5_ms:0():2:1(1:0):1(1:0)\r\n"),
+        Ok((1_500_000, vec![1, 1]))
+    );
+    assert_eq!(shape("#Paraver (19/01/38 at 03:14):00000000000000000007_ns:0:1:2:(2:1,2:1)"), Ok((7, vec![2])));
+    assert!(shape("#Paraver (x):9_ns:1(1):1:2(1:1,0:0)").unwrap_err().contains("task 2 no threads"));
+    assert!(shape("#Paraver (x):9_ns:1(1):1:1(4000000000:1)").unwrap_err().contains("limit"));
+    assert!(shape("#Paraver (x):9_ns:1(1):1:4000000000(1:1)").unwrap_err().contains("expected ','"));
+}
+
+#[test]
+fn an_overlapped_state_resumes_and_a_backward_one_is_dropped() {
+    let (run, stored) = flatten(ONE_THREAD, "1:1:1:1:1:0:30:1 1:1:1:1:1:10:20:12 1:1:1:1:1:25:5:3");
+    assert_eq!(states(&stored), [(0, 10, 1), (10, 20, 12), (20, 30, 1), (30, 40, 0)]);
+    assert_eq!(run.diagnostics.count(&anomalies::BACKWARD_STATE), 1);
+}
+
+#[test]
+fn a_reading_counts_once_however_many_useful_states_it_spans() {
+    let body = "1:1:1:1:1:0:10:1 1:1:1:1:1:10:20:12 1:1:1:1:1:20:30:1 1:1:1:1:1:30:40:13 \
+        2:1:1:1:1:30:42000050:500:42000050:9 2:1:1:1:1:40:42000050:70";
+    let (_, stored) = flatten(ONE_THREAD, body);
+    assert_eq!(stored.intervals.iter().map(|interval| interval.row.counters[0]).collect::<Vec<_>>(), [250, 0, 250, 70]);
+    assert_eq!(stored.events.iter().map(|event| event.value).collect::<Vec<_>>(), [500, 9]);
+}
+
+#[test]
+fn a_reading_stays_useful_when_its_span_is_too_long_to_hold() {
+    let waits: String = (1..10_000).map(|time| format!("1:1:1:1:1:{time}:{}:5 ", time + 1)).collect();
+    let (_, stored) = flatten(ONE_THREAD, &format!("1:1:1:1:1:0:1:1 {waits} 2:1:1:1:1:10000:42000050:77"));
+    assert_eq!((useful_instructions(&stored), stored.intervals.len()), (77, 10_000));
+}
+
+#[test]
+fn workers_keep_the_regions_of_the_fork() {
+    let body = "1:1:1:1:1:0:100:1 2:1:1:1:1:10:60000019:1 1:2:1:1:2:20:60:1 2:2:1:1:2:20:60000018:1 2:1:1:1:1:20:60000001:1 \
+        2:1:1:1:1:30:60000019:2 2:1:1:1:1:40:60000019:0 2:2:1:1:2:60:60000018:0 2:1:1:1:1:70:60000001:0 2:1:1:1:1:80:60000019:0";
+    let labels = "EVENT_TYPE\n0 60000019 User function\nVALUES\n1 solve\n2 inner\n";
+    let (run, stored) = try_read(&lines(TWO_THREADS, body), labels, &Options::default()).unwrap();
+    let worker: Vec<_> =
+        stored.intervals.iter().filter(|it| it.row.thread == 1 && it.context.state == state::RUNNING).collect();
+    assert_eq!(
+        worker.iter().map(|it| (it.ns(), it.region_path.as_deref(), it.row.parallel_region)).collect::<Vec<_>>(),
+        [(40, Some("solve"), 1)]
+    );
+    assert!(stored.intervals.iter().any(|it| it.region_path.as_deref() == Some("solve\ninner") && it.ns() == 10));
+    assert_eq!(run.diagnostics.count(&anomalies::ORPHAN_FUNCTION), 0);
+}
+
+#[test]
+fn a_renumbered_type_is_found_by_its_label() {
+    let labels = "EVENT_TYPE\n7 42000999 PAPI_TOT_INS [Instr completed]\n7 43000999 PAPI_TOT_INS [Instr completed]\n";
+    let trace = lines(ONE_THREAD, "1:1:1:1:1:0:40:1 2:1:1:1:1:40:42000050:1:42000999:5:43000999:900");
+    assert_eq!(useful_instructions(&try_read(&trace, labels, &Options::default()).unwrap().1), 5);
+}
+
+#[test]
+fn a_cut_off_trace_needs_permission() {
+    let whole = lines(ONE_THREAD, "1:1:1:1:1:0:10:1 1:1:1:1:1:10:20:3 1:1:1:1:1:20:40:13");
+    assert_eq!(try_read(whole.trim_end(), "", &Options::default()).unwrap().0.facts.duration_ns, 40);
+    let cut = &whole[..whole.len() - 5];
+    let refusal = try_read(cut, "", &Options::default()).unwrap_err().to_string();
+    assert!(refusal.contains("line 4") && refusal.contains("--allow-partial"), "{refusal}");
+    let mut options = Options::default();
+    options.read.allow_partial = true;
+    let (run, stored) = try_read(cut, "", &options).unwrap();
+    assert_eq!((run.facts.partial, states(&stored)), (true, vec![(0, 10, 1)]));
+}
+
+fn field() -> impl Strategy<Value = String> {
+    prop_oneof![20 => "[1-2]", 10 => "[0-9]{1,9}", 3 => "[0-9]{10,21}", 1 => "[-#c \r\u{e9}0-9]{0,3}"]
+}
+
+fn random_line() -> impl Strategy<Value = String> {
+    let shaped = |start: &'static str, counts| {
+        prop::collection::vec(field(), counts).prop_map(move |fields| format!("{start}{}", fields.join(":")))
+    };
+    prop_oneof![
+        shaped("1:1:1:1:1:", 3..4),
+        shaped("2:0:1:1:2:", 2..12),
+        shaped("3:1:1:1:1:5:6:1:1:1:2:", 4..5),
+        shaped("", 0..16)
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn vector_portable_and_general_parsers_agree(lines in prop::collection::vec(random_line(), 1..60)) {
+        let layout = Layout::new(&Header::parse(TWO_THREADS).unwrap(), &Default::default(), 1);
+        let text = [&[0; PADDING], (lines.join("\n") + "\n").as_bytes(), &[b'7'; PADDING]].concat();
+        let [mut vector, mut portable, mut general] = [(); 3].map(|()| Parsed::default());
+        vector.parse(&layout, &text, PADDING..text.len() - PADDING);
+        portable.parse_with(Portable, &layout, &text, PADDING..text.len() - PADDING);
+        general.reset(&layout);
+        for line in &lines {
+            general.survey.lines += 1;
+            general.survey.last_line_is_bad = !general.general_line(&layout, line.as_bytes());
+        }
+        prop_assert_eq!(format!("{vector:?}"), format!("{general:?}"));
+        prop_assert_eq!(format!("{portable:?}"), format!("{general:?}"));
+    }
+
+    #[test]
+    fn neither_order_nor_slab_size_nor_spilling_changes_the_rows(
+        order in Just((0..40).collect::<Vec<i64>>()).prop_shuffle(),
+        slab_bytes in 1..400usize,
+    ) {
+        let instant = |step: &i64| {
+            let (thread, time, end, call) = (step % 2 + 1, step * 2, step * 2 + 3, step / 2 % 2 * 8);
+            format!("1:1:1:1:{thread}:{time}:{end}:{} 2:1:1:1:{thread}:{time}:50000002:{call}:42000050:{step} ", call + 1)
+        };
+        let (_, expected) = flatten(TWO_THREADS, &(0..40).map(|step| instant(&step)).collect::<String>());
+        let options = Options { slab_bytes, sort_bytes: 300, ..Options::default() };
+        let (_, stored) = try_read(&lines(TWO_THREADS, &order.iter().map(instant).collect::<String>()), "", &options).unwrap();
+        prop_assert_eq!(stored.intervals, expected.intervals);
+        prop_assert_eq!(stored.calls, expected.calls);
+    }
+}
