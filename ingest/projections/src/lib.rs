@@ -1,1 +1,102 @@
 //! Reads Charm++ Projections logs and summaries.
+//!
+//! Logs are read twice. The survey finds the run's span and indexes the sends; the second pass writes the rows.
+
+mod events;
+mod files;
+mod log;
+mod logs;
+mod migrations;
+mod record;
+mod scratch;
+mod sends;
+mod sts;
+mod summary;
+mod timeline;
+
+use std::path::Path;
+
+use poplake_model::input::{self, Fingerprint, ReadOptions};
+use poplake_model::{Anomaly, Doubt, Error, Facts, Result, Role, Run, Sink, Thread};
+
+use files::{Kind, PeFile};
+use sts::Sts;
+
+const MISSING_PES: Anomaly =
+    Anomaly::warning("missing_pes", Doubt::All, "PEs have no file; the metrics cover only the others");
+const STRAY_FILES: Anomaly =
+    Anomaly::warning("stray_pe_files", Doubt::None, "files belong to PEs that the .sts does not have and were ignored");
+const CUT_OFF: Anomaly = Anomaly::warning("cut_off", Doubt::All, "files are cut off and were read as far as they go");
+
+/// Whether `path` is the `.sts` of a run. A run with both logs and summaries is recognised by its logs only.
+pub fn recognises(path: &Path) -> bool {
+    let Ok(start) = input::peek(path, 4096) else { return false };
+    let has_logs = |name: &str| files::find(path, name, Kind::Log).is_ok_and(|logs| !logs.is_empty());
+    let stem = files::stem(path);
+    if !sts::looks_like(&start) {
+        // A killed job leaves an empty .sts beside its logs.
+        return input::stem(path, ".sts").is_some() && has_logs(&stem);
+    }
+    files::summary_name(&stem).is_none_or(|name| !(has_logs(name) && files::has_sts(path, name)))
+}
+
+/// Reads the run that the `.sts` or `.sum.sts` at `path` describes.
+pub fn read(path: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run> {
+    let text = input::read_text(path)?;
+    let sts = Sts::parse(path, &text, options.allow_partial)?;
+    let (name, kind, mut files) = files::of_run(path)?;
+    let mut run = Run { name, ..Run::default() };
+
+    let found = files.len();
+    files.retain(|file| file.pe < sts.processors);
+    run.diagnostics.add(&STRAY_FILES, (found - files.len()) as u64);
+    run.diagnostics.add(&MISSING_PES, u64::from(sts.processors) - files.len() as u64);
+    run.threads = files.iter().map(|file| thread(file, &sts)).collect();
+    let workers = run.threads.iter().filter(|thread| thread.role == Role::Host).count() as u32;
+    if workers == 0 {
+        return Err(Error::input(path, format!("none of its {} PEs has a file beside it", sts.workers)));
+    }
+    run.facts = Facts {
+        format: "projections".to_owned(),
+        runtimes: vec!["Charm++".to_owned()],
+        ranks: workers,
+        threads: 1,
+        host_threads: workers,
+        recorded: sts.recorded(),
+        recorded_text: sts.timestamp.clone(),
+        has_states: true,
+        no_replay: Some("a Charm++ run has no MPI calls to replay".to_owned()),
+        ..Facts::default()
+    };
+    run.diagnostics.add(&CUT_OFF, u64::from(!sts.complete));
+
+    let mut fingerprint = Fingerprint::default();
+    fingerprint.add(text.as_bytes());
+    let input = Input { path, sts: &sts, files: &files, options };
+    match kind {
+        Kind::Log => logs::read(&input, sink, &mut fingerprint, &mut run)?,
+        Kind::Summary => summary::read(&input, sink, &mut fingerprint, &mut run)?,
+    }
+    run.facts.partial = run.diagnostics.count(&CUT_OFF) > 0;
+    run.content_hash = fingerprint.finish();
+    Ok(run)
+}
+
+/// A run's files, in the order of its threads.
+struct Input<'a> {
+    path: &'a Path,
+    sts: &'a Sts,
+    files: &'a [PeFile],
+    options: &'a ReadOptions,
+}
+
+/// A PE that only idles is load imbalance, so every worker counts in the averages.
+fn thread(file: &PeFile, sts: &Sts) -> Thread {
+    let worker = Thread::host(file.pe + 1, 1, format!("PE {}", file.pe));
+    match file.pe.checked_sub(sts.workers) {
+        None => worker,
+        Some(process) => {
+            Thread { name: format!("Communication thread {process}"), role: Role::Ignored, ever_runs: false, ..worker }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! `rawdata.csv`, and the `modelfactors.csv` of early versions, which has the same rows after its metrics.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use poplake_model::{Anomaly, Doubt, Error, Result};
+
+use super::keys::{self, KEYS};
+use super::{RawRun, Record, numbers};
+use crate::json::{is_unavailable, whole};
+
+const HEADER: &str = "Number of processes";
+
+const ROUNDED: Anomaly =
+    Anomaly::warning("rounded_values", Doubt::All, "values were saved with an exponent and may have lost digits");
+
+/// A `modelfactors.csv` without raw rows is recognised too, so that `records` can say what is missing,
+/// unless the `rawdata.csv` of the same result stands beside it.
+pub fn looks_like(path: &Path, start: &str) -> bool {
+    let Some(table) = Table::parse(start) else { return false };
+    let is_metric = |row: &Row| keys::letters(&row.label).eq(keys::letters("Global efficiency"));
+    table.rows.iter().any(|row| keys::of_label(&row.label).is_some())
+        || (table.rows.iter().any(is_metric) && !path.with_file_name("rawdata.csv").exists())
+}
+
+pub fn records(path: &Path, text: &str, allow_partial: bool) -> Result<Vec<Record>> {
+    let neither = || Error::input(path, format!("it is neither JSON nor a table with the header {HEADER:?}"));
+    let Table { header, rows } = Table::parse(text).ok_or_else(neither)?;
+    let last_line = rows.last().map(|row| row.line);
+    let mut rows: Vec<(&str, Row)> =
+        rows.into_iter().filter_map(|row| Some((keys::of_label(&row.label)?, row))).collect();
+    if rows.is_empty() {
+        return Err(Error::input(path, "it has metrics but no raw rows; import the rawdata.csv of the same analysis"));
+    }
+    let columns: Vec<usize> = (0..header.cells.len()).filter(|&column| !header.cells[column].is_empty()).collect();
+    let width =
+        columns.last().ok_or_else(|| Error::at_line(path, header.line, "the header has no process counts"))? + 1;
+
+    let ends_in_row = !text.ends_with(['\n', '\r']) && rows.last().map(|(_, row)| row.line) == last_line;
+    let partial = ends_in_row && is_last_row_cut(&rows, width);
+    if let Some((_, row)) = rows.pop_if(|_| partial)
+        && !allow_partial
+    {
+        return Err(Error::cut_off(path, row.line, "the last row is incomplete"));
+    }
+
+    let decimal = rows.iter().flat_map(|(_, row)| &row.cells).find_map(|cell| numbers::decimal_mark(cell));
+    let stem = crate::stem(path, ".csv");
+    let mut records = Vec::new();
+    for &column in &columns {
+        let cell = &header.cells[column];
+        let processes =
+            numbers::parse(cell, decimal.or(numbers::decimal_mark(cell))).and_then(|count| whole(count, HEADER));
+        let processes = processes.map_err(|cause| Error::at_line(path, header.line, cause))?;
+        records.push(Record { trace: format!("{stem}_{processes}"), processes, partial, ..Record::default() });
+    }
+    for (key, row) in rows {
+        let fault = |cause: String| Error::at_line(path, row.line, format!("{}: {cause}", row.label));
+        if row.cells.len() < width || row.cells[width..].iter().any(|cell| !cell.is_empty()) {
+            return Err(fault(format!("the row has {} values, but the header has {width}", row.cells.len())));
+        }
+        let cells = columns.iter().map(|&column| &row.cells[column]);
+        for (record, cell) in records.iter_mut().zip(cells).filter(|(_, cell)| !is_unavailable(cell)) {
+            let value = numbers::parse(cell, decimal).map_err(fault)?;
+            if record.values.insert(key, value).is_some_and(|earlier| earlier != value) {
+                return Err(fault("an earlier row gives another value; keep one analysis in a file".to_owned()));
+            }
+            if value != 0.0 && numbers::has_lost_digits(cell) {
+                record.diagnostics.add_at(&ROUNDED, row.line);
+            }
+        }
+    }
+    Ok(records)
+}
+
+/// It lacks cells, or its last number lacks the two decimals that all the others have.
+fn is_last_row_cut(rows: &[(&str, Row)], width: usize) -> bool {
+    let has_decimals = |cell: &String| cell.rsplit_once('.').is_some_and(|(_, decimals)| decimals.len() == 2);
+    let mut cells = rows.iter().flat_map(|(_, row)| &row.cells).rev();
+    let is_whole = |cell: &String| has_decimals(cell) || (!cell.is_empty() && is_unavailable(cell));
+    rows.last().is_some_and(|(_, row)| row.cells.len() < width)
+        || (cells.next().is_some_and(|last| !is_whole(last)) && cells.all(is_whole))
+}
+
+/// What a direct run of `modelfactors.py` writes.
+pub fn rawdata_csv(runs: &[RawRun]) -> String {
+    let records: Vec<Record> = runs.iter().map(Record::from).collect();
+    let mut text = HEADER.to_owned();
+    text.extend(records.iter().map(|record| format!(";{}", record.processes)));
+    for (key, label) in KEYS {
+        let _ = write!(text, "\n#{label}");
+        for record in &records {
+            let _ = match record.values.get(key) {
+                Some(value) => write!(text, ";{value:.2}"),
+                None => write!(text, ";{}", keys::marker(key)),
+            };
+        }
+    }
+    text + "\n"
+}
+
+struct Table {
+    header: Row,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    line: u64,
+    label: String,
+    cells: Vec<String>,
+}
+
+impl Table {
+    /// Skips any titles above the header and any empty columns before the labels.
+    fn parse(text: &str) -> Option<Self> {
+        let is_header = |cell: &str| keys::letters(cell).eq(keys::letters(HEADER));
+        let header_in = |line: &str| {
+            let found = |&delimiter: &u8| {
+                let cells: Vec<&str> = line.split(char::from(delimiter)).collect();
+                cells
+                    .iter()
+                    .position(|cell| is_header(cell))
+                    .filter(|indent| indent + 1 < cells.len())
+                    .map(|indent| (delimiter, indent))
+            };
+            b";\t,|".iter().find_map(found)
+        };
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let mut lines = text.lines().zip(1..);
+        let (header, (delimiter, indent)) =
+            lines.by_ref().take(100).find_map(|line| Some((line, header_in(line.0)?)))?;
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(delimiter).has_headers(false).buffer_capacity(512);
+        let row = |(text, line): (&str, u64)| {
+            // A spreadsheet that splits at commas pads the lines of a `;` file with them.
+            let text = if delimiter == b',' { text } else { text.trim_end_matches([' ', ',']) };
+            let record = builder.from_reader(text.trim_start_matches(' ').as_bytes()).into_records().next()?.ok()?;
+            let mut cells = record.iter().skip(indent).map(|cell| cell.trim().trim_matches('"').to_owned());
+            Some(Row { line, label: cells.next()?, cells: cells.collect() })
+        };
+        Some(Self { header: row(header)?, rows: lines.filter_map(row).collect() })
+    }
+}
