@@ -79,6 +79,18 @@ pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned(text.chars().take(head).chain(['…']).chain(text.chars().skip(tail)).collect())
 }
 
+/// Text as part of a file name or address. If it has to be changed, a hash of it keeps different texts apart.
+pub fn file_stem(text: &str) -> String {
+    let safe = |character: char| if character.is_ascii_alphanumeric() || character == '_' { character } else { '-' };
+    let stem = text.chars().take(48).map(safe).collect::<String>().to_ascii_lowercase();
+    if stem == text {
+        return stem;
+    }
+    // FNV-1a, because published addresses must not change with the Rust version.
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{stem}.{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
 pub fn capitalised(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()

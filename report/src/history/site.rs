@@ -1,13 +1,170 @@
-//! The static site over all applications.
+//! The static site: an index over applications, and for each a page of trends, its CSV files and its badge.
 
-use poplake_results::{Definition, History, Verdict};
+use std::collections::BTreeMap;
 
-use crate::{File, Format};
+use poplake_results::{Definition, History, Status, Unit, Verdict};
 
+use super::{badge, csv, naming, short_time};
+use crate::html::card::Card;
+use crate::html::page::{Page, View};
+use crate::html::panel::{Owner, panels, render};
+use crate::html::table::{Cell, Column, Table, row};
+use crate::html::{name, views};
+use crate::number::{counted, format_value, signed_percent};
+use crate::text::file_stem;
+use crate::verdicts::{WORST_FIRST, status_words, tally};
+use crate::{File, Format, Grade, Thresholds};
+
+const NO_APP: &str = "(no app)";
+
+/// Files that work from a folder or a bucket, with no network. All lie side by side.
 pub fn site(histories: &[History], verdicts: &[Verdict], definitions: &[Definition]) -> Vec<File> {
-    vec![
-        File::new("index.html", crate::html::plain(&super::histories(histories, definitions, Format::Text))),
-        File::new("history.csv", super::csv(histories)),
-        File::new("badge.svg", super::badge(verdicts)),
-    ]
+    let mut by_name: BTreeMap<Option<&str>, App> = BTreeMap::new();
+    for history in histories {
+        let name = history.key.app.as_deref();
+        by_name.entry(name).or_insert_with(|| App::new(name, verdicts)).histories.push(history);
+    }
+    let apps: Vec<App> = by_name.into_values().collect();
+    let mut files = vec![
+        File::new("index.html", index(&apps, verdicts, definitions)),
+        File::new("badge.svg", badge(verdicts)),
+        File::new("verdicts.csv", crate::verdicts(verdicts, Format::Csv)),
+    ];
+    for app in &apps {
+        files.push(File::new(format!("{}.html", app.stem), app.page(definitions)));
+        files.push(File::new(format!("{}.csv", app.stem), csv(app.histories.iter().copied())));
+        files.push(File::new(format!("{}.svg", app.stem), badge(&app.verdicts)));
+    }
+    files
+}
+
+struct App<'a> {
+    name: &'a str,
+    stem: String,
+    histories: Vec<&'a History>,
+    verdicts: Vec<Verdict>,
+}
+
+impl<'a> App<'a> {
+    fn new(name: Option<&'a str>, verdicts: &[Verdict]) -> Self {
+        Self {
+            name: name.unwrap_or(NO_APP),
+            stem: name.map_or("no-app".into(), |name| format!("app-{}", file_stem(name))),
+            histories: Vec::new(),
+            verdicts: verdicts.iter().filter(|verdict| verdict.key.app.as_deref() == name).cloned().collect(),
+        }
+    }
+
+    fn page(&self, definitions: &[Definition]) -> String {
+        let view = |(index, history): (usize, &&History)| {
+            let own = self.verdicts.iter().filter(|verdict| verdict.key == history.key);
+            let mut cards =
+                vec![Card::new("history", "Newest point").table(verdict_table(own, definitions, |_| Cell::Empty))];
+            cards.extend(views::history::cards(history, definitions, index, usize::MAX));
+            for table in cards.iter_mut().filter_map(|card| card.table.as_mut()) {
+                table.shown = 500;
+            }
+            let key = &history.key;
+            let branch = key.branch.as_ref().map(|branch| format!("branch {branch}"));
+            let parts: Vec<String> =
+                key.machine.iter().cloned().chain([key.configuration.clone()]).chain(branch).collect();
+            let guide = "One point per commit, oldest first. Drag across a plot to zoom all of them.";
+            view_of(format!("history-{index}"), &parts.join(", "), guide, &cards)
+        };
+        let links = vec![
+            ("All applications", "index.html".into()),
+            ("All values as CSV", format!("{}.csv", self.stem)),
+            ("Badge", format!("{}.svg", self.stem)),
+        ];
+        let views = self.histories.iter().enumerate().map(view).collect();
+        let facts = vec![counted(self.points(), "point"), tally(&self.verdicts)];
+        render(&Page { title: name(self.name).into(), facts, links, views, ..Page::default() })
+    }
+
+    fn points(&self) -> usize {
+        self.histories.iter().map(|history| history.points.len()).sum()
+    }
+
+    fn status(&self) -> Option<Status> {
+        WORST_FIRST.into_iter().find(|&status| self.verdicts.iter().any(|verdict| verdict.status == status))
+    }
+}
+
+fn view_of(id: String, title: &str, guide: &'static str, cards: &[Card]) -> View {
+    let panels = panels(cards, &Owner::default(), Thresholds::default());
+    View { id, section: "", title: name(title).into(), guide, panels }
+}
+
+fn index(apps: &[App], verdicts: &[Verdict], definitions: &[Definition]) -> String {
+    let columns = vec![
+        Column::text("app", "Application"),
+        Column::number("status", "Status", Unit::Ratio),
+        Column::number("histories", "Histories", Unit::Count),
+        Column::number("points", "Points", Unit::Count),
+        Column::text("newest", "Newest (UTC)"),
+    ];
+    let rows = apps.iter().map(|app| {
+        let newest = app.histories.iter().filter_map(|history| history.points.last()).map(|point| &point.time).max();
+        let link = Cell::Link { text: app.name.into(), href: format!("{}.html", app.stem) };
+        let status = app.status().map(status_cell);
+        row![link, status, app.histories.len() as f64, app.points() as f64, newest.map(|time| short_time(time))]
+    });
+    let link = |verdict: &Verdict| {
+        let address = |app: &App| {
+            let index = app.histories.iter().position(|history| history.key == verdict.key)?;
+            Some(format!("{}.html#history-{index}", app.stem))
+        };
+        let text = verdict.key.to_string();
+        match apps.iter().find_map(address) {
+            Some(href) => Cell::Link { text, href },
+            None => text.into(),
+        }
+    };
+    let cards = [
+        Card::new("history", "Applications").table(Table::new("applications", columns, rows).showing(usize::MAX)),
+        Card::new("history", "Newest point of each history").table(verdict_table(verdicts.iter(), definitions, link)),
+    ];
+    let guide = "Each history's newest point is judged against those before it.";
+    render(&Page {
+        title: "Performance history".into(),
+        facts: vec![counted(apps.len(), "application"), tally(verdicts)],
+        links: vec![("Verdicts as CSV", "verdicts.csv".into()), ("Badge", "badge.svg".into())],
+        views: vec![view_of("status".into(), "Status", guide, &cards)],
+        ..Page::default()
+    })
+}
+
+fn verdict_table<'a>(
+    verdicts: impl Iterator<Item = &'a Verdict>,
+    definitions: &'a [Definition],
+    history: impl Fn(&Verdict) -> Cell<'a>,
+) -> Table<'a> {
+    let columns = vec![
+        Column::text("history", "History"),
+        Column::number("status", "Status", Unit::Ratio),
+        Column::text("metric", "Metric"),
+        Column::number("value", "Newest", Unit::Ratio),
+        Column::number("baseline", "Baseline", Unit::Ratio),
+        Column::number("change", "Change", Unit::Ratio),
+        Column::text("summary", "Verdict"),
+    ];
+    let mut verdicts: Vec<&Verdict> = verdicts.collect();
+    verdicts.sort_by_key(|verdict| WORST_FIRST.iter().position(|&status| status == verdict.status));
+    let rows = verdicts.into_iter().map(|verdict| {
+        let (label, unit) = naming(definitions, &verdict.metric);
+        let [value, baseline] = [verdict.value, verdict.baseline]
+            .map(|value| value.map(|value| Cell::Worded(value, format_value(value, unit))));
+        let change = verdict.change.map(|change| Cell::Worded(change, signed_percent(change)));
+        row![history(verdict), status_cell(verdict.status), label, value, baseline, change, &verdict.summary]
+    });
+    Table::new("verdicts", columns, rows).showing(usize::MAX)
+}
+
+fn status_cell(status: Status) -> Cell<'static> {
+    let grade = match status {
+        Status::Regression => Some(Grade::Critical),
+        Status::Pass | Status::Improved => Some(Grade::Good),
+        Status::TooLittleHistory => None,
+    };
+    Cell::Status(status_words(status), grade)
 }

@@ -1,35 +1,60 @@
-//! The report.
+//! The report: one HTML file that needs no network, and a CSV file for each of its tables.
+//!
+//! `views` turns results into cards, `panel` renders them, `fit` keeps what fits the size limit, and `page` frames it.
 
-use askama::Template;
+mod advice;
+mod assets;
+pub mod card;
+mod chart;
+mod fit;
+mod glossary;
+mod grid;
+pub mod page;
+pub mod panel;
+mod sheets;
+pub mod table;
+mod topics;
+pub mod views;
+
 use poplake_results::{History, Study};
 
 use crate::{File, Thresholds};
 
-#[derive(Template)]
-#[template(source = "<!doctype html><meta charset=utf-8><title>poplake</title><pre>{{ text }}</pre>", ext = "html")]
-struct Plain<'a> {
-    text: &'a str,
-}
-
-pub fn plain(text: &str) -> String {
-    Plain { text }.to_string()
-}
-
+/// The report, under 3 MB. It says so where it had to leave something out.
 pub fn html(study: &Study, thresholds: Thresholds) -> String {
     html_with_history(study, &[], thresholds)
 }
 
-pub fn html_with_history(study: &Study, histories: &[History], _: Thresholds) -> String {
-    plain(
-        &(crate::full_tree(study, false, 160) + &crate::histories(histories, &study.definitions, crate::Format::Text)),
-    )
+/// As [`html`], with a History view if a history has two points or more.
+pub fn html_with_history(study: &Study, histories: &[History], thresholds: Thresholds) -> String {
+    fit::report(study, &with_trend(histories), thresholds)
 }
 
+/// `report.html`, `metrics.csv` and a CSV file for every table. The CSV files leave nothing out.
 pub fn files(study: &Study, thresholds: Thresholds) -> Vec<File> {
     files_with_history(study, &[], thresholds)
 }
 
+/// As [`files`], with the History view and its CSV files.
 pub fn files_with_history(study: &Study, histories: &[History], thresholds: Thresholds) -> Vec<File> {
-    let report = File::new("report.html", html_with_history(study, histories, thresholds));
-    vec![report, File::new("metrics.csv", crate::metrics_csv(study))]
+    let mut files = vec![
+        File::new("report.html", html_with_history(study, histories, thresholds)),
+        File::new("metrics.csv", crate::metrics_csv(study)),
+    ];
+    files.extend(sheets::all(study, &with_trend(histories)));
+    files
+}
+
+fn with_trend(histories: &[History]) -> Vec<&History> {
+    histories.iter().filter(|history| history.points.len() >= 2).collect()
+}
+
+/// A name from a trace or a label, cut to a length that cannot swamp the page.
+pub fn name(text: &str) -> std::borrow::Cow<'_, str> {
+    crate::text::shortened(text, 160)
+}
+
+/// As [`name`], for whole sentences.
+fn sentence(text: &str) -> std::borrow::Cow<'_, str> {
+    crate::text::shortened(text, 800)
 }

@@ -1,0 +1,145 @@
+// A history's metrics over its commits: one small plot each, the first of them wide.
+import { formatChange, formatValue } from "./format.js";
+import { Frame, clipped, fillMark, label, lineMark, linePath, markerPath, textWidth } from "./frame.js";
+import { seriesColour } from "./palette.js";
+import { clamp, extentOf, linearScale, ticksAround } from "./scales.js";
+
+const MEDIAN_KEY = { name: "Median of a commit's runs", colour: seriesColour(0), shape: 0 };
+const CHANGE_KEY = { name: "Change point", colour: seriesColour(5), dashed: true };
+const LABEL_KEY = { name: "Label change", colour: seriesColour(3), shape: 2 };
+const ACCEPTED_KEY = { name: "Accepted", colour: seriesColour(2), shape: 3 };
+
+/**
+ * @param {TrendsChart} chart
+ * @returns {Plot}
+ */
+export function trendsPlot(chart) {
+  const { times, commits, trends } = chart;
+  const describe = (/** @type {Span} */ range) => {
+    const [first, last] = visiblePoints(range);
+    return `${(last - first + 1).toLocaleString("en-US")} of ${times.length.toLocaleString("en-US")} points`;
+  };
+  const rows = () => [
+    ["time", "commit", ...trends.map((trend) => trend.name)],
+    ...times.map((time, at) => [time, commits[at], ...trends.map((trend) => trend.values[at])]),
+  ];
+  return { draw: (viewport) => drawTrends(chart, viewport), rows, zoom: { key: chart.zoom, extent: [-0.5, times.length - 0.5], least: 4, describe } };
+}
+
+/**
+ * @param {Span} range
+ * @returns {Span}
+ */
+function visiblePoints([from, to]) {
+  return [Math.max(0, Math.ceil(from)), Math.floor(to)];
+}
+
+/**
+ * @param {TrendsChart} chart
+ * @param {Viewport} viewport
+ */
+function drawTrends(chart, { width, range }) {
+  const frame = new Frame(width);
+  frame.legend([MEDIAN_KEY, CHANGE_KEY, LABEL_KEY, ACCEPTED_KEY]);
+  const columns = width > 680 ? 2 : 1;
+  let top = frame.top;
+  const areas = chart.trends.map((trend, index) => {
+    const column = index === 0 ? 0 : (index - 1) % columns;
+    const span = index === 0 ? width : width / columns;
+    if (column === 0) top = frame.top + (index === 0 ? 0 : 14);
+    const left = column * (span + 10);
+    const box = { left: left + 62, right: Math.min(width - 4, left + span - (index === 0 ? 0 : 14)), top: top + 26, bottom: top + (index === 0 ? 220 : 140) };
+    frame.add(label(clipped(trend.name, 50), left, top + 10, "start", "strong"));
+    return drawTrend(frame, box, chart, trend, range);
+  });
+  return frame.finish(...areas);
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Box} box
+ * @param {TrendsChart} chart
+ * @param {TrendLine} trend
+ * @param {Span} range
+ * @returns {Area}
+ */
+function drawTrend(frame, box, chart, trend, range) {
+  const [first, last] = visiblePoints(range);
+  const isVisible = (/** @type {{point: number}} */ { point }) => point >= first && point <= last;
+  const [values, lows, highs] = [trend.values, trend.low, trend.high].map((part) => part.slice(first, last + 1));
+  const [low, high] = extentOf([...values, ...lows, ...highs]);
+  // Without a margin, the least noise would fill the plot.
+  const margin = Math.abs(high) * 0.01;
+  const ceiling = trend.unit === "efficiency" && high <= 1 ? 1 : Infinity;
+  const y = frame.yAxis(box, ticksAround([low >= 0 ? Math.max(0, low - margin) : low, Math.min(ceiling, high + margin)], 4), trend.unit);
+  const x = linearScale(range, [box.left, box.right]);
+  const dated = ticksAround([first, last], (box.right - box.left) / 110, 1).filter((point) => isVisible({ point }));
+  frame.xAxis(box, dated.map((point) => [chart.times[point].slice(0, 10), x(point)]));
+
+  const points = (/** @type {Values} */ part) =>
+    thinned(part.flatMap((value, at) => (value === null ? [] : [/** @type {Span} */ ([x(first + at), y(value)])])));
+  const band = fillMark(linePath([...points(highs), ...points(lows).reverse()]), MEDIAN_KEY.colour);
+  band.style.opacity = "0.18";
+  const medians = points(values);
+  frame.add(band, lineMark(linePath(medians), MEDIAN_KEY.colour, MEDIAN_KEY.name, "thin"));
+  if (values.length * 9 < box.right - box.left) {
+    frame.add(fillMark(medians.map(([at, value]) => markerPath(0, at, value)).join(""), MEDIAN_KEY.colour, MEDIAN_KEY.name));
+  }
+
+  let free = box.left;
+  for (const { point, change } of trend.changes.filter(isVisible)) {
+    frame.add(lineMark(`M${x(point)} ${box.top}V${box.bottom}`, CHANGE_KEY.colour, CHANGE_KEY.name, "dashed thin"));
+    const half = textWidth(formatChange(change)) / 2;
+    const centre = clamp(x(point), box.left + half, box.right - half);
+    if (centre - half < free) continue;
+    free = centre + half + 6;
+    const text = label(formatChange(change), centre, box.top - 3, "middle");
+    text.style.fill = CHANGE_KEY.colour;
+    frame.add(text);
+  }
+  const marks = chart.marks.filter(isVisible);
+  const signs = (/** @type {typeof LABEL_KEY} */ key, /** @type {typeof marks} */ own, /** @type {number} */ height) =>
+    fillMark(own.map(({ point }) => markerPath(key.shape, x(point), height)).join(""), key.colour, key.name);
+  frame.add(signs(LABEL_KEY, marks.filter((mark) => mark.labels.length > 0), box.bottom - 4));
+  frame.add(signs(ACCEPTED_KEY, marks.filter((mark) => mark.accepted), box.top + 6));
+
+  const pointAt = linearScale([box.left, box.right], range);
+  const tip = (/** @type {number} */ pixel) => {
+    // Where points are denser than pixels, the pointer snaps to one with a story.
+    const near = [...trend.changes.filter(isVisible), ...marks].find(({ point }) => Math.abs(x(point) - pixel) < 3);
+    return trendTip(chart, trend, near?.point ?? clamp(Math.round(pointAt(pixel)), first, last));
+  };
+  return { ...box, tip };
+}
+
+/**
+ * At most the highest and the lowest point of each column of pixels.
+ * @param {Span[]} points
+ */
+function thinned(points) {
+  /** @type {Map<number, [Span, Span]>} */
+  const columns = new Map();
+  for (const point of points) {
+    const [upper, lower] = columns.get(Math.round(point[0])) ?? [point, point];
+    columns.set(Math.round(point[0]), [point[1] < upper[1] ? point : upper, point[1] > lower[1] ? point : lower]);
+  }
+  return [...columns.values()].flatMap((ends) => [...new Set(ends)].sort((a, b) => a[0] - b[0]));
+}
+
+/**
+ * @param {TrendsChart} chart
+ * @param {TrendLine} trend
+ * @param {number} at
+ * @returns {Tip}
+ */
+function trendTip({ times, commits, marks }, { name, unit, values, low, high, changes }, at) {
+  /** @type {Tip["lines"]} */
+  const lines = [{ label: name, value: formatValue(values[at], unit), colour: MEDIAN_KEY.colour }];
+  if (low[at] !== high[at]) lines.push({ label: "Repeats", value: `${formatValue(low[at], unit)} to ${formatValue(high[at], unit)}` });
+  const step = changes.find(({ point }) => point === at);
+  if (step) lines.push({ label: CHANGE_KEY.name, value: formatChange(step.change), colour: CHANGE_KEY.colour });
+  const mark = marks.find(({ point }) => point === at);
+  lines.push(...(mark?.labels ?? []).map((text) => ({ label: text, colour: LABEL_KEY.colour })));
+  if (mark?.accepted) lines.push({ label: "Accepted as the new normal", colour: ACCEPTED_KEY.colour });
+  return { title: `${times[at]} ${commits[at]}`, lines };
+}

@@ -1,0 +1,26 @@
+//! The style sheets and scripts, embedded at build time.
+
+use std::sync::LazyLock;
+
+macro_rules! embed {
+    ($folder:literal: $($file:literal),*) => { concat!($(include_str!(concat!("../../assets/", $folder, "/", $file))),*) };
+}
+
+pub const STYLE: &str = embed!("css": "theme.css", "layout.css", "cards.css", "tables.css", "plots.css", "print.css");
+
+const MODULES: &str = embed!("js":
+    "dom.js", "format.js", "palette.js", "scales.js", "frame.js", "zoom.js",
+    "plot-lines.js", "plot-columns.js", "plot-matrix.js", "plot-timeline.js", "plot-time.js", "plot-trends.js",
+    "plots.js", "settings.js", "tables.js", "export.js", "details.js", "panes.js", "print.js", "main.js"
+);
+
+/// The modules in one scope, since a page on disk cannot import. So an import takes one line, and top-level names
+/// are unique across the files.
+pub static SCRIPT: LazyLock<String> = LazyLock::new(|| {
+    let mut script = String::from("(() => {\n\"use strict\";\n");
+    for line in MODULES.lines().filter(|line| !line.starts_with("import ")) {
+        script += line.strip_prefix("export ").unwrap_or(line);
+        script.push('\n');
+    }
+    script + "})();"
+});

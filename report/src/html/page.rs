@@ -1,0 +1,65 @@
+//! The frame around the views, shared by the report and the history site.
+
+use askama::Template;
+
+use super::assets;
+use super::panel::Panel;
+use super::topics::TOPICS;
+use crate::Thresholds;
+
+#[derive(Default, Template)]
+#[template(path = "page.html")]
+pub struct Page {
+    pub title: String,
+    /// Shown in a line under the title.
+    pub facts: Vec<String>,
+    /// What the reader must know before trusting the page.
+    pub notices: Vec<String>,
+    /// Other files, as (text, address).
+    pub links: Vec<(&'static str, String)>,
+    pub runs: Vec<RunChoice>,
+    pub views: Vec<View>,
+    pub thresholds: Thresholds,
+}
+
+pub struct RunChoice {
+    pub id: String,
+    pub label: String,
+    pub is_default: bool,
+}
+
+pub struct View {
+    pub id: String,
+    pub section: &'static str,
+    pub title: String,
+    pub guide: &'static str,
+    pub panels: Vec<Panel>,
+}
+
+impl View {
+    /// The report's views that have a panel.
+    pub fn by_topic(mut panels: Vec<Panel>) -> Vec<Self> {
+        let view = |topic: &super::topics::Topic| Self {
+            id: topic.id.into(),
+            section: topic.section,
+            title: topic.title.into(),
+            guide: topic.guide,
+            panels: panels.extract_if(.., |panel| panel.view == topic.id).collect(),
+        };
+        TOPICS.iter().map(view).filter(|view| !view.panels.is_empty()).collect()
+    }
+}
+
+impl Page {
+    fn sections(&self) -> Vec<&[View]> {
+        self.views.chunk_by(|one, next| one.section == next.section).collect()
+    }
+
+    fn style() -> &'static str {
+        assets::STYLE
+    }
+
+    fn script() -> &'static str {
+        &assets::SCRIPT
+    }
+}

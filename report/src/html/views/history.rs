@@ -1,0 +1,100 @@
+//! One history: a trend per metric, and the points at which something happened.
+
+use poplake_results::{ChangePoint, Definition, History, Trend, Unit};
+
+use crate::history::{at, naming, short_commit, short_time};
+use crate::html::card::Card;
+use crate::html::chart::{Chart, Mark, TrendLine};
+use crate::html::name;
+use crate::html::table::{Cell, Column, Table, row};
+use crate::number::{format_value, signed_percent};
+
+const NEWEST_ROWS: usize = 10;
+const MOST_LABEL_CHANGES: usize = 6;
+
+/// The cards of the page's `index`th history, plotting its `newest` points.
+pub fn cards<'a>(history: &'a History, definitions: &'a [Definition], index: usize, newest: usize) -> Vec<Card<'a>> {
+    vec![
+        Card::new("history", "Change points and label changes").table(events(history, definitions).showing(12)),
+        Card::new("history", "Trends")
+            .chart(trends(history, definitions, index, newest))
+            .table(latest(history, definitions)),
+    ]
+}
+
+fn trends(history: &History, definitions: &[Definition], index: usize, newest: usize) -> Chart {
+    let first = history.points.len().saturating_sub(newest);
+    let points = &history.points[first..];
+    let line = |trend: &Trend| {
+        let (label, unit) = naming(definitions, &trend.metric);
+        let part = |values: &[Option<f64>]| -> Vec<_> {
+            (first..history.points.len()).map(|point| at(values, point).map(|value| value as f32)).collect()
+        };
+        let (low, high) =
+            if trend.min == trend.max { Default::default() } else { (part(&trend.min), part(&trend.max)) };
+        let shift = |change: &ChangePoint| Some(ChangePoint { point: change.point.checked_sub(first)?, ..*change });
+        let changes = trend.changes.iter().filter_map(shift).collect();
+        TrendLine { name: name(label).into(), unit, values: part(&trend.median), low, high, changes }
+    };
+    let eventful = points.iter().enumerate().filter(|(_, point)| point.accepted || !point.label_changes.is_empty());
+    let marks = eventful.map(|(index, point)| Mark {
+        point: index,
+        labels: point.label_changes.iter().take(MOST_LABEL_CHANGES).map(|change| name(change).into()).collect(),
+        accepted: point.accepted,
+    });
+    Chart::Trends {
+        zoom: format!("history {index}"),
+        times: points.iter().map(|point| short_time(&point.time)).collect(),
+        commits: points.iter().map(|point| name(short_commit(point)).into()).collect(),
+        marks: marks.collect(),
+        trends: history.trends.iter().filter(|trend| trend.median.iter().any(Option::is_some)).map(line).collect(),
+    }
+}
+
+/// Newest first.
+pub fn events<'a>(history: &'a History, definitions: &'a [Definition]) -> Table<'a> {
+    let mut events: Vec<(usize, Vec<Cell>)> = Vec::new();
+    for trend in &history.trends {
+        let (label, unit) = naming(definitions, &trend.metric);
+        let value = |value: f64| Cell::Worded(value, format_value(value, unit));
+        events.extend(trend.changes.iter().map(|step| {
+            let change = Cell::Worded(step.change, signed_percent(step.change));
+            (step.point, row!["change point", label, value(step.before), value(step.after), change])
+        }));
+    }
+    for (index, point) in history.points.iter().enumerate() {
+        let event = |kind, what: Cell<'a>| (index, row![kind, what, Cell::Empty, Cell::Empty, Cell::Empty]);
+        events.extend(point.label_changes.iter().map(|change| event("label change", change.into())));
+        events.extend(point.accepted.then(|| event("accepted", "the new normal".into())));
+    }
+    events.sort_by_key(|(point, _)| std::cmp::Reverse(*point));
+    let rows = events.into_iter().filter_map(|(point, cells)| {
+        let point = history.points.get(point)?;
+        let commit = point.commit.as_ref().map(|_| short_commit(point));
+        Some(row![short_time(&point.time), commit].into_iter().chain(cells).collect())
+    });
+    let columns = vec![
+        Column::text("time", "Time (UTC)"),
+        Column::text("commit", "Commit"),
+        Column::text("event", "Event"),
+        Column::text("what", "What"),
+        Column::number("before", "Before", Unit::Ratio),
+        Column::number("after", "After", Unit::Ratio),
+        Column::number("change", "Change", Unit::Ratio),
+    ];
+    Table::new("history_events", columns, rows)
+}
+
+fn latest<'a>(history: &'a History, definitions: &'a [Definition]) -> Table<'a> {
+    let mut columns = vec![Column::text("time", "Newest points"), Column::text("commit", "Commit")];
+    columns.extend(history.trends.iter().map(|trend| {
+        let (label, unit) = naming(definitions, &trend.metric);
+        Column::number(&trend.metric, label, unit)
+    }));
+    let rows = history.points.iter().enumerate().rev().take(NEWEST_ROWS).map(|(index, point)| {
+        let values = history.trends.iter().map(|trend| Cell::Number(at(&trend.median, index)));
+        let commit = point.commit.as_ref().map(|_| short_commit(point));
+        row![short_time(&point.time), commit].into_iter().chain(values).collect()
+    });
+    Table::new("history", columns, rows)
+}
