@@ -136,6 +136,8 @@ impl<'a> Log<'a> {
 fn check_header(line: &[u8]) -> Result<(), &'static str> {
     if !line.starts_with(HEADER) {
         Err("expected PROJECTIONS-RECORD; logs written with +binary-trace cannot be read")
+    } else if line.contains(&b'\r') {
+        Err("its lines end in CR alone; convert them to LF")
     } else if line.ends_with(b"DELTA") {
         Err("logs with relative times (DELTA) cannot be read")
     } else {

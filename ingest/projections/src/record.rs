@@ -176,7 +176,8 @@ fn note(rest: &[u8], end_us: Option<i64>) -> Mark {
     let rest = rest.trim_ascii_start();
     let digits = rest.iter().take(9).take_while(|byte| byte.is_ascii_digit()).count();
     let length = |digits: usize| rest[..digits].iter().fold(0, |length, digit| length * 10 + usize::from(digit - b'0'));
-    let digits = (1..=digits).find(|&digits| length(digits) == rest.len() - digits).unwrap_or(digits);
+    let fitting = |text: &[u8]| (1..=digits).find(|&digits| length(digits) == text.len() - digits);
+    let digits = fitting(rest).or_else(|| fitting(rest.trim_ascii_end())).unwrap_or(digits);
     let text = rest[digits..].trim_ascii();
     Mark::Note { text: input::decode(text), end_us, missing: length(digits).saturating_sub(text.len()) }
 }

@@ -38,7 +38,7 @@ pub struct Entry {
 }
 
 pub fn looks_like(start: &str) -> bool {
-    let has = |keyword| start.lines().any(|line| split_word(line).0 == keyword);
+    let has = |keyword| start.split(['\n', '\r']).any(|line| split_word(line).0 == keyword);
     !start.trim_start().starts_with(['#', '{', '<'])
         && (has("PROJECTIONS_ID") || (has("PROCESSORS") && (has("TOTAL_CHARES") || has("MACHINE"))))
 }
@@ -48,6 +48,7 @@ impl Sts {
         if text.trim().is_empty() {
             return Err(Error::input(path, "the file is empty; Charm++ fills it only when the program exits"));
         }
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut lines: Vec<&str> = text.lines().collect();
         let end = lines.iter().position(|line| line.trim() == "END");
         if end.is_none() && !allow_partial {

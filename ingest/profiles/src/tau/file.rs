@@ -29,6 +29,7 @@ pub struct Timer {
 
 impl Profile {
     pub fn parse(path: &Path, text: &str, allow_partial: bool) -> Result<Self> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty()).peekable();
         let (header, header_line) = lines.next().ok_or_else(|| Error::input(path, "the file is empty"))?;
         let (count, metric) = header

@@ -1,9 +1,10 @@
 //! `rawdata.csv`, and the `modelfactors.csv` of early versions, which has the same rows after its metrics.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 
-use poplake_model::{Anomaly, Doubt, Error, Result};
+use poplake_model::{Anomaly, Doubt, Error, Result, input};
 
 use super::keys::{self, KEYS};
 use super::{RawRun, Record, numbers};
@@ -17,7 +18,9 @@ const ROUNDED: Anomaly =
 /// A `modelfactors.csv` without raw rows is recognised too, so that `records` can say what is missing,
 /// unless the `rawdata.csv` of the same result stands beside it.
 pub fn looks_like(path: &Path, start: &str) -> bool {
-    let Some(table) = Table::parse(start) else { return false };
+    let Some(table) = Table::parse(start) else {
+        return input::stem(path, ".csv").is_some() && start.contains("Useful duration (average)");
+    };
     let is_metric = |row: &Row| keys::letters(&row.label).eq(keys::letters("Global efficiency"));
     table.rows.iter().any(|row| keys::of_label(&row.label).is_some())
         || (table.rows.iter().any(is_metric) && !path.with_file_name("rawdata.csv").exists())
@@ -44,20 +47,26 @@ pub fn records(path: &Path, text: &str, allow_partial: bool) -> Result<Vec<Recor
         return Err(Error::cut_off(path, row.line, "the last row is incomplete"));
     }
 
-    let decimal = rows.iter().flat_map(|(_, row)| &row.cells).find_map(|cell| numbers::decimal_mark(cell));
+    let marks: BTreeSet<char> =
+        rows.iter().flat_map(|(_, row)| &row.cells).filter_map(|cell| numbers::decimal_mark(cell)).collect();
+    let decimal = marks.first().copied().filter(|_| marks.len() == 1);
     let stem = crate::stem(path, ".csv");
     let mut records = Vec::new();
     for &column in &columns {
         let cell = &header.cells[column];
-        let processes =
-            numbers::parse(cell, decimal.or(numbers::decimal_mark(cell))).and_then(|count| whole(count, HEADER));
+        let processes = numbers::parse(cell, decimal).and_then(|count| whole(count, HEADER));
         let processes = processes.map_err(|cause| Error::at_line(path, header.line, cause))?;
         records.push(Record { trace: format!("{stem}_{processes}"), processes, partial, ..Record::default() });
     }
     for (key, row) in rows {
         let fault = |cause: String| Error::at_line(path, row.line, format!("{}: {cause}", row.label));
-        if row.cells.len() < width || row.cells[width..].iter().any(|cell| !cell.is_empty()) {
+        if row.cells.len() < width {
             return Err(fault(format!("the row has {} values, but the header has {width}", row.cells.len())));
+        }
+        let is_headless =
+            |&(column, cell): &(usize, &String)| !cell.is_empty() && columns.binary_search(&column).is_err();
+        if let Some((_, cell)) = row.cells.iter().enumerate().find(is_headless) {
+            return Err(fault(format!("{cell:?} has no process count above it")));
         }
         let cells = columns.iter().map(|&column| &row.cells[column]);
         for (record, cell) in records.iter_mut().zip(cells).filter(|(_, cell)| !is_unavailable(cell)) {

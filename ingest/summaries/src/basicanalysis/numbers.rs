@@ -16,10 +16,10 @@ pub fn decimal_mark(cell: &str) -> Option<char> {
     (!could_group).then_some(mark)
 }
 
-/// Parses a cell, given the decimal mark that the file's cells prove.
+/// Parses a cell. `decimal` is the mark that the file's cells agree on, for a cell that proves none itself.
 pub fn parse(cell: &str, decimal: Option<char>) -> Result<f64, String> {
     let not_a_number = || format!("expected a number, found {cell:?}");
-    let decimal = match decimal {
+    let decimal = match decimal_mark(cell).or(decimal) {
         Some(mark) => mark,
         None if cell.contains(['.', ',']) => {
             return Err(format!(
@@ -64,7 +64,7 @@ mod tests {
         for cell in
             ["1234567.5", "1234567,5", "1,234,567.50", "1.234.567,50", "1 234 567,5", "1'234'567.5", "1,2345675E+06"]
         {
-            assert_eq!(parse(cell, decimal_mark(cell)), Ok(1_234_567.5), "{cell}");
+            assert_eq!(parse(cell, None), Ok(1_234_567.5), "{cell}");
         }
     }
 
@@ -74,6 +74,6 @@ mod tests {
         assert!(parse("1,234", None).is_err());
         assert_eq!(parse("1,234", Some('.')), Ok(1234.0));
         assert_eq!(parse("1,234", Some(',')), Ok(1.234));
-        assert!(parse("12,34", Some('.')).is_err());
+        assert!(parse("12,34.5", Some('.')).is_err());
     }
 }

@@ -15,6 +15,7 @@ use region::Region;
 /// The whole run's name since DLB 3.5, and before.
 const WHOLE_RUN: [&str; 2] = ["Global", "Application"];
 
+const NO_DATE: Anomaly = Anomaly::note("talp_timestamp", Doubt::None, "");
 const NO_WHOLE_RUN: Anomaly = Anomaly::warning("talp_no_global_region", Doubt::All, "");
 const NEGATIVE_TIMES: Anomaly =
     Anomaly::warning("talp_negative_time", Doubt::Regions, "regions have a negative time and were dropped");
@@ -63,6 +64,13 @@ fn fill(document: &Value, run: &mut Run) -> Result<(), String> {
             .ok_or("no region took any time")?,
     };
     run.facts = facts(document, main)?;
+    if let (None, Some(text)) = (run.facts.recorded, &run.facts.recorded_text) {
+        run.diagnostics.describe(
+            &NO_DATE,
+            1,
+            format!("the timestamp {text:?} is not a plausible ISO date, and is not used"),
+        );
+    }
     if name.is_some() {
         let message = "the report has no Global region, so only the regions that it names have metrics";
         run.diagnostics.describe(&NO_WHOLE_RUN, 1, message.to_owned());
@@ -85,7 +93,9 @@ fn facts(document: &Value, main: &Region) -> Result<Facts, String> {
     let ranks = main.ranks.max(1);
     let runtimes = [("MPI", main.ranks > 0 || main.mpi > 0.0), ("OpenMP", main.uses_openmp()), ("GPU", main.gpus > 0)];
     let recorded_text = document["timestamp"].as_str();
-    let recorded = recorded_text.and_then(|text| NaiveDateTime::parse_and_remainder(text, "%Y-%m-%dT%H:%M:%S").ok());
+    let recorded = recorded_text.and_then(|text| {
+        ["%FT%T", "%F %T"].into_iter().find_map(|layout| NaiveDateTime::parse_and_remainder(text, layout).ok())
+    });
     Ok(Facts {
         format: "talp".to_owned(),
         runtimes: runtimes.iter().filter(|(_, used)| *used).map(|(name, _)| (*name).to_owned()).collect(),
