@@ -7,6 +7,8 @@ mod metrics;
 mod number;
 mod outline;
 mod spreadsheet;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tree;
 mod verdicts;

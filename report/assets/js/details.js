@@ -42,7 +42,9 @@ function reading(cell, entry) {
   const grade = GRADES.find((name) => cell.classList.contains(name));
   const owner = columnHeading(cell)?.querySelector("small") ?? cell.closest("tr")?.cells[0];
   const footnotes = all(cell.closest(".card") ?? cell, ".footnotes li");
-  const notes = (cell.querySelector("sup")?.textContent.match(/\d+/g) ?? []).map((number) => footnotes[Number(number) - 1].textContent);
+  const notes = (cell.querySelector("sup")?.textContent.match(/\d+/g) ?? []).map(
+    (number) => footnotes[Number(number) - 1].textContent,
+  );
   const sentences = grade ? [judgement(Number(cell.dataset.value), grade, entry), ...notes] : notes;
   return html(
     "div",
@@ -62,6 +64,7 @@ function judgement(value, grade, entry) {
   const above = entry.querySelector(".above");
   if (value >= 1.00005 && above) return above.textContent;
   if (grade === "critical") return `Critical: below ${percent(thresholds.critical)}. Look into this first.`;
-  if (grade === "attention") return `Needs attention: below ${percent(thresholds.attention)}. There is time to gain here.`;
+  if (grade === "attention")
+    return `Needs attention: below ${percent(thresholds.attention)}. There is time to gain here.`;
   return `Good: ${percent(thresholds.attention)} or more. Look at lower factors first.`;
 }

@@ -14,16 +14,23 @@ const TEXT_STYLES = ["fill", "font-size", "font-weight"];
  */
 export function exportButtons(card, view) {
   const title = one(card, "h4", HTMLElement).textContent;
-  const stem = title.toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "") || "table";
+  const stem =
+    title
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "") || "table";
   const table = () => one(card, "table", HTMLTableElement);
   const rows = () => (view ? view.plot.rows(view.option) : tableRows(table()));
-  const picture = () => framed(view ? plotPicture(one(view.canvas, "svg", SVGSVGElement)) : tablePicture(table()), title, card);
+  const picture = () =>
+    framed(view ? plotPicture(one(view.canvas, "svg", SVGSVGElement)) : tablePicture(table()), title, card);
   const actions = {
     CSV: () => save(`${stem}.csv`, new Blob([csvText(rows())], { type: "text/csv" })),
     SVG: () => save(`${stem}.svg`, svgBlob(picture())),
     PNG: async () => save(`${stem}.png`, await pngBlob(picture())),
   };
-  const buttons = Object.entries(actions).map(([format, action]) => button(format, action, { title: `Save as ${format}` }));
+  const buttons = Object.entries(actions).map(([format, action]) =>
+    button(format, action, { title: `Save as ${format}` }),
+  );
   return html("div", { class: "exports" }, ...buttons);
 }
 
@@ -77,7 +84,8 @@ function plotPicture(root) {
   all(copy, "path, text").forEach((mark, index) => {
     const style = getComputedStyle(originals[index]);
     mark.removeAttribute("style");
-    for (const name of mark.tagName === "text" ? TEXT_STYLES : DRAWING_STYLES) mark.setAttribute(name, style.getPropertyValue(name));
+    for (const name of mark.tagName === "text" ? TEXT_STYLES : DRAWING_STYLES)
+      mark.setAttribute(name, style.getPropertyValue(name));
   });
   return { marks: [...copy.children], width: root.viewBox.baseVal.width, height: root.viewBox.baseVal.height };
 }
@@ -97,7 +105,8 @@ function tablePicture(table) {
     const [x, y] = [left - origin.left, top - origin.top];
     const style = getComputedStyle(part);
     const fill = part.matches("i") ? style.backgroundColor : style.getPropertyValue("--fill");
-    if (fill) marks.push(svg("rect", { x: x + 1, y: y + 1, width: Math.max(0, width - 2), height: height - 2, rx: 3, fill }));
+    if (fill)
+      marks.push(svg("rect", { x: x + 1, y: y + 1, width: Math.max(0, width - 2), height: height - 2, rx: 3, fill }));
     else if (table.matches(".records")) marks.push(svg("rect", { x, y, width, height: 1, fill: style.borderTopColor }));
   }
   const walker = document.createTreeWalker(table, NodeFilter.SHOW_TEXT);
@@ -106,7 +115,9 @@ function tablePicture(table) {
     const style = getComputedStyle(node.parentElement);
     const font = { fill: style.color, "font-size": style.fontSize, "font-weight": style.fontWeight };
     for (const { text, bounds } of textLines(node)) {
-      marks.push(svg("text", { x: bounds.left - origin.left, y: bounds.top + bounds.height * 0.8 - origin.top, ...font }, text));
+      marks.push(
+        svg("text", { x: bounds.left - origin.left, y: bounds.top + bounds.height * 0.8 - origin.top, ...font }, text),
+      );
     }
   }
   return { marks, width: origin.width, height: origin.height };
@@ -149,7 +160,11 @@ function framed(picture, title, card) {
     "svg",
     { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": style.fontFamily },
     svg("rect", { width, height, fill: style.backgroundColor }),
-    svg("text", { x: PICTURE_MARGIN, y: PICTURE_MARGIN + 13, fill: style.color, "font-size": 15, "font-weight": 600 }, title),
+    svg(
+      "text",
+      { x: PICTURE_MARGIN, y: PICTURE_MARGIN + 13, fill: style.color, "font-size": 15, "font-weight": 600 },
+      title,
+    ),
     content,
   );
 }
@@ -173,5 +188,7 @@ async function pngBlob(picture) {
   const canvas = html("canvas", { width: Math.floor(image.width * scale), height: Math.floor(image.height * scale) });
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
   URL.revokeObjectURL(image.src);
-  return new Promise((resolve, reject) => canvas.toBlob((blob) => (blob ? resolve(blob) : reject(new Error("the picture is too large")))));
+  return new Promise((resolve, reject) =>
+    canvas.toBlob((blob) => (blob ? resolve(blob) : reject(new Error("the picture is too large")))),
+  );
 }

@@ -8,7 +8,12 @@ import { linearScale } from "./scales.js";
 const LEGEND_LINE = 19;
 const MOST_LEGEND_ITEMS = 30;
 /** Circle, square, triangle and diamond around the origin, so that curves differ by more than colour. */
-const SHAPES = ["m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0 -7.2 0", "m-3.2 -3.2h6.4v6.4h-6.4z", "m0 -4.5l4.2 7.5h-8.4z", "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z"];
+const SHAPES = [
+  "m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0 -7.2 0",
+  "m-3.2 -3.2h6.4v6.4h-6.4z",
+  "m0 -4.5l4.2 7.5h-8.4z",
+  "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z",
+];
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -108,7 +113,10 @@ export class Frame {
     for (const { name, colour, shape, dashed } of items.slice(0, MOST_LEGEND_ITEMS)) {
       const text = clipped(name, 40);
       const left = place(textWidth(text, 12) + 17);
-      const path = shape === undefined ? boxPath({ left, right: left + 11, top: y - 5.5, bottom: y + 5.5 }) : markerPath(shape, left + 6, y);
+      const path =
+        shape === undefined
+          ? boxPath({ left, right: left + 11, top: y - 5.5, bottom: y + 5.5 })
+          : markerPath(shape, left + 6, y);
       const sign = dashed ? lineMark(`M${left} ${y}h14`, colour, name, "dashed thin") : fillMark(path, colour);
       this.add(svg("g", { class: "legend", "data-series": name }, sign, label(text, left + 17, y + 4, "start")));
     }
@@ -148,7 +156,10 @@ export class Frame {
       const centre = Math.min(x, this.width - half - 1);
       if (centre - half < free) continue;
       free = centre + half + 12;
-      this.add(svg("path", { d: `M${x.toFixed(1)} ${box.bottom}v4`, class: "axis" }), label(text, centre, box.bottom + 17, "middle"));
+      this.add(
+        svg("path", { d: `M${x.toFixed(1)} ${box.bottom}v4`, class: "axis" }),
+        label(text, centre, box.bottom + 17, "middle"),
+      );
     }
     if (title) this.add(label(title, (box.left + box.right) / 2, box.bottom + 35, "middle"));
     this.top = box.bottom + (title ? 41 : 23);

@@ -18,7 +18,10 @@ function routeClick(event) {
     showDetails(target.slice("metric-".length), null);
   } else if (target) {
     dialog.close();
-    const index = Math.max(0, all(document, ".pane").findIndex((pane) => pane === enclosing(event.target, ".pane")));
+    const index = Math.max(
+      0,
+      all(document, ".pane").findIndex((pane) => pane === enclosing(event.target, ".pane")),
+    );
     changePane(index, { view: target });
     scrollTo(0, 0);
     all(document, ".pane h2")[index].focus({ preventScroll: true });

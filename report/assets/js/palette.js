@@ -3,7 +3,21 @@
 /** @type {Map<string, string[]>} */
 const SHADES = new Map([
   ["Useful", ["var(--series-0)", "#79aef0", "#16407c"]],
-  ["MPI", ["var(--series-1)", "#c8401b", "#f7d154", "#86431a", "#f7a893", "#a3123f", "#b98a3c", "#ffe3b3", "#ee6a70", "#5e2a12"]],
+  [
+    "MPI",
+    [
+      "var(--series-1)",
+      "#c8401b",
+      "#f7d154",
+      "#86431a",
+      "#f7a893",
+      "#a3123f",
+      "#b98a3c",
+      "#ffe3b3",
+      "#ee6a70",
+      "#5e2a12",
+    ],
+  ],
   ["I/O", ["var(--series-3)", "#7d2d74", "#efb3dc", "#9a6fe0", "#4f2a8f"]],
   ["Flush", ["#4d3b52"]],
   ["Threading", ["#d9c93a", "#8a8420", "#efe9a0", "#5c5a1c", "#b3c46a"]],
@@ -11,7 +25,10 @@ const SHADES = new Map([
   ["Transfer", ["var(--series-4)", "#2a8aa8", "#c2e8f7"]],
   ["Other", ["var(--series-7)", "#a9b2c0", "#434b59"]],
   ["Idle", ["var(--idle)", "#b9c1cd"]],
-  ["region", ["#3f82d6", "#8ccdf0", "#1b3f7d", "#36b5ae", "#8b84e0", "#17707f", "#c3c9f7", "#4b3fa8", "#a4e3d4", "#5c7fa3"]],
+  [
+    "region",
+    ["#3f82d6", "#8ccdf0", "#1b3f7d", "#36b5ae", "#8b84e0", "#17707f", "#c3c9f7", "#4b3fa8", "#a4e3d4", "#5c7fa3"],
+  ],
 ]);
 
 const ANY_COLOUR = [0, 1, 2, 3, 4, 5, 6, 7].map((index) => `var(--series-${index})`);

@@ -75,7 +75,9 @@ export function showPanes() {
   places.forEach((place, index) => {
     const old = openPanes.at(index);
     if (old?.place.view === place.view && old.place.run === place.run) return;
-    const focused = [".view-choice", ".run-choice select"].find((selector) => old?.element.querySelector(`${selector}:focus`));
+    const focused = [".view-choice", ".run-choice select"].find((selector) =>
+      old?.element.querySelector(`${selector}:focus`),
+    );
     const element = buildPane(place, index);
     const life = new AbortController();
     old?.life.abort();
@@ -108,12 +110,15 @@ function buildPane(place, index) {
   pane.append(copyOf(one(source, ".guide", HTMLElement)), ...panelsFor(source, place.run));
   if (place.view === "summary") pane.append(featuredCards(place.run));
   if (runsWithPanel.length > 0 && !runsWithPanel.includes(place.run)) {
-    const others = [...runMenu.options].filter((option) => runsWithPanel.includes(option.value)).slice(0, MOST_SUGGESTED_RUNS);
+    const others = [...runMenu.options]
+      .filter((option) => runsWithPanel.includes(option.value))
+      .slice(0, MOST_SUGGESTED_RUNS);
     const choices = others.map((option) => button(option.text, () => changePane(index, { run: option.value })));
     pane.append(html("p", { class: "notice" }, "This view has nothing on the chosen run. It covers:", ...choices));
   }
   if (place.view === "summary" && runMenu.length > 1) {
-    for (const heading of all(pane, "th[data-run]")) heading.classList.toggle("chosen", heading.dataset.run === place.run);
+    for (const heading of all(pane, "th[data-run]"))
+      heading.classList.toggle("chosen", heading.dataset.run === place.run);
   }
   return pane;
 }
@@ -124,7 +129,9 @@ function buildPane(place, index) {
  * @param {string} run
  */
 export function panelsFor(view, run) {
-  const panels = all(view, ".panel").filter((panel) => !panel.matches(".of-run") || runsOf(panel).includes(run)).map(copyOf);
+  const panels = all(view, ".panel")
+    .filter((panel) => !panel.matches(".of-run") || runsOf(panel).includes(run))
+    .map(copyOf);
   // The menu names the run already.
   if (panels.length === 1 && panels[0].matches(".of-run")) panels[0].querySelector("h3")?.remove();
   return panels;
@@ -149,7 +156,8 @@ export function activate(root, signal) {
     const view = host && new PlotView(host, one(card, "h4", HTMLElement).textContent, signal);
     one(card, "figcaption", HTMLElement).append(exportButtons(card, view));
   }
-  for (const table of root.querySelectorAll("table")) (table.matches(".metrics") ? enableArrowKeys : enableSorting)(table);
+  for (const table of root.querySelectorAll("table"))
+    (table.matches(".metrics") ? enableArrowKeys : enableSorting)(table);
   for (const heading of all(root, "th.chosen")) {
     const scroller = heading.closest(".scroll");
     scroller?.scrollTo(heading.offsetLeft + heading.offsetWidth - scroller.clientWidth, 0);

@@ -26,7 +26,12 @@ function drawColumns({ labels, series, stacked, unit, xTitle }, width) {
   const frame = new Frame(width);
   const items = series.map(({ name }, index) => ({ name, colour: activityColour(name, index) }));
   if (items.length > 1 || !stacked) frame.legend(items);
-  const box = { left: 58, right: width - 4, top: frame.top, bottom: frame.top + (stacked && items.length > 1 ? 260 : 180) };
+  const box = {
+    left: 58,
+    right: width - 4,
+    top: frame.top,
+    bottom: frame.top + (stacked && items.length > 1 ? 260 : 180),
+  };
   const totals = labels.map((_, at) => series.reduce((sum, curve) => sum + (curve.values[at] ?? 0), 0));
   const [, highest] = extentOf(stacked ? totals : series.flatMap((curve) => curve.values));
   const y = frame.yAxis(box, ticksAround([0, highest], 6, 1), unit);
@@ -46,10 +51,18 @@ function drawColumns({ labels, series, stacked, unit, xTitle }, width) {
     });
     frame.add(fillMark(columns.join(""), items[index].colour, curve.name));
   });
-  frame.xAxis(box, labels.map((text, at) => [clipped(text, 26), centre(at)]), xTitle);
+  frame.xAxis(
+    box,
+    labels.map((text, at) => [clipped(text, 26), centre(at)]),
+    xTitle,
+  );
   const tip = (/** @type {number} */ x) => {
     const at = clamp(Math.floor((x - box.left) / slot), 0, labels.length - 1);
-    const lines = items.map(({ name, colour }, index) => ({ label: name, colour, value: formatValue(series[index].values[at], unit) }));
+    const lines = items.map(({ name, colour }, index) => ({
+      label: name,
+      colour,
+      value: formatValue(series[index].values[at], unit),
+    }));
     return { title: labels[at], lines: lines.filter((_, index) => series[index].values[at] !== null) };
   };
   return frame.finish({ ...box, tip });

@@ -13,7 +13,14 @@ export function linesPlot(chart) {
   const rows = () => [
     [chart.xTitle, "series", "median", "min", "max", "extrapolated"],
     ...chart.series.flatMap(({ name, values, low, high, projected }) =>
-      chart.labels.map((size, at) => [size, name, values[at], (low ?? values)[at], (high ?? values)[at], projected?.[at] ?? null]),
+      chart.labels.map((size, at) => [
+        size,
+        name,
+        values[at],
+        (low ?? values)[at],
+        (high ?? values)[at],
+        projected?.[at] ?? null,
+      ]),
     ),
   ];
   return { draw: ({ width }) => drawLines(chart, width), rows };
@@ -33,12 +40,23 @@ function curveColour(curve, index) {
  */
 function drawLines(chart, width) {
   const frame = new Frame(width);
-  frame.legend(chart.series.map((curve, shape) => ({ name: curve.name, colour: curveColour(curve, shape), shape, dashed: curve.ideal })));
+  frame.legend(
+    chart.series.map((curve, shape) => ({
+      name: curve.name,
+      colour: curveColour(curve, shape),
+      shape,
+      dashed: curve.ideal,
+    })),
+  );
   const box = { left: 54, right: width - 4, top: frame.top, bottom: frame.top + (width > 700 ? 240 : 190) };
   const xs = sizePositions(chart.sizes, [box.left + 18, box.right - 18]);
   shadeExtrapolation(frame, box, chart, xs);
   const y = valueAxis(frame, box, chart);
-  frame.xAxis(box, chart.labels.map((text, at) => [clipped(text, 20), xs[at]]), chart.xTitle);
+  frame.xAxis(
+    box,
+    chart.labels.map((text, at) => [clipped(text, 20), xs[at]]),
+    chart.xTitle,
+  );
   // The first curve is the parent of the others, and goes on top.
   for (const [index, curve] of [...chart.series.entries()].reverse()) frame.add(...curveMarks(curve, index, xs, y));
   return frame.finish({ ...box, tip: (x) => linesTip(chart, xs, x) });
@@ -60,7 +78,9 @@ function sizePositions(sizes, pixels) {
  * @param {LinesChart} chart
  */
 function valueAxis(frame, box, { series, unit, logY }) {
-  const [low, high] = extentOf(series.flatMap((curve) => [curve.values, curve.low ?? [], curve.high ?? [], curve.projected ?? []].flat()));
+  const [low, high] = extentOf(
+    series.flatMap((curve) => [curve.values, curve.low ?? [], curve.high ?? [], curve.projected ?? []].flat()),
+  );
   if (logY && low > 0 && high / low > 3) return frame.yAxis(box, powerTicks([low, high]), unit, logScale);
   // Efficiencies that all lie near 100 % would be one flat line on an axis from 0.
   /** @type {Span} */
@@ -77,7 +97,10 @@ function valueAxis(frame, box, { series, unit, logY }) {
 function shadeExtrapolation(frame, box, chart, xs) {
   if (!chart.series.some((curve) => curve.projected)) return;
   const left = Math.max(box.left, ...xs.filter((_, at) => chart.series.some((curve) => curve.values[at] !== null)));
-  frame.add(svg("path", { d: boxPath({ ...box, left }), class: "ground" }), label("Extrapolated", left + 8, box.bottom - 8, "start", "strong"));
+  frame.add(
+    svg("path", { d: boxPath({ ...box, left }), class: "ground" }),
+    label("Extrapolated", left + 8, box.bottom - 8, "start", "strong"),
+  );
 }
 
 /**
@@ -115,9 +138,14 @@ function linesTip({ series, unit, labels, xTitle }, xs, x) {
   const at = distances.indexOf(Math.min(...distances));
   const describe = (/** @type {Curve} */ { values, low, high, projected }) => {
     if (values[at] === null && projected) return `${formatValue(projected[at], unit)}, extrapolated`;
-    const range = low && high && low[at] !== high[at] ? ` (${formatValue(low[at], unit)} to ${formatValue(high[at], unit)})` : "";
+    const range =
+      low && high && low[at] !== high[at] ? ` (${formatValue(low[at], unit)} to ${formatValue(high[at], unit)})` : "";
     return formatValue(values[at], unit) + range;
   };
-  const lines = series.map((curve, index) => ({ label: curve.name, value: describe(curve), colour: curveColour(curve, index) }));
+  const lines = series.map((curve, index) => ({
+    label: curve.name,
+    value: describe(curve),
+    colour: curveColour(curve, index),
+  }));
   return { title: `${xTitle}: ${labels[at]}`, lines };
 }

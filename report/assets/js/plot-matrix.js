@@ -58,7 +58,8 @@ function drawMatrix({ ranks, block, cells }, width, unit) {
   const tip = (/** @type {number} */ x, /** @type {number} */ y) => {
     const [row, column] = [Math.floor((y - box.top) / size), Math.floor((x - left) / size)];
     const cell = cells.find(([from, to]) => Math.floor(from / block) === row && Math.floor(to / block) === column);
-    const who = (/** @type {number} */ at) => (block > 1 ? `ranks ${at * block}-${Math.min(ranks, (at + 1) * block) - 1}` : `rank ${at}`);
+    const who = (/** @type {number} */ at) =>
+      block > 1 ? `ranks ${at * block}-${Math.min(ranks, (at + 1) * block) - 1}` : `rank ${at}`;
     const lines = [
       { label: "Volume", value: formatValue(cell?.[3] ?? 0, "bytes") },
       { label: "Messages", value: formatValue(cell?.[2] ?? 0, "count") },
@@ -82,7 +83,11 @@ function rankAxes(frame, box, count, block) {
   const title = label("Sending rank", 0, 0, "middle");
   title.setAttribute("transform", `translate(${box.left - 44} ${(box.top + box.bottom) / 2}) rotate(-90)`);
   frame.add(title);
-  frame.xAxis(box, ticks.map((at) => [String(at * block), box.left + (at + 0.5) * size]), "Receiving rank");
+  frame.xAxis(
+    box,
+    ticks.map((at) => [String(at * block), box.left + (at + 0.5) * size]),
+    "Receiving rank",
+  );
 }
 
 /**
@@ -96,7 +101,9 @@ function heatKey(frame, box, least, most, isLog) {
   const left = box.right + 20;
   const bottom = box.top + HEAT_STEPS * 16;
   for (let step = 0; step < HEAT_STEPS; step++) {
-    frame.add(heatMark(boxPath({ left, right: left + 12, top: bottom - (step + 1) * 16, bottom: bottom - step * 16 }), step));
+    frame.add(
+      heatMark(boxPath({ left, right: left + 12, top: bottom - (step + 1) * 16, bottom: bottom - step * 16 }), step),
+    );
   }
   frame.add(label(most, left + 18, box.top + 12, "start"), label(least, left + 18, bottom - 4, "start"));
   if (isLog) frame.add(label("log scale", left, bottom + 18, "start"));

@@ -20,10 +20,20 @@ export function timeZoom(key, extent) {
  * @param {Span} range
  */
 export function timeBox(frame, height, range) {
-  const box = { left: frame.width < 520 ? 76 : 116, right: frame.width - 4, top: frame.top, bottom: frame.top + height };
+  const box = {
+    left: frame.width < 520 ? 76 : 116,
+    right: frame.width - 4,
+    top: frame.top,
+    bottom: frame.top + height,
+  };
   const scale = linearScale(range, [box.left, box.right]);
-  const ticks = ticksAround(range, (box.right - box.left) / 90, 1).filter((tick) => tick >= range[0] && tick <= range[1]);
-  frame.xAxis(box, formatTicks(ticks, "ns").map((text, at) => [text, scale(ticks[at])]));
+  const ticks = ticksAround(range, (box.right - box.left) / 90, 1).filter(
+    (tick) => tick >= range[0] && tick <= range[1],
+  );
+  frame.xAxis(
+    box,
+    formatTicks(ticks, "ns").map((text, at) => [text, scale(ticks[at])]),
+  );
   const x = (/** @type {number} */ time) => clamp(scale(time), box.left, box.right);
   return { box, x, timeAt: linearScale([box.left, box.right], range) };
 }
@@ -60,7 +70,8 @@ export function profilePlot({ zoom, edges, series }) {
     const { box, x, timeAt } = timeBox(frame, 130, range);
     const y = frame.yAxis(box, [0, 0.5, 1], "share");
     const bases = spans.map(() => 0);
-    const outline = () => spans.flatMap((span, at) => span.map((time) => /** @type {Span} */ ([x(time), y(Math.min(1, bases[at]))])));
+    const outline = () =>
+      spans.flatMap((span, at) => span.map((time) => /** @type {Span} */ ([x(time), y(Math.min(1, bases[at]))])));
     series.forEach((curve, index) => {
       const below = outline().reverse();
       curve.values.forEach((share, at) => (bases[at] += share ?? 0));
@@ -68,7 +79,11 @@ export function profilePlot({ zoom, edges, series }) {
     });
     const tip = (/** @type {number} */ pixel) => {
       const at = binAt(edges, timeAt(pixel));
-      const lines = items.map(({ name, colour }, index) => ({ label: name, colour, value: formatValue(series[index].values[at], "share") }));
+      const lines = items.map(({ name, colour }, index) => ({
+        label: name,
+        colour,
+        value: formatValue(series[index].values[at], "share"),
+      }));
       return { title: formatSpan(spans[at]), lines: lines.filter((_, index) => series[index].values[at]) };
     };
     return frame.finish({ ...box, tip });
@@ -99,7 +114,11 @@ export function windowsPlot({ zoom, span, windows, series }) {
     const tip = (/** @type {number} */ pixel) => {
       const at = windows.findIndex(([start, end]) => start <= timeAt(pixel) && timeAt(pixel) <= end);
       if (at < 0) return null;
-      const lines = items.map(({ name, colour }, index) => ({ label: name, colour, value: formatValue(series[index].values[at], "efficiency") }));
+      const lines = items.map(({ name, colour }, index) => ({
+        label: name,
+        colour,
+        value: formatValue(series[index].values[at], "efficiency"),
+      }));
       return { title: formatSpan(windows[at]), lines };
     };
     return frame.finish({ ...box, tip });

@@ -33,12 +33,18 @@ function decodeLane(text, bins) {
  */
 function readLayer(chart, option) {
   const { name, legend, lanes: encoded } = chart.layers[option];
-  const read = (/** @type {string} */ text) => decodeLane(text, chart.edges.length - 1).filter(({ entry }) => entry < legend.length);
+  const read = (/** @type {string} */ text) =>
+    decodeLane(text, chart.edges.length - 1).filter(({ entry }) => entry < legend.length);
   const lanes = chart.lanes.map((_, lane) => read(encoded[lane] ?? ""));
   const cover = legend.map(() => 0);
   for (const { entry, from, to } of lanes.flat()) cover[entry] += to - from;
   const used = [...legend.keys()].filter((entry) => cover[entry] > 0).sort((a, b) => cover[b] - cover[a]);
-  return { lanes, items: new Map(used.map((entry) => [entry, { name: legend[entry].name, colour: entryColour(name, legend[entry]) }])) };
+  return {
+    lanes,
+    items: new Map(
+      used.map((entry) => [entry, { name: legend[entry].name, colour: entryColour(name, legend[entry]) }]),
+    ),
+  };
 }
 
 /**
@@ -50,7 +56,12 @@ export function timelinePlot(chart) {
   const rows = (/** @type {number} */ option) => [
     ["thread", "start_ns", "end_ns", layers[option].name],
     ...readLayer(chart, option).lanes.flatMap((stretches, lane) =>
-      stretches.map(({ entry, from, to }) => [chart.lanes[lane], edges[from], edges[to], layers[option].legend[entry].name]),
+      stretches.map(({ entry, from, to }) => [
+        chart.lanes[lane],
+        edges[from],
+        edges[to],
+        layers[option].legend[entry].name,
+      ]),
     ),
   ];
   return {
@@ -84,7 +95,14 @@ function drawTimeline(chart, { width, option, range }) {
       if (right > left) paths[entry] += boxPath({ left, right, top, bottom });
     }
     if (lane % Math.ceil(14 / height) === 0) {
-      frame.add(label(clipped(chart.lanes[lane], Math.floor((box.left - 8) / 6.4)), box.left - 8, (top + bottom) / 2 + 4, "end"));
+      frame.add(
+        label(
+          clipped(chart.lanes[lane], Math.floor((box.left - 8) / 6.4)),
+          box.left - 8,
+          (top + bottom) / 2 + 4,
+          "end",
+        ),
+      );
     }
   });
   const marks = [...items].map(([entry, { name, colour }]) => fillMark(paths[entry], colour, name));
@@ -94,7 +112,9 @@ function drawTimeline(chart, { width, option, range }) {
     const bin = binAt(edges, timeAt(pixel));
     const stretch = lanes[lane].find(({ from, to }) => from <= bin && bin < to);
     const item = stretch && items.get(stretch.entry);
-    const lines = item ? [{ label: item.name, colour: item.colour, value: formatSpan([edges[stretch.from], edges[stretch.to]]) }] : [];
+    const lines = item
+      ? [{ label: item.name, colour: item.colour, value: formatSpan([edges[stretch.from], edges[stretch.to]]) }]
+      : [];
     return { title: chart.lanes[lane], lines };
   };
   return frame.finish({ ...box, tip });

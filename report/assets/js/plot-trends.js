@@ -23,7 +23,11 @@ export function trendsPlot(chart) {
     ["time", "commit", ...trends.map((trend) => trend.name)],
     ...times.map((time, at) => [time, commits[at], ...trends.map((trend) => trend.values[at])]),
   ];
-  return { draw: (viewport) => drawTrends(chart, viewport), rows, zoom: { key: chart.zoom, extent: [-0.5, times.length - 0.5], least: 4, describe } };
+  return {
+    draw: (viewport) => drawTrends(chart, viewport),
+    rows,
+    zoom: { key: chart.zoom, extent: [-0.5, times.length - 0.5], least: 4, describe },
+  };
 }
 
 /**
@@ -48,7 +52,12 @@ function drawTrends(chart, { width, range }) {
     const span = index === 0 ? width : width / columns;
     if (column === 0) top = frame.top + (index === 0 ? 0 : 14);
     const left = column * (span + 10);
-    const box = { left: left + 62, right: Math.min(width - 4, left + span - (index === 0 ? 0 : 14)), top: top + 26, bottom: top + (index === 0 ? 220 : 140) };
+    const box = {
+      left: left + 62,
+      right: Math.min(width - 4, left + span - (index === 0 ? 0 : 14)),
+      top: top + 26,
+      bottom: top + (index === 0 ? 220 : 140),
+    };
     frame.add(label(clipped(trend.name, 50), left, top + 10, "start", "strong"));
     return drawTrend(frame, box, chart, trend, range);
   });
@@ -71,10 +80,17 @@ function drawTrend(frame, box, chart, trend, range) {
   // Without a margin, the least noise would fill the plot.
   const margin = Math.abs(high) * 0.01;
   const ceiling = trend.unit === "efficiency" && high <= 1 ? 1 : Infinity;
-  const y = frame.yAxis(box, ticksAround([low >= 0 ? Math.max(0, low - margin) : low, Math.min(ceiling, high + margin)], 4), trend.unit);
+  const y = frame.yAxis(
+    box,
+    ticksAround([low >= 0 ? Math.max(0, low - margin) : low, Math.min(ceiling, high + margin)], 4),
+    trend.unit,
+  );
   const x = linearScale(range, [box.left, box.right]);
   const dated = ticksAround([first, last], (box.right - box.left) / 110, 1).filter((point) => isVisible({ point }));
-  frame.xAxis(box, dated.map((point) => [chart.times[point].slice(0, 10), x(point)]));
+  frame.xAxis(
+    box,
+    dated.map((point) => [chart.times[point].slice(0, 10), x(point)]),
+  );
 
   const points = (/** @type {Values} */ part) =>
     thinned(part.flatMap((value, at) => (value === null ? [] : [/** @type {Span} */ ([x(first + at), y(value)])])));
@@ -83,7 +99,9 @@ function drawTrend(frame, box, chart, trend, range) {
   const medians = points(values);
   frame.add(band, lineMark(linePath(medians), MEDIAN_KEY.colour, MEDIAN_KEY.name, "thin"));
   if (values.length * 9 < box.right - box.left) {
-    frame.add(fillMark(medians.map(([at, value]) => markerPath(0, at, value)).join(""), MEDIAN_KEY.colour, MEDIAN_KEY.name));
+    frame.add(
+      fillMark(medians.map(([at, value]) => markerPath(0, at, value)).join(""), MEDIAN_KEY.colour, MEDIAN_KEY.name),
+    );
   }
 
   let free = box.left;
@@ -100,8 +118,20 @@ function drawTrend(frame, box, chart, trend, range) {
   const marks = chart.marks.filter(isVisible);
   const signs = (/** @type {typeof LABEL_KEY} */ key, /** @type {typeof marks} */ own, /** @type {number} */ height) =>
     fillMark(own.map(({ point }) => markerPath(key.shape, x(point), height)).join(""), key.colour, key.name);
-  frame.add(signs(LABEL_KEY, marks.filter((mark) => mark.labels.length > 0), box.bottom - 4));
-  frame.add(signs(ACCEPTED_KEY, marks.filter((mark) => mark.accepted), box.top + 6));
+  frame.add(
+    signs(
+      LABEL_KEY,
+      marks.filter((mark) => mark.labels.length > 0),
+      box.bottom - 4,
+    ),
+  );
+  frame.add(
+    signs(
+      ACCEPTED_KEY,
+      marks.filter((mark) => mark.accepted),
+      box.top + 6,
+    ),
+  );
 
   const pointAt = linearScale([box.left, box.right], range);
   const tip = (/** @type {number} */ pixel) => {
@@ -135,7 +165,8 @@ function thinned(points) {
 function trendTip({ times, commits, marks }, { name, unit, values, low, high, changes }, at) {
   /** @type {Tip["lines"]} */
   const lines = [{ label: name, value: formatValue(values[at], unit), colour: MEDIAN_KEY.colour }];
-  if (low[at] !== high[at]) lines.push({ label: "Repeats", value: `${formatValue(low[at], unit)} to ${formatValue(high[at], unit)}` });
+  if (low[at] !== high[at])
+    lines.push({ label: "Repeats", value: `${formatValue(low[at], unit)} to ${formatValue(high[at], unit)}` });
   const step = changes.find(({ point }) => point === at);
   if (step) lines.push({ label: CHANGE_KEY.name, value: formatChange(step.change), colour: CHANGE_KEY.colour });
   const mark = marks.find(({ point }) => point === at);

@@ -23,13 +23,20 @@ const chosenOptions = new Map();
  */
 function plotOf(chart) {
   switch (chart.type) {
-    case "lines": return linesPlot(chart);
-    case "columns": return columnsPlot(chart);
-    case "matrix": return matrixPlot(chart);
-    case "timeline": return timelinePlot(chart);
-    case "profile": return profilePlot(chart);
-    case "windows": return windowsPlot(chart);
-    case "trends": return trendsPlot(chart);
+    case "lines":
+      return linesPlot(chart);
+    case "columns":
+      return columnsPlot(chart);
+    case "matrix":
+      return matrixPlot(chart);
+    case "timeline":
+      return timelinePlot(chart);
+    case "profile":
+      return profilePlot(chart);
+    case "windows":
+      return windowsPlot(chart);
+    case "trends":
+      return trendsPlot(chart);
   }
 }
 
@@ -70,14 +77,17 @@ export class PlotView {
     this.canvas = html("div", { class: "canvas" });
     this.rangeText = html("output");
     const options = this.plot.options ?? [];
-    this.optionButtons = options.length > 1 ? options.map((name, index) => button(name, () => this.choose(name, index))) : [];
+    this.optionButtons =
+      options.length > 1 ? options.map((name, index) => button(name, () => this.choose(name, index))) : [];
     this.controls = html("div", { class: "controls" }, ...this.optionButtons);
     host.replaceChildren(this.controls, this.canvas);
     this.followPointer();
     if (this.plot.zoom) this.enableZoom(this.plot.zoom, signal);
     this.draw();
     // Drawing changes the height, which an observer must not do to what it observes.
-    const observer = new ResizeObserver(() => requestAnimationFrame(() => this.canvas.clientWidth !== this.width && this.draw()));
+    const observer = new ResizeObserver(() =>
+      requestAnimationFrame(() => this.canvas.clientWidth !== this.width && this.draw()),
+    );
     observer.observe(this.canvas);
     signal.addEventListener("abort", () => observer.disconnect());
   }
@@ -109,12 +119,17 @@ export class PlotView {
   locate(event) {
     const bounds = this.canvas.getBoundingClientRect();
     const [x, y] = [event.clientX - bounds.left, event.clientY - bounds.top];
-    return { x, y, area: this.areas.find((area) => x >= area.left && x < area.right && y >= area.top && y < area.bottom) };
+    return {
+      x,
+      y,
+      area: this.areas.find((area) => x >= area.left && x < area.right && y >= area.top && y < area.bottom),
+    };
   }
 
   followPointer() {
     const singleOut = (/** @type {string | undefined} */ series) => {
-      for (const mark of all(this.canvas, "[data-series]")) mark.classList.toggle("dimmed", series !== undefined && mark.dataset.series !== series);
+      for (const mark of all(this.canvas, "[data-series]"))
+        mark.classList.toggle("dimmed", series !== undefined && mark.dataset.series !== series);
     };
     this.canvas.addEventListener("pointermove", (event) => {
       const { x, y, area } = this.locate(event);
@@ -133,7 +148,9 @@ export class PlotView {
    */
   enableZoom(zoom, signal) {
     const { canvas } = this;
-    const buttons = ZOOM_ACTIONS.map(({ sign, name, keys, apply }) => button(sign, () => apply(zoom), { "aria-label": name, title: `${name} (${keys[0]})` }));
+    const buttons = ZOOM_ACTIONS.map(({ sign, name, keys, apply }) =>
+      button(sign, () => apply(zoom), { "aria-label": name, title: `${name} (${keys[0]})` }),
+    );
     // One set of buttons serves all plots of a panel.
     if (!canvas.closest(".panel")?.querySelector(".controls output")) this.controls.append(this.rangeText, ...buttons);
     canvas.tabIndex = 0;
@@ -165,7 +182,8 @@ export class PlotView {
     if (!area || press.button !== 0) return;
     const shade = html("div", { class: "brush", style: `top:${area.top}px;height:${area.bottom - area.top}px` });
     const drag = new AbortController();
-    const stretch = (/** @type {PointerEvent} */ event) => [start, clamp(this.locate(event).x, area.left, area.right)].sort((a, b) => a - b);
+    const stretch = (/** @type {PointerEvent} */ event) =>
+      [start, clamp(this.locate(event).x, area.left, area.right)].sort((a, b) => a - b);
     const onMove = (/** @type {PointerEvent} */ event) => {
       const [left, right] = stretch(event);
       Object.assign(shade.style, { left: `${left}px`, width: `${right - left}px` });

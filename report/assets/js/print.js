@@ -26,9 +26,13 @@ export function enablePrinting() {
 function printedView(view, run) {
   const panels = panelsFor(view, run);
   const heading = copyOf(one(view, "h2", HTMLElement));
-  const runName = all(view, ".of-run").find((panel) => panel.dataset.runs === run)?.querySelector("h3");
+  const runName = all(view, ".of-run")
+    .find((panel) => panel.dataset.runs === run)
+    ?.querySelector("h3");
   if (runName && panels.length === 1) heading.append(`: ${runName.textContent}`);
-  return panels.length === 0 ? [] : [html("section", { class: "view" }, heading, copyOf(one(view, ".guide", HTMLElement)), ...panels)];
+  return panels.length === 0
+    ? []
+    : [html("section", { class: "view" }, heading, copyOf(one(view, ".guide", HTMLElement)), ...panels)];
 }
 
 /**

@@ -45,12 +45,12 @@ export function ticksAround([low, high], count, leastStep = 0) {
 }
 
 /**
- * Powers of two that cover a span of positive values.
+ * Powers of two that cover a span of positive values, or all but a sliver of it.
  * @param {Span} span
  */
 export function powerTicks([low, high]) {
-  const first = Math.floor(Math.log2(low) + 1e-9);
-  const octaves = Math.max(1, Math.ceil(Math.log2(high) - 1e-9) - first);
+  const first = Math.floor(Math.log2(low) + 0.1);
+  const octaves = Math.max(1, Math.ceil(Math.log2(high) - 0.1) - first);
   const step = Math.ceil(octaves / 7);
   return Array.from({ length: Math.ceil(octaves / step) + 1 }, (_, index) => 2 ** (first + index * step));
 }

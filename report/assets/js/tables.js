@@ -26,7 +26,8 @@ export function enableSorting(table) {
  * @param {HTMLElement} b
  */
 function compareCells(a, b) {
-  if (a.dataset.value ?? b.dataset.value) return Number(a.dataset.value ?? -Infinity) - Number(b.dataset.value ?? -Infinity);
+  if (a.dataset.value ?? b.dataset.value)
+    return Number(a.dataset.value ?? -Infinity) - Number(b.dataset.value ?? -Infinity);
   return a.textContent.localeCompare(b.textContent, "en", { numeric: true });
 }
 

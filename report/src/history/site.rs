@@ -98,7 +98,7 @@ fn view_of(id: String, title: &str, guide: &'static str, cards: &[Card]) -> View
 fn index(apps: &[App], verdicts: &[Verdict], definitions: &[Definition]) -> String {
     let columns = vec![
         Column::text("app", "Application"),
-        Column::number("status", "Status", Unit::Ratio),
+        Column::text("status", "Status"),
         Column::number("histories", "Histories", Unit::Count),
         Column::number("points", "Points", Unit::Count),
         Column::text("newest", "Newest (UTC)"),
@@ -141,7 +141,7 @@ fn verdict_table<'a>(
 ) -> Table<'a> {
     let columns = vec![
         Column::text("history", "History"),
-        Column::number("status", "Status", Unit::Ratio),
+        Column::text("status", "Status"),
         Column::text("metric", "Metric"),
         Column::number("value", "Newest", Unit::Ratio),
         Column::number("baseline", "Baseline", Unit::Ratio),

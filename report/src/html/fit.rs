@@ -25,7 +25,7 @@ const MOST_POINTS: usize = 2000;
 pub fn report(study: &Study, histories: &[&History], thresholds: Thresholds) -> String {
     let mut notices = Vec::new();
     let (selection, mut content, reserved) = comparison(study, thresholds, &mut notices);
-    content.extend(history(histories, &study.definitions, thresholds, &mut notices));
+    content.extend(history(histories, &study.definitions, thresholds));
     let room = CONTENT_BYTES.saturating_sub(size(&content) + reserved);
     content.extend(selection.detail(room, &mut notices));
     let has_view = |view: &str, run: Option<&String>| {
@@ -160,12 +160,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn history(
-    all: &[&History],
-    definitions: &[Definition],
-    thresholds: Thresholds,
-    notices: &mut Vec<String>,
-) -> Vec<Panel> {
+fn history(all: &[&History], definitions: &[Definition], thresholds: Thresholds) -> Vec<Panel> {
     let longest = all.iter().map(|history| history.points.len()).max().unwrap_or(0);
     let (mut count, mut points) = (all.len().min(MOST_HISTORIES), longest.min(MOST_POINTS));
     loop {
@@ -173,14 +168,11 @@ fn history(
             let cards = views::history::cards(history, definitions, index, points);
             panels(&cards, &Owner::titled(&history.key.to_string()), thresholds)
         };
-        let content: Vec<Panel> = all[..count].iter().enumerate().flat_map(of_history).collect();
+        let mut content: Vec<Panel> = all[..count].iter().enumerate().flat_map(of_history).collect();
         if size(&content) <= HISTORY_BYTES {
-            if count < all.len() || points < longest {
-                notices.push(format!(
-                    "To stay small, this page shows {count} of {} histories, and at most their newest {points} points. \
-                     history.csv holds all.",
-                    all.len()
-                ));
+            if count < all.len() {
+                let notice = format!("To stay small, this page shows {count} of {} histories.", all.len());
+                content.insert(0, Panel::notice("history", &format!("{notice} history.csv holds all.")));
             }
             return content;
         }

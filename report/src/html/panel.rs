@@ -34,7 +34,17 @@ impl Owner {
     }
 }
 
+#[derive(Template)]
+#[template(source = r#"<p class="notice">{{ text }}</p>"#, ext = "html")]
+struct Notice<'a> {
+    text: &'a str,
+}
+
 impl Panel {
+    pub fn notice(view: &'static str, text: &str) -> Self {
+        Self { view, owner: Owner::default(), html: render(&Notice { text }) }
+    }
+
     /// Its bytes in the page, with room for the markup around it.
     pub fn size(&self) -> usize {
         let owner = self.owner.heading.len() + self.owner.runs.iter().map(|id| id.len() + 1).sum::<usize>();

@@ -174,12 +174,13 @@ pub struct TableHtml<'t> {
     total: usize,
 }
 
-#[derive(Default)]
 struct CellHtml<'t> {
     text: Cow<'t, str>,
     class: &'static str,
     value: String,
     href: &'t str,
+    /// The class of a status.
+    chip: Option<&'static str>,
     /// In percent of the column's largest.
     bar: Option<u8>,
 }
@@ -214,11 +215,12 @@ impl<'t> CellHtml<'t> {
             Cell::Text(text) => (super::sentence(text), text_class),
             Cell::Link { text, .. } => (super::name(text), text_class),
             Cell::Worded(_, text) => (text.into(), text_class),
-            Cell::Status(text, grade) => ((*text).into(), grade.map_or("unknown", class_of)),
+            Cell::Status(text, _) => ((*text).into(), text_class),
             Cell::Number(value) => (format_optional(*value, unit).into(), grade_class(*value, unit, thresholds)),
         };
         let href = if let Cell::Link { href, .. } = cell { href } else { "" };
+        let chip = if let Cell::Status(_, grade) = cell { Some(grade.map_or("", class_of)) } else { None };
         let bar = cell.value().zip(largest).map(|(value, largest)| (value / largest * 100.0).round() as u8);
-        Self { text, class, value: exact(cell.value()), href, bar }
+        Self { text, class, value: exact(cell.value()), href, chip, bar }
     }
 }

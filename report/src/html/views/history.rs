@@ -14,9 +14,16 @@ const MOST_LABEL_CHANGES: usize = 6;
 
 /// The cards of the page's `index`th history, plotting its `newest` points.
 pub fn cards<'a>(history: &'a History, definitions: &'a [Definition], index: usize, newest: usize) -> Vec<Card<'a>> {
+    let all = history.points.len();
+    let caption = if newest < all {
+        format!("The newest {newest} of {all} points. history.csv holds all.")
+    } else {
+        String::new()
+    };
     vec![
         Card::new("history", "Change points and label changes").table(events(history, definitions).showing(12)),
         Card::new("history", "Trends")
+            .caption(caption)
             .chart(trends(history, definitions, index, newest))
             .table(latest(history, definitions)),
     ]

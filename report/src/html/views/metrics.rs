@@ -98,7 +98,7 @@ fn health<'a>(definitions: &[Definition], runs: &[&'a RunResult]) -> Table<'a> {
     let columns = vec![
         Column::text("run", "Run"),
         Column::csv_only("run_id"),
-        Column::number("severity", "Severity", Unit::Ratio),
+        Column::text("severity", "Severity"),
         Column::csv_only("kind"),
         Column::text("message", "What was found"),
         Column::number("count", "Count", Unit::Count),

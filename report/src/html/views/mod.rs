@@ -26,7 +26,7 @@ pub fn series_cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> V
 pub fn detail_cards<'a>(definitions: &'a [Definition], result: &'a RunResult) -> Vec<Card<'a>> {
     let Some(detail) = &result.detail else { return Vec::new() };
     let mut cards = time::cards(definitions, &result.run, detail);
-    cards.extend(profiles::cards(definitions, detail));
+    cards.extend(profiles::cards(definitions, &result.run, detail));
     cards.extend(communication::cards(&result.run, detail));
     cards.extend(io::cards(detail));
     cards

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use poplake_results::{BurstBin, CallProfile, Definition, Detail, Hotspot, RankedHint, RegionResult, Unit, Usage};
+use poplake_results::{
+    BurstBin, CallProfile, Definition, Detail, Hotspot, RankedHint, RegionResult, RunSummary, Unit, Usage,
+};
 
 use super::{distinct, metric_cells};
 use crate::html::card::Card;
@@ -16,15 +18,15 @@ use crate::text::capitalised;
 /// From the bottom of a stack to its top.
 const ACTIVITIES: [&str; 9] = ["Useful", "MPI", "I/O", "Flush", "Threading", "GPU calls", "Transfer", "Other", "Idle"];
 
-pub fn cards<'a>(definitions: &'a [Definition], detail: &'a Detail) -> Vec<Card<'a>> {
-    let mut cards = vec![usage(&detail.usage), bursts(&detail.bursts), regions(definitions, &detail.regions)];
+pub fn cards<'a>(definitions: &'a [Definition], run: &RunSummary, detail: &'a Detail) -> Vec<Card<'a>> {
+    let mut cards = vec![usage(run, &detail.usage), bursts(&detail.bursts), regions(definitions, &detail.regions)];
     cards.extend(calls(&detail.calls));
     cards.push(hints(&detail.hints));
     cards.extend(hotspots(&detail.hotspots));
     cards
 }
 
-fn usage(usage: &[Usage]) -> Card<'_> {
+fn usage<'a>(run: &RunSummary, usage: &'a [Usage]) -> Card<'a> {
     let threads = distinct(usage.iter().map(|entry| entry.threads.as_str()));
     let mut activities = distinct(usage.iter().map(|entry| entry.activity.as_str()));
     activities.sort_by_key(|activity| ACTIVITIES.iter().position(|known| known == activity).unwrap_or(usize::MAX));
@@ -45,7 +47,7 @@ fn usage(usage: &[Usage]) -> Card<'_> {
         row![thread].into_iter().chain(activities.iter().map(|activity| time(thread, activity).into())).collect()
     });
     Card::new("usage", "Time by thread and activity")
-        .caption("Beyond 128 threads, a column is the mean of neighbouring ones.")
+        .caption(if run.processes > 128 { "Each column is the mean of neighbouring threads." } else { "" })
         .chart(chart)
         .table(Table::new("usage", columns, rows).showing(128))
 }

@@ -97,7 +97,8 @@ impl<'a> Scaling<'a> {
                 }
                 _ => {}
             }
-            Some(self.plot("scaling", &definition.label, definition.unit, series))
+            let caption = if metric == "scaling_efficiency" { "Speedup as a share of the ideal." } else { "" };
+            Some(self.plot("scaling", &definition.label, definition.unit, series).caption(caption))
         };
         ["speedup", "scaling_efficiency", "runtime_ns"].into_iter().filter_map(plot).collect()
     }

@@ -11,6 +11,7 @@ use crate::html::table::{Column, Table, grade_class, row};
 use crate::html::topics::{Topic, topic};
 use crate::html::{name, sentence};
 use crate::number::{counted, duration, exact, format_value};
+use crate::text::capitalised;
 
 const MOST_FINDINGS: usize = 8;
 const MOST_TILES: usize = 5;
@@ -48,7 +49,7 @@ struct Tile<'a> {
 struct Ranked<'a> {
     metric: Cow<'a, str>,
     headline: Cow<'a, str>,
-    evidence: Cow<'a, str>,
+    evidence: String,
     lost: String,
     lost_ns: String,
     /// The length of its bar, in percent of the runtime.
@@ -76,7 +77,7 @@ pub fn panel(
     let findings = result.findings.iter().take(MOST_FINDINGS).map(|finding| Ranked {
         metric: name(&finding.metric),
         headline: sentence(&finding.headline),
-        evidence: sentence(&finding.evidence),
+        evidence: capitalised(&sentence(&finding.evidence)),
         lost: duration(finding.lost_ns),
         lost_ns: exact(Some(finding.lost_ns)),
         bar: (finding.lost_ns / runtime * 100.0).round().min(100.0) as u8,

@@ -1,0 +1,185 @@
+// What a reader can do with a report.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { analyze, card, exported, openView, recorded, withPage } from "./support/browser.js";
+
+const { file, metrics } = analyze(recorded("stencil_strong"));
+const valuesOf = (metric) => metrics.filter((row) => row.metric === metric).map((row) => row.value);
+const cellsOf = (page, metric, scope = ".pane") => page.locator(`${scope} tr:has(> [data-metric="${metric}"]) td`);
+
+test("findings are ranked by time lost, and lead to their evidence", () =>
+  withPage(file, async (page) => {
+    const costs = await page.$$eval(".pane .cost", (all) => all.map((cost) => Number(cost.dataset.value)));
+    assert.ok(costs.length > 0);
+    assert.deepEqual(
+      costs,
+      costs.toSorted((a, b) => b - a),
+    );
+    const link = page.locator(".pane .findings a").first();
+    const title = await link.textContent();
+    await link.click();
+    assert.equal(await page.textContent(".pane h2"), title);
+    await page.goBack();
+    await page.waitForSelector(".pane[data-view=summary]");
+  }));
+
+test("the keyboard walks a table and opens a metric's details", () =>
+  withPage(file, async (page) => {
+    await openView(page, "model");
+    await cellsOf(page, "parallel_efficiency").first().focus();
+    for (const key of ["ArrowDown", "ArrowRight", "Enter"]) await page.keyboard.press(key);
+    const details = await page.innerText("dialog[open]");
+    const value = `${(valuesOf("load_balance")[1] * 100).toFixed(2)} %`;
+    for (const text of [
+      "load_balance",
+      value,
+      "stencil_strong_2",
+      "Likely causes",
+      "Next steps",
+      "The SQL behind it",
+    ]) {
+      assert.ok(details.includes(text), `${text} in ${details}`);
+    }
+    assert.match(await page.textContent("dialog pre"), /select/i);
+    await page.keyboard.press("Escape");
+    assert.equal(await page.locator("dialog[open]").count(), 0);
+  }));
+
+test("thresholds recolour at once, are remembered and can be reset", () =>
+  withPage(file, async (page) => {
+    const grades = () =>
+      cellsOf(page, "parallel_efficiency").evaluateAll((cells) => cells.map((cell) => cell.className));
+    const expected = (critical, attention) =>
+      valuesOf("parallel_efficiency").map((value) =>
+        value < critical ? "critical" : value < attention ? "attention" : "good",
+      );
+    assert.deepEqual(await grades(), expected(0.6, 0.85));
+    await page.getByRole("button", { name: "Thresholds" }).click();
+    await page.fill("[name=critical]", "99.5");
+    assert.deepEqual(await grades(), expected(0.995, 0.995));
+    assert.notDeepEqual(await grades(), expected(0.6, 0.85));
+    await page.reload();
+    assert.deepEqual(await grades(), expected(0.995, 0.995));
+    await page.getByRole("button", { name: "Thresholds" }).click();
+    await page.getByRole("button", { name: "Reset" }).click();
+    assert.deepEqual(await grades(), expected(0.6, 0.85));
+  }));
+
+test("all time plots share one zoom, by pointer and by keyboard", () =>
+  withPage(file, async (page) => {
+    await openView(page, "timeline");
+    const axes = () =>
+      page.$$eval(".pane .canvas", (plots) =>
+        plots.map((plot) =>
+          [...plot.querySelectorAll("text")]
+            .map((text) => text.textContent)
+            .filter((text) => /^[\d.]+ [nµm]?s$/.test(text))
+            .join(),
+        ),
+      );
+    const whole = await axes();
+    assert.equal(whole.length, 3);
+    const { x, y, width, height } = await page.locator(".pane .canvas").first().boundingBox();
+    await page.mouse.move(x + width * 0.5, y + height / 2);
+    await page.mouse.down();
+    await page.mouse.move(x + width * 0.6, y + height / 2);
+    await page.mouse.up();
+    const zoomed = await axes();
+    assert.notEqual(zoomed[0], whole[0]);
+    assert.deepEqual(zoomed, [zoomed[0], zoomed[0], zoomed[0]]);
+    await page.mouse.move(x + width * 0.7, y + height / 2);
+    assert.match(await page.innerText("#tooltip"), / to /);
+    await page.locator(".pane .canvas").last().press("0");
+    assert.deepEqual(await axes(), whole);
+  }));
+
+test("two views, or two runs, stand side by side", () =>
+  withPage(file, async (page) => {
+    await page.getByRole("button", { name: "Side by side" }).click();
+    const [left, right] = await page.locator(".pane").all();
+    await left.locator(".view-choice").selectOption("usage");
+    await right.locator(".view-choice").selectOption("usage");
+    await right.locator(".run-choice select").selectOption({ index: 1 });
+    const threads = (pane) => pane.locator("[data-file=usage] tbody tr").count();
+    assert.deepEqual([await threads(left), await threads(right)], [8, 2]);
+    const [a, b] = [await left.boundingBox(), await right.boundingBox()];
+    assert.ok(a.y === b.y && a.x + a.width <= b.x);
+  }));
+
+test("tables sort by their values", () =>
+  withPage(file, async (page) => {
+    await openView(page, "calls");
+    await card(page, "MPI calls").getByRole("button", { name: "Calls" }).click();
+    const counts = await card(page, "MPI calls")
+      .locator("td:nth-child(3)")
+      .evaluateAll((cells) => cells.map((cell) => Number(cell.dataset.value)));
+    assert.ok(new Set(counts).size > 1);
+    assert.deepEqual(
+      counts,
+      counts.toSorted((a, b) => b - a),
+    );
+  }));
+
+test("tables and plots export as CSV, SVG and PNG", () =>
+  withPage(file, async (page) => {
+    const csv = String(await exported(page, "Application efficiency", "CSV"));
+    assert.ok(csv.includes(`\nload_balance,${valuesOf("load_balance").join(",")}\n`), csv);
+    for (const [title, text] of [
+      ["Application efficiency", "Load balance"],
+      ["Threads over time", " ms"],
+    ]) {
+      const picture = String(await exported(page, title, "SVG"));
+      assert.ok(picture.startsWith("<svg xmlns=") && picture.includes(text) && !picture.includes("var("), title);
+      const png = await exported(page, title, "PNG");
+      assert.equal(png.toString("latin1", 1, 4), "PNG");
+      assert.equal(png.readUInt32BE(16), 2 * Number(picture.match(/width="(\d+)"/)[1]));
+    }
+  }));
+
+test("printing lays out every view with its plots", () =>
+  withPage(file, async (page) => {
+    await page.emulateMedia({ media: "print" });
+    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+    assert.equal(await page.locator("#paper h2:visible").count(), await page.locator("nav a").count());
+    assert.equal(await page.locator("#paper .canvas svg:visible").count(), await page.locator("#paper .plot").count());
+    assert.equal(await page.locator("button:visible, nav:visible").count(), 0);
+  }));
+
+test("the theme follows the system and the button", () =>
+  withPage(
+    file,
+    async (page) => {
+      const red = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)));
+      assert.ok((await red()) < 50);
+      await page.getByRole("button", { name: "Dark" }).click();
+      assert.ok((await red()) > 200);
+    },
+    { colorScheme: "dark" },
+  ));
+
+test("no view is wider than a narrow window", () =>
+  withPage(
+    file,
+    async (page) => {
+      for (const view of await page.$$eval("nav a", (links) => links.map((link) => link.hash.slice(1)))) {
+        await openView(page, view);
+        assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), view);
+      }
+    },
+    { viewport: { width: 390, height: 800 } },
+  ));
+
+test("tables are readable without JavaScript", () =>
+  withPage(
+    file,
+    async (page) => {
+      const shown = await cellsOf(page, "load_balance", "#model").allInnerTexts();
+      assert.deepEqual(
+        shown.map(parseFloat),
+        valuesOf("load_balance").map((value) => Number((value * 100).toFixed(2))),
+      );
+      assert.equal(await page.locator("table:visible").count(), await page.locator("table").count());
+      assert.equal(await page.locator("button:visible").count(), 0);
+    },
+    { javaScriptEnabled: false },
+  ));

@@ -1,0 +1,178 @@
+// Every view of each kind of run, with its numbers compared to `poplake metrics`.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { analyze, card, exported, openView, recorded, withPage } from "./support/browser.js";
+import { gpuTrace, regionTrace } from "./support/traces.js";
+
+const SCALES = { "": 1, "%": 0.01, GHz: 1, ns: 1, µs: 1e3, ms: 1e6, s: 1e9, B: 1, kB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12 };
+
+/** The text is the value, rounded to the digits that it has. */
+function assertShows(text, value, what) {
+  if (value === null) return assert.equal(text, "n/a", what);
+  const [, digits, decimals = "", exponent = "0", unit = ""] = text.match(
+    /^(-?[\d,]+(?:\.(\d+))?)(?:e(-?\d+))?(?: (\S+?)(?:\/s)?)?$/,
+  );
+  const scale = SCALES[unit] * 10 ** exponent;
+  const error = Math.abs(Number(digits.replaceAll(",", "")) - value / scale);
+  assert.ok(error <= 0.5001 * 10 ** -decimals.length, `${what}: ${text} for ${value}`);
+}
+
+function shownMetrics(page) {
+  return page.$$eval(".pane .metrics td:not(.absent), .pane .tiles dd", (cells) =>
+    cells.map((cell) => ({
+      metric: cell.dataset.metric ?? cell.parentElement.cells[0].dataset.metric,
+      run:
+        cell.closest("table")?.rows[0].cells[cell.cellIndex].dataset.run ??
+        document.querySelector(".run-choice select").value,
+      text: cell.firstChild.textContent,
+      value: cell.dataset.value ? Number(cell.dataset.value) : null,
+    })),
+  );
+}
+
+async function assertDrawn(page, view) {
+  assert.ok((await page.locator(".pane .card:visible, .pane .notice").count()) > 0, `${view} is empty`);
+  const drawings = await page.$$eval(".pane .plot", (plots) =>
+    plots.map((plot) =>
+      [...plot.querySelectorAll("svg path[style]:not(.legend *)")].map((mark) => mark.getAttribute("d")).join(""),
+    ),
+  );
+  for (const paths of drawings) assert.match(paths, /^(?!.*(NaN|Infinity))M/, `a plot of ${view}`);
+  assert.doesNotMatch(await page.innerText(".pane"), /NaN|undefined|Infinity/, view);
+}
+
+/** Clicks through all views, runs and plot options. Every metric must be shown, and rightly. */
+async function tour(page, { metrics, out }, { has, lacks }) {
+  const expected = new Map(metrics.map((row) => [`${row.run_id} ${row.metric}`, row.value]));
+  const seen = new Set();
+  const views = await page.$$eval("nav a", (links) => links.map((link) => link.hash.slice(1)));
+  assert.deepEqual(
+    has.filter((view) => !views.includes(view)),
+    [],
+    "missing views",
+  );
+  assert.deepEqual(
+    lacks.filter((view) => views.includes(view)),
+    [],
+    "views that do not apply",
+  );
+  for (const view of views) {
+    await openView(page, view);
+    const menu = page.locator(".pane .run-choice select");
+    const runs = (await menu.isVisible()) ? await menu.locator("option").count() : 0;
+    for (let index = 0; index < Math.max(1, runs); index++) {
+      if (runs > 0) await menu.selectOption({ index });
+      await assertDrawn(page, view);
+      for (const { run, metric, text, value } of await shownMetrics(page)) {
+        assert.equal(value, expected.get(`${run} ${metric}`), `${metric} in ${view}`);
+        assertShows(text, value, metric);
+        seen.add(`${run} ${metric}`);
+      }
+    }
+    for (const option of await page.locator(".pane .controls [aria-pressed]").all()) {
+      await option.click();
+      await assertDrawn(page, view);
+    }
+  }
+  assert.deepEqual(
+    [...expected.keys()].filter((key) => !seen.has(key)),
+    [],
+    "metrics that no view shows",
+  );
+  for (const name of await page.$$eval("table[data-file]", (tables) => tables.map((table) => table.dataset.file))) {
+    assert.ok(existsSync(join(out, `${name}.csv`)), `${name}.csv`);
+  }
+}
+
+function metricText(page, metric) {
+  return page
+    .locator(`.pane tr:has(> [data-metric="${metric}"]) td`)
+    .first()
+    .evaluate((cell) => cell.firstChild.textContent);
+}
+
+test("an MPI series", async () => {
+  const report = analyze(recorded("stencil_strong"));
+  await withPage(report.file, async (page) => {
+    const has = [
+      "summary",
+      "overview",
+      "model",
+      "scaling",
+      "timeline",
+      "usage",
+      "calls",
+      "matrix",
+      "waits",
+      "glossary",
+    ];
+    await tour(page, report, { has, lacks: ["runtime", "domains", "counters", "hotspots"] });
+    await openView(page, "scaling");
+    assert.match(await card(page, "Speedup").textContent(), /Ideal/);
+    assert.match(await card(page, "Projection to larger runs").locator("svg").textContent(), /Extrapolated/);
+    const plotted = String(await exported(page, "Speedup", "CSV"))
+      .split("\n")
+      .filter((line) => line.includes(",Measured,"));
+    const speedups = report.metrics.filter((row) => row.metric === "speedup").map((row) => row.value);
+    assert.deepEqual(
+      plotted.map((line) => Number(line.split(",")[2])),
+      speedups,
+    );
+  });
+});
+
+test("a hybrid series, too short for a projection", async () => {
+  const report = analyze(recorded("hybrid"));
+  await withPage(report.file, async (page) => {
+    await tour(page, report, { has: ["model", "runtime", "scaling", "timeline"], lacks: ["domains", "counters"] });
+    await openView(page, "scaling");
+    assert.equal(await card(page, "Projection to larger runs").count(), 0);
+  });
+});
+
+test("a GPU run", async () => {
+  const report = analyze(gpuTrace());
+  await withPage(report.file, async (page) => {
+    await tour(page, report, { has: ["model", "domains", "timeline", "calls"], lacks: ["scaling", "io", "matrix"] });
+    await openView(page, "domains");
+    assert.equal(await metricText(page, "device_parallel_efficiency"), "45.00 %");
+    assert.equal(await metricText(page, "device_load_balance"), "75.00 %");
+  });
+});
+
+test("an I/O run", async () => {
+  const report = analyze(recorded("posix_io"));
+  await withPage(report.file, async (page) => {
+    await tour(page, report, { has: ["io"], lacks: ["scaling", "domains"] });
+    await openView(page, "io");
+    for (const title of ["I/O efficiency", "Time by operation", "Requests by size", "Files"]) {
+      assert.equal(await card(page, title).count(), 1, title);
+    }
+  });
+});
+
+test("a region named like markup, in a run named like a formula", async () => {
+  const region = "</script><img src=x>";
+  const report = analyze(regionTrace("=1+1", region));
+  await withPage(report.file, async (page) => {
+    await tour(page, report, { has: ["regions", "timeline"], lacks: ["scaling", "io"] });
+    await openView(page, "model");
+    assert.equal(await metricText(page, "load_balance"), "75.00 %");
+    assert.match(String(await exported(page, "Application efficiency", "CSV")), /^metric,'=1\+1\n/);
+    await openView(page, "regions");
+    assert.ok((await page.locator(".pane td").allTextContents()).includes(region));
+    await openView(page, "timeline");
+    await page.getByRole("button", { name: "By call" }).click();
+    const legend = await card(page, "Threads over time")
+      .locator(".legend")
+      .evaluateAll((items) => items.map((item) => [item.textContent, getComputedStyle(item.firstChild).fill]));
+    const colours = new Map(legend);
+    assert.ok(colours.has(region) && colours.has("MPI_Barrier"), String(legend));
+    assert.notEqual(colours.get(region), colours.get("MPI_Barrier"));
+    assert.ok(String(await exported(page, "Threads over time", "SVG")).includes("&lt;/script&gt;&lt;img src=x&gt;"));
+    assert.equal(await page.locator("img").count(), 0);
+  });
+  assert.match(readFileSync(join(report.out, "regions.csv"), "utf8"), /^'=1\+1,.*<\/script><img src=x>/m);
+});

@@ -1,0 +1,99 @@
+// Runs the binary named by POPLAKE, and opens what it writes in Chromium.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const OFFLINE_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+const scratch = mkdtempSync(join(tmpdir(), "poplake-browser-"));
+let launched;
+
+after(async () => {
+  await (await launched)?.close();
+  rmSync(scratch, { recursive: true });
+});
+
+function findChromium() {
+  const folders = process.env.PATH.split(delimiter);
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
+  return candidates.find(existsSync) ?? assert.fail("no chromium on PATH");
+}
+
+export function newFolder() {
+  return mkdtempSync(join(scratch, "case-"));
+}
+
+export function recorded(name) {
+  return fileURLToPath(new URL(`../../traces/recorded/${name}`, import.meta.url));
+}
+
+export function poplake(...args) {
+  assert.ok(process.env.POPLAKE, "set POPLAKE to the path of the binary");
+  return execFileSync(resolve(process.env.POPLAKE), args, { encoding: "utf8", stdio: "pipe" });
+}
+
+/** Analyses traces into a new lake. Returns the report's folder and file, and the rows of `metrics`. */
+export function analyze(...inputs) {
+  const folder = newFolder();
+  const [lake, out] = [join(folder, "lake"), join(folder, "report")];
+  poplake("analyze", ...inputs, "--lake", lake, "--out", out);
+  return {
+    out,
+    file: join(out, "report.html"),
+    metrics: JSON.parse(poplake("metrics", "--format", "json", "--lake", lake)),
+  };
+}
+
+/** Hands `use` a page, then fails if the page logged anything, threw, or asked for anything but itself. */
+export async function withPage(file, use, options = {}) {
+  launched ??= chromium.launch({ executablePath: findChromium(), args: OFFLINE_FLAGS });
+  const context = await (
+    await launched
+  ).newContext({ viewport: { width: 1360, height: 900 }, offline: true, ...options });
+  const page = await context.newPage();
+  const problems = [];
+  page.on("console", (message) => problems.push(`console: ${message.text()}`));
+  page.on("pageerror", (error) => problems.push(`error: ${error.stack}`));
+  page.on("request", (request) => {
+    const isPage = request.isNavigationRequest() && request.url().startsWith("file:");
+    if (!isPage && !/^(blob|data):/.test(request.url())) problems.push(`request: ${request.url()}`);
+  });
+  try {
+    await page.goto(pathToFileURL(file).href);
+    await use(page);
+    assert.deepEqual(problems, []);
+  } finally {
+    await context.close();
+  }
+}
+
+export async function openView(page, view) {
+  await page.click(`nav a[href="#${view}"]`);
+  await page.waitForSelector(`.pane[data-view="${view}"]`);
+}
+
+export function card(page, title) {
+  return page.locator(".pane .card", { has: page.getByRole("heading", { name: title, exact: true }) });
+}
+
+/** Presses a card's export button, and returns the saved bytes. */
+export async function exported(page, title, format) {
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    card(page, title).getByRole("button", { name: format, exact: true }).click(),
+  ]);
+  return Buffer.concat(await (await download.createReadStream()).toArray());
+}
