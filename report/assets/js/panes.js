@@ -68,6 +68,7 @@ export function showPanes() {
   for (const link of all(document, "nav a")) {
     link.ariaCurrent = places.some(({ view }) => link.getAttribute("href") === `#${view}`) ? "page" : null;
   }
+  document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   for (const { element, life } of openPanes.splice(places.length)) {
     life.abort();
     element.remove();
@@ -148,7 +149,7 @@ function featuredCards(run) {
  * @param {HTMLElement} root
  * @param {AbortSignal} signal
  */
-export function activate(root, signal) {
+function activate(root, signal) {
   regrade(root);
   for (const values of all(root, "details.values")) values.removeAttribute("open");
   for (const card of all(root, "figure.card")) {

@@ -5,6 +5,8 @@ import { Frame, boxPath, clipped, fillMark, label, lineMark, linePath, markerPat
 import { seriesColour } from "./palette.js";
 import { extentOf, linearScale, logScale, powerTicks, ticksAround } from "./scales.js";
 
+const MOST_MARKERS = 32;
+
 /**
  * @param {LinesChart} chart
  * @returns {Plot}
@@ -118,12 +120,13 @@ function curveMarks(curve, index, xs, y) {
   const highs = points(curve.high ?? []);
   const ranges = points(curve.low ?? []).map(([x, low], at) => `M${x - 3} ${low}h6m-3 0V${highs[at][1]}m-3 0h6`);
   const fitted = points(curve.projected ?? []);
+  const marked = measured.length <= MOST_MARKERS ? measured : [];
   const start = measured.slice(-1).filter(([x]) => fitted.length > 0 && x < fitted[0][0]);
   return [
     lineMark(linePath([...start, ...fitted]), colour, curve.name, "dashed"),
     lineMark(ranges.join(""), colour, curve.name, "thin"),
     lineMark(linePath(measured), colour, curve.name),
-    fillMark(measured.map(([x, at]) => markerPath(index, x, at)).join(""), colour, curve.name),
+    fillMark(marked.map(([x, at]) => markerPath(index, x, at)).join(""), colour, curve.name),
   ];
 }
 

@@ -45,7 +45,7 @@ function visiblePoints([from, to]) {
 function drawTrends(chart, { width, range }) {
   const frame = new Frame(width);
   frame.legend([MEDIAN_KEY, CHANGE_KEY, LABEL_KEY, ACCEPTED_KEY]);
-  const columns = width > 680 ? 2 : 1;
+  const columns = width > 620 ? 2 : 1;
   let top = frame.top;
   const areas = chart.trends.map((trend, index) => {
     const column = index === 0 ? 0 : (index - 1) % columns;

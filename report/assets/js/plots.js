@@ -152,7 +152,9 @@ export class PlotView {
       button(sign, () => apply(zoom), { "aria-label": name, title: `${name} (${keys[0]})` }),
     );
     // One set of buttons serves all plots of a panel.
-    if (!canvas.closest(".panel")?.querySelector(".controls output")) this.controls.append(this.rangeText, ...buttons);
+    if (!canvas.closest(".panel")?.querySelector(".zoom")) {
+      this.controls.append(html("div", { class: "zoom" }, this.rangeText, ...buttons));
+    }
     canvas.tabIndex = 0;
     zoomEvents.addEventListener(zoom.key, () => this.draw(), { signal });
     canvas.addEventListener("dblclick", () => zoomTo(zoom, zoom.extent));

@@ -1,6 +1,8 @@
 // Lays out every view for paper, for the run that is chosen.
 import { all, copyOf, html, one } from "./dom.js";
-import { activate, currentPlaces, panelsFor, sourceViews } from "./panes.js";
+import { currentPlaces, panelsFor, sourceViews } from "./panes.js";
+import { PlotView } from "./plots.js";
+import { regrade } from "./settings.js";
 
 const RUNS_PER_PRINTED_TABLE = 6;
 
@@ -12,7 +14,8 @@ export function enablePrinting() {
     paper.replaceChildren(...sourceViews().flatMap((view) => printedView(view, currentPlaces()[0].run)));
     for (const table of all(paper, "table.metrics")) table.replaceWith(...narrowTables(table));
     for (const notes of all(paper, "details:has(> .footnotes)")) notes.setAttribute("open", "");
-    activate(paper, life.signal);
+    regrade(paper);
+    for (const host of all(paper, ".plot")) new PlotView(host, "Plot", life.signal);
     // The drawings scale with the page; drawing again while it is laid out would only disturb it.
     life.abort();
   });

@@ -68,7 +68,7 @@ impl<'a> App<'a> {
             let branch = key.branch.as_ref().map(|branch| format!("branch {branch}"));
             let parts: Vec<String> =
                 key.machine.iter().cloned().chain([key.configuration.clone()]).chain(branch).collect();
-            let guide = "One point per commit, oldest first. Drag across a plot to zoom all of them.";
+            let guide = "One point per commit, oldest first.";
             view_of(format!("history-{index}"), &parts.join(", "), guide, &cards)
         };
         let links = vec![

@@ -14,13 +14,17 @@ const MODULES: &str = embed!("js":
     "plots.js", "settings.js", "tables.js", "export.js", "details.js", "panes.js", "print.js", "main.js"
 );
 
-/// The modules in one scope, since a page on disk cannot import. So an import takes one line, and top-level names
-/// are unique across the files.
+/// The modules in one scope, since a page on disk cannot import. So top-level names are unique across the files.
 pub static SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let mut script = String::from("(() => {\n\"use strict\";\n");
-    for line in MODULES.lines().filter(|line| !line.starts_with("import ")) {
-        script += line.strip_prefix("export ").unwrap_or(line);
-        script.push('\n');
+    let mut in_import = false;
+    for line in MODULES.lines() {
+        if in_import || line.starts_with("import ") {
+            in_import = !line.ends_with(';');
+        } else {
+            script += line.strip_prefix("export ").unwrap_or(line);
+            script.push('\n');
+        }
     }
     script + "})();"
 });

@@ -63,13 +63,13 @@ pub const TOPICS: &[Topic] = &[
         id: "history",
         section: EFFICIENCY,
         title: "History",
-        guide: "One point per commit, oldest first. Drag across a plot to zoom.",
+        guide: "One point per commit, oldest first. A change point is where a metric moved to a new level and stayed.",
     },
     Topic {
         id: "timeline",
         section: INSIDE,
         title: "Timeline",
-        guide: "Drag across a plot to zoom all of them; double-click to go back. Point at a legend entry to single it out.",
+        guide: "What the threads do, and when. Look for phases in which some work while the others wait.",
     },
     Topic {
         id: "usage",

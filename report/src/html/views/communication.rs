@@ -10,7 +10,7 @@ pub fn cards<'a>(run: &RunSummary, detail: &'a Detail) -> Vec<Card<'a>> {
     vec![
         matrix(run, &detail.matrix),
         waits(&detail.waits),
-        blame(&detail.blame),
+        blame(run, &detail.blame),
         critical_path(&detail.critical_path),
         replays(&detail.replays),
     ]
@@ -62,7 +62,7 @@ fn waits(waits: &[WaitState]) -> Card<'_> {
         .table(Table::new("waits", columns, rows).showing(20))
 }
 
-fn blame(blame: &[Blame]) -> Card<'_> {
+fn blame<'a>(run: &RunSummary, blame: &[Blame]) -> Card<'a> {
     let mut by_rank: Vec<&Blame> = blame.iter().collect();
     by_rank.sort_by_key(|entry| entry.task);
     let curve =
@@ -84,8 +84,12 @@ fn blame(blame: &[Blame]) -> Card<'_> {
     let rows = blame.iter().map(|entry| {
         row![rank(entry.task), entry.waited_ns, entry.caused_ns, entry.ideal_waited_ns, entry.ideal_caused_ns]
     });
+    let mut caption = String::from("Look for ranks that wait little and make others wait long.");
+    if blame.len() < run.ranks as usize {
+        caption += &format!(" Of {} ranks, these are the {} most waited for.", run.ranks, blame.len());
+    }
     Card::new("waits", "Who waits, and for whom")
-        .caption("Look for ranks that wait little and make others wait long. Of more than 64 ranks, those most waited for are shown.")
+        .caption(caption)
         .chart(chart)
         .table(Table::new("blame", columns, rows).showing(64))
 }
