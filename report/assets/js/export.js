@@ -1,8 +1,10 @@
 // Saves a card's table or plot as CSV, SVG or PNG.
 import { all, button, html, one, svg } from "./dom.js";
+import { textWidth } from "./frame.js";
 
 const PICTURE_MARGIN = 16;
 const PICTURE_HEADING = 30;
+const FOOTNOTE_LINE = 17;
 /** Browsers refuse larger canvases. */
 const LONGEST_PNG_SIDE = 16000;
 const DRAWING_STYLES = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linejoin", "opacity"];
@@ -91,7 +93,7 @@ function plotPicture(root) {
 }
 
 /**
- * A table as the browser laid it out.
+ * A table as the browser laid it out, with its footnotes.
  * @param {HTMLTableElement} table
  * @returns {Picture}
  */
@@ -111,7 +113,7 @@ function tablePicture(table) {
   }
   const walker = document.createTreeWalker(table, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node instanceof Text; node = walker.nextNode()) {
-    if (!node.parentElement || node.parentElement.matches("sup") || !node.data.trim()) continue;
+    if (!node.parentElement || !node.data.trim()) continue;
     const style = getComputedStyle(node.parentElement);
     const font = { fill: style.color, "font-size": style.fontSize, "font-weight": style.fontWeight };
     for (const { text, bounds } of textLines(node)) {
@@ -120,7 +122,27 @@ function tablePicture(table) {
       );
     }
   }
-  return { marks, width: origin.width, height: origin.height };
+  const footnotes = all(table.closest(".card") ?? table, ".footnotes li");
+  const font = { fill: getComputedStyle(table).color, "font-size": 11 };
+  const lines = footnotes.flatMap((note, index) => wrapped(`${index + 1}. ${note.textContent}`, origin.width));
+  marks.push(
+    ...lines.map((text, index) => svg("text", { y: origin.height + (index + 1) * FOOTNOTE_LINE, ...font }, text)),
+  );
+  return { marks, width: origin.width, height: origin.height + lines.length * FOOTNOTE_LINE };
+}
+
+/**
+ * @param {string} text
+ * @param {number} width
+ */
+function wrapped(text, width) {
+  const [first, ...words] = text.split(" ");
+  const lines = [first];
+  for (const word of words) {
+    if (textWidth(`${lines.at(-1)} ${word}`) > width) lines.push(word);
+    else lines[lines.length - 1] += ` ${word}`;
+  }
+  return lines;
 }
 
 /**

@@ -62,7 +62,7 @@ impl<'a> App<'a> {
                 vec![Card::new("history", "Newest point").table(verdict_table(own, definitions, |_| Cell::Empty))];
             cards.extend(views::history::cards(history, definitions, index, usize::MAX));
             for table in cards.iter_mut().filter_map(|card| card.table.as_mut()) {
-                table.shown = 500;
+                table.shown = usize::MAX;
             }
             let key = &history.key;
             let branch = key.branch.as_ref().map(|branch| format!("branch {branch}"));
