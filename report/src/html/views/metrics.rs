@@ -35,7 +35,8 @@ pub fn cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> Vec<Card
         let view = HOMES.iter().find(|(known, _)| *known == group).map_or("overview", |&(_, view)| view);
         let mut nodes = outline.tree(group);
         let figures = nodes.extract_if(.., |node| group == "io" && node.definition.unit != Unit::Efficiency).collect();
-        cards.push(Card { featured: IN_SUMMARY.contains(&group), ..grid(view, group_title(group), nodes) });
+        let card = grid(view, group_title(group), nodes).caption(caption(group, &outline));
+        cards.push(Card { featured: IN_SUMMARY.contains(&group), ..card });
         cards.push(grid("io", "I/O figures", figures));
         if group == "hybrid" {
             cards.push(grid("runtime", "MPI, between ranks", subtree(&outline, "mpi_parallel_efficiency")));
@@ -44,6 +45,20 @@ pub fn cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> Vec<Card
     }
     cards.push(Card::new("health", "Diagnostics").table(health(definitions, &family.runs)));
     cards
+}
+
+/// How a tree ties in with the others, where its indentation does not show it.
+fn caption(group: &str, outline: &Outline) -> &'static str {
+    let has = |metric: &str| outline.definitions().iter().any(|definition| definition.name == metric);
+    match group {
+        "hybrid" if has("inner_parallel_efficiency") => {
+            "Parallel efficiency is the product of the MPI and the inner one."
+        }
+        "host" if has("mpi_parallel_efficiency") => {
+            "Host parallel efficiency is offload times MPI parallel efficiency."
+        }
+        _ => "",
+    }
 }
 
 fn subtree<'a>(outline: &Outline<'a>, root: &str) -> Vec<Node<'a>> {

@@ -131,20 +131,19 @@ fn calls(calls: &[CallProfile]) -> Vec<Card<'_>> {
 }
 
 fn call_title(kind: &str) -> String {
-    let runtime = match kind {
-        "kernel" => return "GPU kernels".into(),
-        "mpi" => "MPI",
-        "mpi_io" => "MPI-IO",
-        "io" | "posix_io" => "POSIX I/O",
-        "openmp" => "OpenMP",
-        "cuda" => "CUDA",
-        "hip" => "HIP",
-        "gpu" => "GPU runtime",
-        "nccl" => "NCCL",
-        "opencl" => "OpenCL",
-        other => return capitalised(&name(other).replace('_', " ")),
-    };
-    format!("{runtime} calls")
+    match kind {
+        "mpi" => "MPI calls".into(),
+        "mpi_io" => "MPI-IO calls".into(),
+        "posix_io" => "POSIX I/O calls".into(),
+        "flush" => "Flushes of the trace buffer".into(),
+        "openmp" => "OpenMP calls".into(),
+        "pthread" => "Pthread calls".into(),
+        "ompss" => "OmpSs calls".into(),
+        "gpu_api" => "GPU runtime calls on the host".into(),
+        "kernel" => "GPU kernels".into(),
+        "transfer" => "GPU transfers".into(),
+        other => capitalised(&name(other).replace('_', " ")) + " calls",
+    }
 }
 
 fn hotspots(hotspots: &[Hotspot]) -> Vec<Card<'_>> {
