@@ -28,12 +28,15 @@ export function textWidth(text, size = 11) {
 }
 
 /**
+ * Cuts the middle, because names tend to differ at their ends.
  * @param {string} text
  * @param {number} length
  */
 export function clipped(text, length) {
   const characters = [...text];
-  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
+  if (characters.length <= length) return text;
+  const head = Math.floor((length - 1) / 2);
+  return `${characters.slice(0, head).join("")}…${characters.slice(head + 1 - length).join("")}`;
 }
 
 /**

@@ -2,7 +2,7 @@
 
 /** @type {Map<string, string[]>} */
 const SHADES = new Map([
-  ["Useful", ["var(--series-0)", "#79aef0", "#16407c"]],
+  ["Useful", ["var(--series-0)", "#79aef0", "#16407c", "#8b84e0", "#4b3fa8", "#c3c9f7"]],
   [
     "MPI",
     [
@@ -25,17 +25,14 @@ const SHADES = new Map([
   ["Transfer", ["var(--series-4)", "#2a8aa8", "#c2e8f7"]],
   ["Other", ["var(--series-7)", "#a9b2c0", "#434b59"]],
   ["Idle", ["var(--idle)", "#b9c1cd"]],
-  [
-    "region",
-    ["#3f82d6", "#8ccdf0", "#1b3f7d", "#36b5ae", "#8b84e0", "#17707f", "#c3c9f7", "#4b3fa8", "#a4e3d4", "#5c7fa3"],
-  ],
+  ["region", ["#36b5ae", "#8ccdf0", "#1b3f7d", "#8b84e0", "#17707f", "#c3c9f7", "#4b3fa8", "#a4e3d4", "#5c7fa3"]],
 ]);
 
 const ANY_COLOUR = [0, 1, 2, 3, 4, 5, 6, 7].map((index) => `var(--series-${index})`);
 ANY_COLOUR.push("#1b3f7d", "#f7d154", "#8fdcb6", "#7d2d74", "#f7a893", "#0a5c4c", "#8b84e0", "#86431a");
 
 /** @type {Map<string, string[]>} */
-const namesMet = new Map();
+const namesMet = new Map([["call Useful", ["Useful"]]]);
 
 /** @param {number} index */
 export function seriesColour(index) {

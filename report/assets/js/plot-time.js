@@ -21,7 +21,7 @@ export function timeZoom(key, extent) {
  */
 export function timeBox(frame, height, range) {
   const box = {
-    left: frame.width < 520 ? 76 : 116,
+    left: frame.width < 520 ? 74 : 92,
     right: frame.width - 4,
     top: frame.top,
     bottom: frame.top + height,

@@ -134,6 +134,19 @@ fn every_table_has_a_csv_file_with_all_its_rows() {
 }
 
 #[test]
+fn streams_that_share_a_name_stay_apart() {
+    let entries =
+        [("S7", "Idle", 1.0), ("S7", "Useful", 2.0), ("S7", "Idle", 3.0), ("host", "MPI", 4.0), ("S7", "Useful", 5.0)];
+    let usage =
+        entries.map(|(name, activity, time_ns)| Usage { threads: name.into(), activity: activity.into(), time_ns });
+    let detail = Some(Detail { usage: usage.into(), ..Detail::default() });
+    let files = files(&study(vec![RunResult { detail, ..run("a", 4) }]), Thresholds::default());
+    let expected =
+        "run,run_id,threads,useful_ns,mpi_ns,idle_ns\na,r4,S7,2,,1\na,r4,S7,,,3\na,r4,host,,4,\na,r4,S7,5,,\n";
+    assert_eq!(text_of(&files, "usage.csv"), expected);
+}
+
+#[test]
 fn detail_gives_way_to_the_size_limit_and_the_largest_run_keeps_it() {
     let detailed = |ranks| RunResult { detail: Some(largest_detail(&"<".repeat(60))), ..run("a", ranks) };
     let study = study((1..=188).map(|ranks| run("a", ranks)).chain((189..=200).map(detailed)).collect());

@@ -7,6 +7,7 @@ mod metrics;
 mod profiles;
 mod scaling;
 pub mod summary;
+mod threads;
 mod time;
 
 use poplake_results::{Definition, Measure, RunResult};

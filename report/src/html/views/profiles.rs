@@ -1,11 +1,10 @@
 //! Where the time goes: by thread, burst length, region, call and function.
 
-use std::collections::HashMap;
-
 use poplake_results::{
     BurstBin, CallProfile, Definition, Detail, Hotspot, RankedHint, RegionResult, RunSummary, Unit, Usage,
 };
 
+use super::threads::{naming_note, thread_name};
 use super::{distinct, metric_cells};
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve};
@@ -27,14 +26,14 @@ pub fn cards<'a>(definitions: &'a [Definition], run: &RunSummary, detail: &'a De
 }
 
 fn usage<'a>(run: &RunSummary, usage: &'a [Usage]) -> Card<'a> {
-    let threads = distinct(usage.iter().map(|entry| entry.threads.as_str()));
+    let threads = by_thread(usage);
     let mut activities = distinct(usage.iter().map(|entry| entry.activity.as_str()));
     activities.sort_by_key(|activity| ACTIVITIES.iter().position(|known| known == activity).unwrap_or(usize::MAX));
-    let times: HashMap<_, _> = usage.iter().map(|entry| ((&*entry.threads, &*entry.activity), entry.time_ns)).collect();
-    let time = |thread: &str, activity: &str| times.get(&(thread, activity)).copied();
+    let time =
+        |thread: &[&Usage], activity: &str| Some(thread.iter().find(|entry| entry.activity == activity)?.time_ns);
     let curve = |activity: &&str| Curve::new(activity, threads.iter().map(|thread| time(thread, activity)));
     let chart = Chart::Columns {
-        labels: threads.iter().map(|thread| name(thread).into()).collect(),
+        labels: threads.iter().map(|thread| name(&thread_name(run, &thread[0].threads)).into()).collect(),
         x_title: "Thread",
         unit: Unit::Ns,
         stacked: true,
@@ -43,13 +42,28 @@ fn usage<'a>(run: &RunSummary, usage: &'a [Usage]) -> Card<'a> {
     let key = |activity: &str| format!("{}_ns", activity.to_lowercase().replace('/', "").replace(' ', "_"));
     let mut columns = vec![Column::text("threads", "Thread")];
     columns.extend(activities.iter().map(|activity| Column::number(key(activity), activity, Unit::Ns)));
-    let rows = threads.iter().map(|&thread| {
-        row![thread].into_iter().chain(activities.iter().map(|activity| time(thread, activity).into())).collect()
+    let rows = threads.iter().map(|thread| {
+        let times = activities.iter().map(|activity| time(thread, activity).into());
+        [Cell::Text(thread_name(run, &thread[0].threads))].into_iter().chain(times).collect()
     });
+    let grouping = if run.processes > 128 { "Each column is the mean of neighbouring threads." } else { "" };
     Card::new("usage", "Time by thread and activity")
-        .caption(if run.processes > 128 { "Each column is the mean of neighbouring threads." } else { "" })
+        .caption(format!("{grouping}{}", naming_note(run)).trim())
         .chart(chart)
         .table(Table::new("usage", columns, rows).showing(128))
+}
+
+/// Names do not identify a thread: the streams of different ranks often share one.
+fn by_thread(usage: &[Usage]) -> Vec<Vec<&Usage>> {
+    let mut threads: Vec<Vec<&Usage>> = Vec::new();
+    for entry in usage {
+        let continues = |known: &&Usage| known.threads == entry.threads && known.activity != entry.activity;
+        match threads.last_mut() {
+            Some(thread) if thread.iter().all(continues) => thread.push(entry),
+            _ => threads.push(vec![entry]),
+        }
+    }
+    threads
 }
 
 /// Every power of two from the least to the largest of `starts`, so that a histogram shows its gaps.

@@ -2,6 +2,7 @@
 
 use poplake_results::{Definition, Detail, LegendEntry, RunSummary, Timeline, Unit, Window};
 
+use super::threads::{naming_note, thread_name};
 use super::{find, metric_cells};
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve, Layer, encode_lane};
@@ -16,7 +17,7 @@ pub fn cards<'a>(definitions: &'a [Definition], run: &RunSummary, detail: &'a De
     let timeline = detail.timeline.as_ref().filter(|timeline| timeline.edges_ns.len() >= 2);
     let mut cards = Vec::new();
     if let Some(timeline) = timeline {
-        cards.extend(threads(timeline, &run.run_id));
+        cards.extend(threads(timeline, run));
         cards.extend(profile(timeline, &run.run_id));
     }
     cards.extend(windows(definitions, &detail.windows, timeline.map(span), &run.run_id));
@@ -27,7 +28,7 @@ fn span(timeline: &Timeline) -> (i64, i64) {
     (timeline.edges_ns[0], timeline.edges_ns[timeline.edges_ns.len() - 1])
 }
 
-fn threads<'a>(timeline: &Timeline, zoom: &str) -> Option<Card<'a>> {
+fn threads<'a>(timeline: &Timeline, run: &RunSummary) -> Option<Card<'a>> {
     let entry = |entry: &LegendEntry| LegendEntry { name: name(&entry.name).into(), kind: entry.kind.clone() };
     let layers: Vec<Layer> = (timeline.layers.iter().filter(|layer| !layer.legend.is_empty()))
         .map(|layer| Layer {
@@ -41,13 +42,13 @@ fn threads<'a>(timeline: &Timeline, zoom: &str) -> Option<Card<'a>> {
     }
     let (start, end) = span(timeline);
     let bin = duration((end as f64 - start as f64) / (timeline.edges_ns.len() - 1) as f64);
-    let mut caption = format!("Each cell shows what fills most of {bin}.");
+    let mut caption = format!("Each cell shows what fills most of {bin}.{}", naming_note(run));
     if timeline.lanes.len() < timeline.threads as usize {
         let all = counted(timeline.threads as usize, "thread");
         caption += &format!(" The rows are {} of {all}, evenly spread.", timeline.lanes.len());
     }
-    let lanes = timeline.lanes.iter().map(|lane| name(lane).into()).collect();
-    let chart = Chart::Timeline { zoom: zoom.into(), edges: timeline.edges_ns.clone(), lanes, layers };
+    let lanes = timeline.lanes.iter().map(|lane| name(&thread_name(run, lane)).into()).collect();
+    let chart = Chart::Timeline { zoom: run.run_id.clone(), edges: timeline.edges_ns.clone(), lanes, layers };
     Some(Card::new("timeline", "Threads over time").caption(caption).featured().chart(chart))
 }
 
