@@ -121,7 +121,7 @@ fn every_table_has_a_csv_file_with_all_its_rows() {
     let study = study(vec![RunResult { detail: Some(largest_detail("f")), ..run("a", 4) }]);
     let files = files_with_history(&study, &[history("a", 3)], Thresholds::default());
     let page = text_of(&files, "report.html");
-    let tables: Vec<_> = page.split("data-file=\"").skip(1).map(|rest| &rest[..rest.find('"').unwrap()]).collect();
+    let tables: Vec<_> = page.split(" data-file=\"").skip(1).map(|rest| &rest[..rest.find('"').unwrap()]).collect();
     assert_eq!(tables.len(), 10);
     for table in tables {
         assert!(text_of(&files, &format!("{table}.csv")).lines().count() > 1, "{table}");
