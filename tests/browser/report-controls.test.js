@@ -126,7 +126,7 @@ test("tables and plots export as CSV, SVG and PNG", () =>
     assert.ok(csv.includes(`\nload_balance,${valuesOf("load_balance").join(",")}\n`), csv);
     for (const [title, text] of [
       ["Application efficiency", "Load balance"],
-      ["Threads over time", " ms"],
+      ["Threads over time", "rank 0"],
     ]) {
       const picture = String(await exported(page, title, "SVG"));
       assert.ok(picture.startsWith("<svg xmlns=") && picture.includes(text) && !picture.includes("var("), title);
