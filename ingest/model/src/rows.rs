@@ -90,6 +90,8 @@ pub struct IoCall {
     pub operation: &'static str,
     /// The second half of a split collective, which is no request of its own.
     pub continues: bool,
+    /// A POSIX call that an MPI file call makes, whose time and bytes that call has already.
+    pub inside_mpi_io: bool,
     pub bytes: Option<i64>,
     pub descriptor: Option<i64>,
     pub file: Option<String>,

@@ -45,6 +45,8 @@ pub struct Facts {
     pub recorded_text: Option<String>,
     /// The run has intervals whose states tell useful time from the rest.
     pub has_states: bool,
+    /// It marks where threads run OpenMP parallel functions.
+    pub has_parallel_functions: bool,
     pub burst_mode: bool,
     pub sampled: bool,
     /// The input was cut off, and read as far as it went.
@@ -71,6 +73,15 @@ impl Facts {
     /// The resources that scaling counts: host threads and GPU streams.
     pub fn processes(&self) -> u32 {
         self.host_threads.saturating_add(self.streams)
+    }
+
+    pub fn uses_gpu(&self) -> bool {
+        self.devices > 0 || self.uses("CUDA") || self.uses("HIP")
+    }
+
+    /// MPI with OpenMP, further threads or streams. Burst mode hides the MPI calls that the hybrid model needs.
+    pub fn is_hybrid(&self) -> bool {
+        self.uses("MPI") && !self.burst_mode && (self.uses("OpenMP") || self.processes() > self.ranks)
     }
 
     pub fn is_simulated(&self) -> bool {
@@ -105,6 +116,9 @@ pub struct Thread {
     pub ever_runs: bool,
     /// Its task marks the start of OpenMP parallel regions.
     pub forks: bool,
+    /// Its first record, not counting "not created", and the end of its last.
+    pub first_record_ns: Option<i64>,
+    pub last_record_ns: Option<i64>,
 }
 
 impl Thread {

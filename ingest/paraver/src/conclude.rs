@@ -118,6 +118,7 @@ impl Conclusion<'_> {
                 for state in states {
                     let thread = &mut threads[state.row as usize];
                     (thread.ever_runs, thread.forks) = (state.timeline.ever_runs, task.forks());
+                    (thread.first_record_ns, thread.last_record_ns) = (state.start_ns, Some(state.end_ns));
                     // Without states, a thread that merely exists would look useful throughout.
                     if self.setting.derives_states
                         && state.role == Role::Host
@@ -163,6 +164,7 @@ impl Conclusion<'_> {
             recorded: self.header.recorded(),
             recorded_text: Some(self.header.date.clone()),
             has_states: self.survey.states > 0 || self.setting.derives_states,
+            has_parallel_functions: self.any(|signs| signs.has_parallel_functions),
             burst_mode: self.any(|signs| signs.burst_mode),
             sampled: self.any(|signs| signs.sampled),
             mpi_init_ns: signs().filter_map(|signs| signs.mpi_init_ns).max(),

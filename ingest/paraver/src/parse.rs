@@ -179,7 +179,10 @@ impl Parsed {
         let line = line.trim_ascii();
         let outcome = match line.first().map(u8::to_ascii_lowercase) {
             None | Some(b'i') if line.get(1).is_none_or(|second| *second == b':') => Ok(()),
-            Some(b'#') => Ok(self.comment(line)),
+            Some(b'#') => {
+                self.comment(line);
+                Ok(())
+            }
             Some(b'c') => self.communicator(line).ok_or(&BAD_LINE),
             _ => self.record(layout, line),
         };

@@ -1,6 +1,6 @@
 //! Pairs entries with exits.
 
-use poplake_model::{ABSENT, Call, CallKind, Ending, MAX_DEPTH, Region, Role, Site};
+use poplake_model::{ABSENT, Call, CallKind, Ending, IoCall, MAX_DEPTH, Region, Role, Site};
 use poplake_replay::rules::{FINALIZE, INIT, Rule};
 
 use super::threads::OpenCall;
@@ -219,7 +219,8 @@ impl Shard<'_> {
                 let row = &self.setting.layout.threads[thread.row as usize];
                 let described =
                     self.tasks[thread.task].files.describe(row, name, open, end_ns, ending, self.setting.labels);
-                self.out.io_calls.push(described);
+                let inside_mpi_io = thread.mpi.is_some_and(|call| call.site.kind == CallKind::MpiIo);
+                self.out.io_calls.push(IoCall { inside_mpi_io, ..described });
             }
             _ => {}
         }

@@ -41,6 +41,7 @@ impl OpenFiles {
             name: name.to_owned(),
             operation,
             continues,
+            inside_mpi_io: false,
             bytes: attribute(slot::BYTES).filter(|bytes| is_request && *bytes > 0 && ending == Ending::Exit),
             descriptor: None,
             file: None,

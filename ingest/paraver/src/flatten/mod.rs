@@ -73,6 +73,7 @@ pub struct Signs {
     pub worker_mpi_calls: u64,
     pub mpi_init_ns: Option<i64>,
     pub mpi_finalize_ns: Option<i64>,
+    pub has_parallel_functions: bool,
     pub burst_mode: bool,
     pub has_tracing_mode: bool,
     pub sampled: bool,
@@ -218,7 +219,10 @@ impl<'a> Shard<'a> {
             Meaning::Step(_, Some(runtime)) | Meaning::Stack(_, Some(runtime)) | Meaning::Sign(runtime) => {
                 signs.runtimes.insert(runtime);
             }
-            Meaning::ParallelFunction => drop(signs.runtimes.insert("OpenMP")),
+            Meaning::ParallelFunction => {
+                signs.runtimes.insert("OpenMP");
+                signs.has_parallel_functions = true;
+            }
             _ => {}
         }
         match meaning {

@@ -1,0 +1,53 @@
+//! Reads query results into Rust values.
+
+use arrow::array::{AsArray, Float64Array, Int64Array, RecordBatch, StringArray, UInt64Array};
+use arrow::compute::cast;
+use arrow::datatypes::DataType;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// Matches columns to fields by name. It goes through JSON, so it is for small results.
+pub fn decode<T: DeserializeOwned>(batches: &[RecordBatch]) -> Result<Vec<T>> {
+    let mut writer = arrow::json::ArrayWriter::new(Vec::new());
+    writer.write_batches(&batches.iter().collect::<Vec<_>>())?;
+    writer.finish()?;
+    Ok(serde_json::from_slice(&writer.into_inner())?)
+}
+
+pub fn texts(batch: &RecordBatch, name: &str) -> Result<StringArray> {
+    Ok(column(batch, name, &DataType::Utf8)?.as_string().clone())
+}
+
+pub fn integers(batch: &RecordBatch, name: &str) -> Result<Int64Array> {
+    Ok(column(batch, name, &DataType::Int64)?.as_primitive().clone())
+}
+
+pub fn unsigned(batch: &RecordBatch, name: &str) -> Result<UInt64Array> {
+    Ok(column(batch, name, &DataType::UInt64)?.as_primitive().clone())
+}
+
+pub fn reals(batch: &RecordBatch, name: &str) -> Result<Float64Array> {
+    Ok(column(batch, name, &DataType::Float64)?.as_primitive().clone())
+}
+
+/// Several integer columns at once.
+pub fn all_integers<const N: usize>(batch: &RecordBatch, names: [&str; N]) -> Result<[Int64Array; N]> {
+    let columns: Vec<_> = names.iter().map(|name| integers(batch, name)).collect::<Result<_>>()?;
+    Ok(std::array::from_fn(|index| columns[index].clone()))
+}
+
+/// A cell that may be NULL.
+pub fn cell<A: arrow::array::ArrayAccessor>(column: A, row: usize) -> Option<A::Item> {
+    column.is_valid(row).then(|| column.value(row))
+}
+
+fn column(batch: &RecordBatch, name: &str, wanted: &DataType) -> Result<arrow::array::ArrayRef> {
+    let column = batch.column_by_name(name).ok_or_else(|| Error::Usage(format!("the result has no column {name}")))?;
+    Ok(cast(column, wanted)?)
+}
+
+/// A string literal for SQL.
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}

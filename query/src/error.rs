@@ -1,0 +1,65 @@
+use datafusion::error::DataFusionError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request is at fault: its SQL, window, region or run name.
+    #[error("{0}")]
+    Usage(String),
+    /// The lake, or a limit of the machine, is at fault.
+    #[error("{0}")]
+    Unusable(String),
+    #[error("internal error, please report it: {0}")]
+    Internal(String),
+}
+
+impl From<DataFusionError> for Error {
+    fn from(error: DataFusionError) -> Self {
+        use DataFusionError::*;
+        let root = error.find_root();
+        let text = root.strip_backtrace();
+        match root {
+            ResourcesExhausted(_) => Self::Unusable(format!(
+                "the query needs more memory than it may use; raise --memory-limit, or select fewer runs or a shorter time ({})",
+                text.lines().next().unwrap_or_default()
+            )),
+            ParquetError(_) | ObjectStore(_) | IoError(_) => unreadable(&text),
+            ArrowError(..) | External(_) if text.contains("Parquet") => unreadable(&text),
+            Internal(_) => Self::Internal(text),
+            External(cause) => match cause.downcast_ref::<Self>() {
+                Some(Self::Usage(message)) => Self::Usage(message.clone()),
+                _ => Self::Unusable(cause.to_string()),
+            },
+            _ => Self::Usage(text),
+        }
+    }
+}
+
+fn unreadable(cause: &str) -> Error {
+    let cause = cause.lines().next().unwrap_or_default();
+    Error::Unusable(format!("a file of the lake cannot be read ({cause}); `poplake verify` names the run"))
+}
+
+impl From<Error> for DataFusionError {
+    fn from(error: Error) -> Self {
+        Self::External(Box::new(error))
+    }
+}
+
+impl From<poplake_lake::Error> for Error {
+    fn from(error: poplake_lake::Error) -> Self {
+        Self::Unusable(error.to_string())
+    }
+}
+
+macro_rules! internal {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Error {
+            fn from(cause: $source) -> Self {
+                Self::Internal(cause.to_string())
+            }
+        }
+    )*};
+}
+internal!(arrow::error::ArrowError, polars::error::PolarsError, serde_json::Error, tokio::task::JoinError);

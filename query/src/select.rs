@@ -1,0 +1,186 @@
+//! Choosing runs, and linking simulations to the runs that they replay.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use chrono::{DateTime, Utc};
+use poplake_lake::Entry;
+use poplake_results::RunSummary;
+
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct Selector {
+    /// Names or ids.
+    pub runs: Vec<String>,
+    pub conditions: Vec<Condition>,
+    pub last: Option<usize>,
+    pub since: Option<DateTime<Utc>>,
+}
+
+/// `K=V` or `K!=V`, on a label or on a fact of the run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition {
+    pub key: String,
+    value: String,
+    is_negated: bool,
+}
+
+impl FromStr for Condition {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (key, value) = text
+            .split_once('=')
+            .filter(|(key, _)| !key.trim_end_matches('!').is_empty())
+            .ok_or("expected KEY=VALUE or KEY!=VALUE")?;
+        Ok(Self { key: key.trim_end_matches('!').to_owned(), value: value.to_owned(), is_negated: key.ends_with('!') })
+    }
+}
+
+impl Condition {
+    pub fn holds(&self, entry: &Entry) -> bool {
+        let facts = &entry.manifest.facts;
+        let found: Option<Cow<str>> = match (entry.label(&self.key), self.key.as_str()) {
+            (Some(label), _) => Some(label.into()),
+            (None, "model") => return facts.model().eq_ignore_ascii_case(&self.value) != self.is_negated,
+            (None, "ranks") => Some(facts.ranks.to_string().into()),
+            (None, "threads") => Some(facts.threads.to_string().into()),
+            (None, "devices") => Some(facts.devices.to_string().into()),
+            (None, "format") => Some(facts.format.as_str().into()),
+            (None, _) => None,
+        };
+        (found.as_deref() == Some(&self.value)) != self.is_negated
+    }
+}
+
+impl Selector {
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty() && self.conditions.is_empty() && self.last.is_none() && self.since.is_none()
+    }
+
+    /// The matching runs, in history order. A name that no run has is an error.
+    pub fn pick<'a>(&self, runs: impl IntoIterator<Item = &'a Entry>) -> Result<Vec<&'a Entry>> {
+        let mut picked: Vec<&Entry> = runs.into_iter().collect();
+        if let Some(missing) = self.runs.iter().find(|wanted| !picked.iter().any(|entry| answers_to(entry, wanted))) {
+            return Err(no_such_run(missing));
+        }
+        picked.retain(|entry| {
+            (self.runs.is_empty() || self.runs.iter().any(|wanted| answers_to(entry, wanted)))
+                && self.conditions.iter().all(|condition| condition.holds(entry))
+                && self.since.is_none_or(|since| entry.manifest.time >= since)
+        });
+        Ok(picked.split_off(self.last.map_or(0, |last| picked.len().saturating_sub(last))))
+    }
+
+    /// The same without linked simulations, unless they are asked for by name. It is an error if none is left.
+    pub fn measured(&self, runs: &[Entry]) -> Result<Vec<Entry>> {
+        let picked =
+            self.pick(runs.iter().filter(|entry| entry.manifest.replay_of.is_none() || !self.runs.is_empty()))?;
+        if picked.is_empty() {
+            return Err(Error::Unusable(
+                if runs.is_empty() { "the lake holds no runs" } else { "no run matches the selection" }.to_owned(),
+            ));
+        }
+        Ok(picked.into_iter().cloned().collect())
+    }
+}
+
+/// The one run with this name or id.
+pub fn one<'a>(runs: &'a [Entry], wanted: &str) -> Result<&'a Entry> {
+    match runs.iter().filter(|entry| answers_to(entry, wanted)).collect::<Vec<_>>().as_slice() {
+        [] => Err(no_such_run(wanted)),
+        [only] => Ok(only),
+        several => {
+            let ids: Vec<_> = several.iter().map(|entry| entry.manifest.run_id.as_str()).collect();
+            Err(Error::Usage(format!(
+                "{} runs are named {wanted:?}; give one of their ids: {}",
+                ids.len(),
+                ids.join(", ")
+            )))
+        }
+    }
+}
+
+fn answers_to(entry: &Entry, wanted: &str) -> bool {
+    entry.manifest.run_id == wanted || entry.manifest.name == wanted
+}
+
+fn no_such_run(wanted: &str) -> Error {
+    Error::Unusable(format!("the lake holds no run with the name or id {wanted:?}; `poplake runs` lists them"))
+}
+
+/// Links each simulation `X.sim` that the user has not linked to the run `X` of its shape ingested nearest to it.
+/// Doing this on every read makes the order of ingestion irrelevant.
+pub fn link_replays(runs: &mut [Entry]) {
+    if runs.iter().all(|entry| !entry.manifest.facts.is_simulated()) {
+        return;
+    }
+    let mut by_name: HashMap<&str, Vec<&Entry>> = HashMap::new();
+    runs.iter()
+        .filter(|entry| !entry.manifest.facts.is_simulated())
+        .for_each(|entry| by_name.entry(&entry.manifest.name).or_default().push(entry));
+    let link = |entry: &Entry| {
+        let manifest = Some(&entry.manifest).filter(|manifest| manifest.facts.is_simulated())?;
+        let chosen = manifest.replay_of.clone().filter(|id| runs.iter().any(|other| other.manifest.run_id == *id));
+        chosen.or_else(|| {
+            let stems =
+                std::iter::successors(Some(manifest.name.as_str()), |name| Some(name.rsplit_once(['.', '_', '-'])?.0));
+            let namesakes = stems.filter_map(|stem| by_name.get(stem)).next()?;
+            let alike = namesakes.iter().filter(|other| other.manifest.facts.ranks == manifest.facts.ranks);
+            alike
+                .min_by_key(|other| (other.manifest.ingested - manifest.ingested).abs())
+                .map(|other| other.manifest.run_id.clone())
+        })
+    };
+    let links: Vec<_> = runs.iter().map(link).collect();
+    runs.iter_mut().zip(links).for_each(|(entry, link)| entry.manifest.replay_of = link);
+}
+
+/// Such as `4`, `4x2` or `4x1+4 GPUs`.
+pub fn configuration(entry: &Entry) -> String {
+    let facts = &entry.manifest.facts;
+    let hosts = if facts.is_hybrid() || facts.ranks > 1 && facts.threads > 1 {
+        format!("{}x{}", facts.ranks, facts.threads)
+    } else {
+        facts.host_threads.to_string()
+    };
+    match facts.devices {
+        0 => hosts,
+        1 => format!("{hosts}+1 GPU"),
+        devices => format!("{hosts}+{devices} GPUs"),
+    }
+}
+
+pub fn summary(entry: &Entry) -> RunSummary {
+    let (manifest, facts) = (&entry.manifest, &entry.manifest.facts);
+    RunSummary {
+        run_id: manifest.run_id.clone(),
+        name: manifest.name.clone(),
+        source: manifest.source.clone(),
+        format: facts.format.clone(),
+        model: facts.model(),
+        ranks: facts.ranks,
+        threads: facts.threads,
+        host_threads: facts.host_threads,
+        streams: facts.streams,
+        devices: facts.devices,
+        nodes: facts.nodes,
+        processes: facts.processes(),
+        configuration: configuration(entry),
+        time: timestamp(manifest.time),
+        labels: manifest.labels.clone(),
+        burst_mode: facts.burst_mode,
+        partial: facts.partial,
+    }
+}
+
+pub fn timestamp(time: DateTime<Utc>) -> String {
+    time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}
+
+/// A stored metric's value.
+pub fn value(entry: &Entry, metric: &str) -> Option<f64> {
+    *entry.manifest.results.metrics.get(metric)?
+}

@@ -1,0 +1,181 @@
+-- The report's tables, binned so that none grows with the trace. `_detail_X` fills the field X of a run's detail.
+
+-- @needs intervals
+CREATE VIEW _named_activity AS
+SELECT run_id, task, thread, bin, state, call, call_kind, region_path, ns,
+    CASE WHEN state_id = 1 THEN 'Useful' WHEN flushing THEN 'Flush' WHEN call_kind = 'mpi' THEN 'MPI'
+        WHEN call_kind = 'mpi_io' OR in_posix_io OR state_id = 12 THEN 'I/O'
+        WHEN call_kind = 'gpu_api' THEN 'GPU calls' WHEN state_id = 17 THEN 'Transfer'
+        WHEN state_id IN (0, 2) THEN 'Idle'
+        WHEN call_kind IN ('openmp', 'pthread', 'ompss') OR state_id IN (5, 7) THEN 'Threading'
+        ELSE 'Other' END AS activity
+FROM _activity;
+
+-- What the timeline is drawn from: the threads that have a lane.
+-- @needs intervals
+CREATE VIEW _lane_activity AS
+SELECT a.run_id, lane, bin, state, activity, call, call_kind, region_path, ns
+FROM lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread;
+
+-- @needs intervals
+CREATE VIEW _detail_usage AS
+WITH numbered AS (
+    SELECT run_id, task, thread, name,
+        (row_number() OVER (PARTITION BY run_id ORDER BY task, thread) - 1) / ((count(*) OVER (PARTITION BY run_id) + 127) / 128) AS bar
+    FROM _threads
+    WHERE role IN ('host', 'stream')
+), bars AS (
+    SELECT run_id, bar, count(*) AS size, first_value(name ORDER BY task, thread) AS first_name,
+        last_value(name ORDER BY task, thread) AS last_name
+    FROM numbered
+    GROUP BY run_id, bar
+), times AS (
+    SELECT a.run_id, bar, activity, sum(ns) AS ns
+    FROM numbered n
+    JOIN (SELECT run_id, task, thread, activity, sum(ns) AS ns FROM _named_activity GROUP BY 1, 2, 3, 4) a
+        ON n.run_id = a.run_id AND n.task = a.task AND n.thread = a.thread
+    GROUP BY a.run_id, bar, activity
+)
+SELECT b.run_id, CASE WHEN size = 1 THEN first_name ELSE concat(first_name, ' to ', last_name) END AS threads, activity,
+    CAST(ns AS DOUBLE) / size AS time_ns
+FROM bars b JOIN times t ON b.run_id = t.run_id AND b.bar = t.bar
+ORDER BY b.bar, activity;
+
+-- The thirty costliest calls of each kind.
+-- @needs intervals
+CREATE VIEW _detail_calls AS
+SELECT run_id, kind, name, calls, total_ns, CAST(total_ns AS DOUBLE) / calls AS mean_ns, max_ns
+FROM (
+    SELECT *, row_number() OVER (PARTITION BY run_id, kind ORDER BY total_ns DESC, name) AS place
+    FROM (
+        SELECT run_id, kind, name, count(*) AS calls, sum(end_ns - start_ns) AS total_ns, max(end_ns - start_ns) AS max_ns
+        FROM scoped_calls
+        WHERE app = 1
+        GROUP BY run_id, kind, name
+    )
+    WHERE kind <> 'region'
+)
+WHERE place <= 30
+ORDER BY total_ns DESC, name;
+
+-- Links inside a task, such as kernel launches, are no traffic between ranks.
+-- @needs messages
+CREATE VIEW _detail_matrix AS
+SELECT m.run_id, (sender_task - 1) / block * block + 1 AS sender, (receiver_task - 1) / block * block + 1 AS receiver, block,
+    sum(messages) AS messages, sum(bytes) AS bytes
+FROM (SELECT run_id, (greatest(ranks, 1) + 63) / 64 AS block FROM run_facts) f
+JOIN (
+    SELECT run_id, sender_task, receiver_task, count(*) AS messages, sum(CAST(greatest(bytes, 0) AS DOUBLE)) AS bytes
+    FROM scoped_messages
+    WHERE sender_app = 1 AND receiver_app = 1 AND (sender_task <> receiver_task OR sender_thread = receiver_thread)
+    GROUP BY run_id, sender_task, receiver_task
+) m ON f.run_id = m.run_id
+GROUP BY 1, 2, 3, 4
+ORDER BY 2, 3;
+
+-- @needs replay
+-- @stored
+CREATE VIEW _wait_totals AS
+SELECT run_id, task, call, region, observed_cause, observed_blamed_task, ideal_cause, ideal_blamed_task,
+    sum(observed_ns) AS observed_ns, sum(ideal_ns) AS ideal_ns
+FROM scoped_waits
+GROUP BY 1, 2, 3, 4, 5, 6, 7, 8;
+
+-- @needs replay
+CREATE VIEW _detail_waits AS
+SELECT * EXCLUDE (place)
+FROM (
+    SELECT run_id, cause, call, region, sum(observed_ns) AS observed_ns, sum(ideal_ns) AS ideal_ns,
+        row_number() OVER (PARTITION BY run_id ORDER BY sum(observed_ns) DESC, cause, call, region) AS place
+    FROM (
+        SELECT run_id, observed_cause AS cause, call, region, observed_ns, 0 AS ideal_ns FROM _wait_totals
+        UNION ALL
+        SELECT run_id, ideal_cause, call, region, 0, ideal_ns FROM _wait_totals
+    )
+    WHERE cause IS NOT NULL
+    GROUP BY run_id, cause, call, region
+)
+WHERE place <= 100
+ORDER BY observed_ns DESC, cause, call, region;
+
+-- @needs replay
+CREATE VIEW _detail_blame AS
+SELECT * EXCLUDE (place)
+FROM (
+    SELECT run_id, task, sum(waited) AS waited_ns, sum(caused) AS caused_ns, sum(ideal_waited) AS ideal_waited_ns,
+        sum(ideal_caused) AS ideal_caused_ns, row_number() OVER (PARTITION BY run_id ORDER BY sum(caused) DESC, task) AS place
+    FROM (
+        SELECT run_id, task, observed_ns AS waited, 0 AS caused, ideal_ns AS ideal_waited, 0 AS ideal_caused FROM _wait_totals
+        UNION ALL
+        SELECT run_id, observed_blamed_task, 0, observed_ns, 0, 0 FROM _wait_totals
+        UNION ALL
+        SELECT run_id, ideal_blamed_task, 0, 0, 0, ideal_ns FROM _wait_totals
+    )
+    WHERE task IS NOT NULL
+    GROUP BY run_id, task
+)
+WHERE place <= 64
+ORDER BY caused_ns DESC, task;
+
+-- @needs replay
+CREATE VIEW _path_pieces AS
+SELECT run_id, task, start_ns, end_ns, ideal_end_ns - ideal_start_ns AS amount FROM critical_path;
+
+-- @needs replay
+CREATE VIEW _detail_critical_path AS
+SELECT run_id, CASE WHEN place <= 64 THEN task END AS task, sum(pieces) AS pieces, sum(ns) AS ideal_ns,
+    coalesce(sum(ns) / CAST(nullif(max(total_ns), 0) AS DOUBLE), 0) AS share
+FROM (
+    SELECT run_id, task, count(*) AS pieces, sum(amount) AS ns, sum(sum(amount)) OVER (PARTITION BY run_id) AS total_ns,
+        row_number() OVER (PARTITION BY run_id ORDER BY sum(amount) DESC, task) AS place
+    FROM scoped__path_pieces
+    GROUP BY run_id, task
+)
+GROUP BY 1, 2
+ORDER BY ideal_ns DESC, task;
+
+-- @needs intervals
+CREATE VIEW _detail_bursts AS
+SELECT run_id, CAST(power(2.0, exponent) AS BIGINT) AS min_ns, bursts, total_ns
+FROM (
+    SELECT run_id, CAST(log2(CAST(end_ns - start_ns AS DOUBLE)) AS INT) AS exponent, count(*) AS bursts, sum(end_ns - start_ns) AS total_ns
+    FROM scoped_bursts
+    WHERE app = 1
+    GROUP BY 1, 2
+)
+ORDER BY min_ns;
+
+-- @needs io_calls
+CREATE VIEW _detail_io_operations AS
+SELECT run_id, api, operation, count(*) AS calls, sum(end_ns - start_ns) AS time_ns, sum(CAST(bytes AS DOUBLE)) AS bytes,
+    1e9 * sum(CAST(bytes AS DOUBLE)) / nullif(sum(end_ns - start_ns), 0) AS bytes_per_second
+FROM _io
+GROUP BY run_id, api, operation
+ORDER BY time_ns DESC;
+
+-- A split collective is one request, with the size of its first half and the time of both.
+-- @needs io_calls
+CREATE VIEW _detail_io_sizes AS
+SELECT run_id, api, operation, CAST(power(2.0, least(floor(log2(CAST(bytes AS DOUBLE))), 31)) AS BIGINT) AS min_bytes,
+    count(*) AS requests, sum(end_ns - start_ns + coalesce(rest_ns, 0)) AS time_ns, sum(CAST(bytes AS DOUBLE)) AS bytes
+FROM (
+    SELECT *, lead(CASE WHEN continues THEN end_ns - start_ns END) OVER (PARTITION BY run_id, task, thread, api ORDER BY start_ns) AS rest_ns
+    FROM _io
+)
+WHERE bytes IS NOT NULL
+GROUP BY 1, 2, 3, 4
+ORDER BY 2, 3, 4;
+
+-- @needs io_calls
+CREATE VIEW _detail_io_files AS
+SELECT * EXCLUDE (place)
+FROM (SELECT *, row_number() OVER (PARTITION BY run_id ORDER BY time_ns DESC, file) AS place FROM _io_by_file)
+WHERE place <= 100
+ORDER BY time_ns DESC, file;
+
+-- @needs io_calls
+CREATE VIEW _detail_io_patterns AS
+SELECT run_id, operation, pattern, count(*) AS requests, sum(bytes) AS bytes, sum(ns) AS time_ns
+FROM _io_requests
+GROUP BY run_id, operation, pattern
+ORDER BY operation, pattern;
