@@ -82,7 +82,7 @@ function drawTimeline(chart, { width, option, range }) {
   const frame = new Frame(width);
   frame.legend([...items.values()]);
   frame.top -= 6;
-  const height = clamp(Math.floor(340 / lanes.length), 6, 22);
+  const height = clamp(Math.floor(340 / lanes.length), 6, lanes.length > 4 ? 22 : 36);
   const gap = height > 9 ? 2 : 1;
   const { box, x, timeAt } = timeBox(frame, height * lanes.length, range);
   const paths = chart.layers[option].legend.map(() => "");

@@ -12,7 +12,7 @@ use crate::number::{exact, format_optional};
 use crate::outline::{Footnotes, Node};
 
 /// More footnotes than these are folded away.
-const OPEN_FOOTNOTES: usize = 5;
+const OPEN_FOOTNOTES: usize = 4;
 
 pub struct Grid<'a> {
     pub nodes: Vec<Node<'a>>,

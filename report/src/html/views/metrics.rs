@@ -35,6 +35,11 @@ pub fn cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> Vec<Card
         let view = HOMES.iter().find(|(known, _)| *known == group).map_or("overview", |&(_, view)| view);
         let mut nodes = outline.tree(group);
         let figures = nodes.extract_if(.., |node| group == "io" && node.definition.unit != Unit::Efficiency).collect();
+        if group == "io" {
+            // The tree leads; the efficiencies of single APIs follow it.
+            let root = nodes.iter().position(|node| node.depth > 0).map_or(0, |child| child.saturating_sub(1));
+            nodes.rotate_left(root);
+        }
         let card = grid(view, group_title(group), nodes).caption(caption(group, &outline));
         cards.push(Card { featured: IN_SUMMARY.contains(&group), ..card });
         cards.push(grid("io", "I/O figures", figures));

@@ -11,7 +11,9 @@ use crate::html::table::{Cell, Column, Table, row};
 use crate::number::{counted, duration};
 use crate::outline::Outline;
 
-const MOST_CURVES: usize = 6;
+/// More curves would hide each other; the CSV file has every metric.
+const PLOTTED: [&str; 4] =
+    ["parallel_efficiency", "load_balance", "communication_efficiency", "device_parallel_efficiency"];
 
 pub fn cards<'a>(definitions: &'a [Definition], run: &RunSummary, detail: &'a Detail) -> Vec<Card<'a>> {
     let timeline = detail.timeline.as_ref().filter(|timeline| timeline.edges_ns.len() >= 2);
@@ -29,11 +31,10 @@ fn span(timeline: &Timeline) -> (i64, i64) {
 }
 
 fn threads<'a>(timeline: &Timeline, run: &RunSummary) -> Option<Card<'a>> {
-    let entry = |entry: &LegendEntry| LegendEntry { name: name(&entry.name).into(), kind: entry.kind.clone() };
     let layers: Vec<Layer> = (timeline.layers.iter().filter(|layer| !layer.legend.is_empty()))
         .map(|layer| Layer {
             name: layer.name.clone(),
-            legend: layer.legend.iter().map(entry).collect(),
+            legend: layer.legend.iter().map(|entry| told_apart(entry, &layer.legend)).collect(),
             lanes: layer.runs.iter().map(|pairs| encode_lane(pairs)).collect(),
         })
         .collect();
@@ -50,6 +51,13 @@ fn threads<'a>(timeline: &Timeline, run: &RunSummary) -> Option<Card<'a>> {
     let lanes = timeline.lanes.iter().map(|lane| name(&thread_name(run, lane)).into()).collect();
     let chart = Chart::Timeline { zoom: run.run_id.clone(), edges: timeline.edges_ns.clone(), lanes, layers };
     Some(Card::new("timeline", "Threads over time").caption(caption).featured().chart(chart))
+}
+
+/// One state can stand for several activities, as `Others` does for MPI and GPU calls.
+fn told_apart(entry: &LegendEntry, legend: &[LegendEntry]) -> LegendEntry {
+    let is_shared = legend.iter().any(|other| other.kind != entry.kind && other.name == entry.name);
+    let name = if is_shared { format!("{} ({})", name(&entry.name), entry.kind) } else { name(&entry.name).into() };
+    LegendEntry { name, kind: entry.kind.clone() }
 }
 
 fn profile<'a>(timeline: &'a Timeline, zoom: &str) -> Option<Card<'a>> {
@@ -83,7 +91,7 @@ fn windows<'a>(
     let outline = Outline::of_measures(definitions, known);
     let metrics = outline.definitions();
     let plotted: Vec<&Definition> =
-        metrics.iter().copied().filter(|definition| definition.unit == Unit::Efficiency).take(MOST_CURVES).collect();
+        metrics.iter().copied().filter(|definition| PLOTTED.contains(&definition.name.as_str())).collect();
     if plotted.is_empty() {
         return None;
     }
