@@ -1,0 +1,204 @@
+"""What is measured, and against which target."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+
+import clones
+import repeat
+from inputs import Inputs
+from measure import Cost, Row, run, warm
+
+MEMORY_LIMIT_MB = 300
+GROUP_BY = (
+    "SELECT task, state, count(*), sum(end_ns - start_ns) FROM intervals"
+    " {} GROUP BY task, state"
+)
+
+
+class Bench:
+    def __init__(self, poplake: Path, inputs: Inputs, scratch: Path, repeats: int):
+        self.binary = poplake
+        self.inputs = inputs
+        self.scratch = scratch
+        self.repeats = repeats
+
+    def median(self, attempt: Callable[[], Cost]) -> Cost:
+        return sorted(attempt() for _ in range(self.repeats))[self.repeats // 2]
+
+    def poplake(self, lake: str, *arguments: str | Path) -> Cost:
+        # `check` has done its work when it finds a regression, too.
+        statuses = (0, 1) if arguments[0] == "check" else (0,)
+        return run([self.binary, *arguments, "--lake", self.scratch / lake], statuses)
+
+    def afresh(self, lake: str, *arguments: str | Path) -> Cost:
+        shutil.rmtree(self.scratch / lake, ignore_errors=True)
+        return self.poplake(lake, *arguments)
+
+    def analyze(self, trace: Path, *flags: str, lake: str = "lake") -> Cost:
+        arguments: list[str | Path] = [warm(trace), *flags]
+        arguments += ["--out", self.scratch / "report"]
+        return self.median(lambda: self.afresh(lake, "analyze", *arguments))
+
+    def peer(self, name: str, *arguments: str | Path) -> Cost | None:
+        program = shutil.which(name)
+        return self.median(lambda: run([program, *arguments])) if program else None
+
+    @cached_property
+    def plain(self) -> Cost:
+        """The cost that others are compared with. Its run stays in the lake `plain`."""
+        return self.analyze(self.inputs.long(), lake="plain")
+
+    def on_plain(self, *arguments: str | Path) -> Cost:
+        _ = self.plain
+        return self.median(lambda: self.poplake("plain", *arguments))
+
+    def relative(self, trace: Path, cost: Cost) -> tuple[float, float]:
+        """Time per byte, and memory, as multiples of the plain trace's."""
+        bytes_ratio = trace.stat().st_size / self.inputs.long().stat().st_size
+        time_ratio = cost.wall_s / self.plain.wall_s / bytes_ratio
+        return time_ratio, cost.peak_mb / self.plain.peak_mb
+
+
+def size(path: Path) -> str:
+    count = path.stat().st_size
+    return f"{count / 1e9:.2f} GB" if count >= 1e8 else f"{count / 1e6:.2f} MB"
+
+
+def within(work: str, cost: Cost, limit_s: float) -> Row:
+    return Row(work, cost, f"{limit_s:g} s", cost.wall_s <= limit_s)
+
+
+def against(work: str, cost: Cost, name: str, peer: Cost | None, share: float) -> Row:
+    target = f"{share:g} times the time of {name}"
+    if not peer:
+        return Row(work, cost, f"{target}, which is not on the PATH")
+    ratio = cost.wall_s / peer.wall_s
+    return Row(work, cost, f"{target}; is {ratio:.2f}", ratio <= share)
+
+
+def analyze(bench: Bench) -> Iterator[Row]:
+    trace, cost = bench.inputs.long(), bench.plain
+    if peer := bench.peer("clocktalk", "-E0", trace):
+        yield Row(f"ClockTalk on {size(trace)}", peer)
+    yield against(f"`analyze` of {size(trace)}", cost, "ClockTalk", peer, 0.25)
+    yield Row("its peak memory", cost, "400 MB", cost.peak_mb <= 400)
+
+
+def compressed(bench: Bench) -> Iterator[Row]:
+    trace = bench.inputs.compressed(bench.inputs.long())
+    cost = bench.analyze(trace)
+    if peer := bench.peer("gzip", "-dc", trace):
+        yield Row(f"`gzip -dc` of its `.prv.gz`, {size(trace)}", peer)
+    yield against("`analyze` of the `.prv.gz`", cost, "`gzip -dc`", peer, 1)
+
+
+def huge(bench: Bench) -> Iterator[Row]:
+    trace = bench.inputs.long(gigabytes=10)
+    cost = bench.analyze(trace)
+    yield against(f"`analyze` of {size(trace)}", cost, "a tenth", bench.plain, 11)
+    yield Row("its peak memory", cost, "2000 MB", cost.peak_mb <= 2000)
+
+
+def reshaped(bench: Bench, shape: str, trace: Path) -> Iterator[Row]:
+    cost = bench.analyze(trace)
+    time, memory = bench.relative(trace, cost)
+    target = f"2 times the time per byte and the memory; are {time:.2f}, {memory:.2f}"
+    work = f"`analyze` of {size(trace)} {shape}"
+    yield Row(work, cost, target, max(time, memory) <= 2)
+
+
+def ranks(bench: Bench) -> Iterator[Row]:
+    count = bench.inputs.scaled(10_000, 32)
+    return reshaped(bench, f"as {count:,} ranks (synthetic)", bench.inputs.wide(count))
+
+
+def threads(bench: Bench) -> Iterator[Row]:
+    return reshaped(bench, "as one thread after another", bench.inputs.long("threads"))
+
+
+def counters(bench: Bench) -> Iterator[Row]:
+    return reshaped(bench, "with 8 counters", bench.inputs.long("counters"))
+
+
+def memory_limit(bench: Bench) -> Iterator[Row]:
+    def row(work: str, cost: Cost) -> Row:
+        met = cost.peak_mb <= MEMORY_LIMIT_MB
+        return Row(f"{work}, `{flag}`", cost, f"{MEMORY_LIMIT_MB} MB", met)
+
+    flag = f"--memory-limit={MEMORY_LIMIT_MB}MB"
+    unsorted = bench.inputs.long("threads")
+    yield row("`analyze` of one thread after another", bench.analyze(unsorted, flag))
+    query = "SELECT count(*) FROM (SELECT DISTINCT start_ns, end_ns FROM intervals)"
+    yield row("a DISTINCT over all intervals", bench.on_plain("sql", query, flag))
+
+
+def lake_size(bench: Bench) -> Iterator[Row]:
+    trace, packed = bench.inputs.original(), bench.inputs.original_compressed()
+    cost = bench.median(lambda: bench.afresh("lake", "ingest", warm(trace)))
+    files = [path for path in (bench.scratch / "lake").rglob("*") if path.is_file()]
+    stored = sum(path.stat().st_size for path in files)
+    target = (
+        f"a lake no larger than the `.prv.gz`, {size(packed)}; is {stored / 1e6:.2f} MB"
+    )
+    met = stored <= packed.stat().st_size
+    yield Row(f"`ingest` of the original {size(trace)}", cost, target, met)
+
+
+def stored(bench: Bench) -> Iterator[Row]:
+    yield within("`metrics` of the stored run", bench.on_plain("metrics"), 0.2)
+    cost = bench.on_plain("report", "--out", bench.scratch / "report")
+    yield within("`report` of it", cost, 1)
+
+
+def queries(bench: Bench) -> Iterator[Row]:
+    cost = bench.on_plain("sql", GROUP_BY.format(""))
+    yield within("a GROUP BY over all its intervals", cost, 0.5)
+    with bench.inputs.long().open("rb") as trace:
+        percent = repeat.duration_ns(trace.readline()) // 100
+    start, end = 55 * percent, 56 * percent
+    window = GROUP_BY.format(f"WHERE end_ns > {start} AND start_ns < {end}")
+    yield within("the same over a 1 % time window", bench.on_plain("sql", window), 0.1)
+    cost = bench.on_plain("metrics", f"--from={start}ns", f"--to={end}ns")
+    yield Row("`metrics` of that window", cost)
+
+
+def small(bench: Bench) -> Iterator[Row]:
+    traces = bench.inputs.small(bench.inputs.scaled(1000, 2))
+    yield within(f"`analyze` of {size(traces[0])}", bench.analyze(traces[0]), 0.3)
+    cost = bench.median(lambda: bench.afresh("lake", "ingest", *traces))
+    yield within(f"`ingest` of {len(traces):,} such traces", cost, 30)
+
+
+def history(bench: Bench) -> Iterator[Row]:
+    runs = bench.inputs.scaled(10_000, 10 * clones.APPS)
+    first, *further = bench.inputs.small(1 + bench.repeats)
+    bench.afresh("years", "ingest", first)
+    clones.fill(bench.scratch / "years", runs)
+    bench.poplake("years", "compact")
+    for command in ("history", "check"):
+        cost = bench.median(partial(bench.poplake, "years", command))
+        yield within(f"`{command}` of {runs:,} runs of {clones.APPS} apps", cost, 1)
+    empty = bench.median(lambda: bench.afresh("lake", "ingest", first))
+    yield Row("`ingest` of one run into an empty lake", empty)
+    full = bench.median(lambda: bench.poplake("years", "ingest", further.pop()))
+    # The same cost, give or take the noise of so short a time.
+    yield against(f"the same beside {runs:,} runs", full, "the empty lake", empty, 1.2)
+
+
+CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "analyze": analyze,
+    "gzip": compressed,
+    "10gb": huge,
+    "ranks": ranks,
+    "threads": threads,
+    "counters": counters,
+    "memory-limit": memory_limit,
+    "size": lake_size,
+    "stored": stored,
+    "queries": queries,
+    "small": small,
+    "history": history,
+}
+ON_REQUEST = {"10gb"}
