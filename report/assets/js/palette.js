@@ -19,7 +19,7 @@ const SHADES = new Map([
     ],
   ],
   ["I/O", ["var(--series-3)", "#7d2d74", "#efb3dc", "#9a6fe0", "#4f2a8f"]],
-  ["Flush", ["#4d3b52"]],
+  ["Flush", ["#75587f"]],
   ["Threading", ["#d9c93a", "#8a8420", "#efe9a0", "#5c5a1c", "#b3c46a"]],
   ["GPU calls", ["var(--series-2)", "#8fdcb6", "#0a5c4c", "#6aa832", "#c3e88d", "#3d6b1e"]],
   ["Transfer", ["var(--series-4)", "#2a8aa8", "#c2e8f7"]],

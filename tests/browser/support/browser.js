@@ -8,7 +8,7 @@ import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-const OFFLINE_FLAGS = [
+const CHROMIUM_FLAGS = [
   "--disable-gpu",
   "--disable-quic",
   "--disable-background-networking",
@@ -59,7 +59,7 @@ export function analyze(...inputs) {
 
 /** Hands `use` a page, then fails if the page logged anything, threw, or asked for anything but itself. */
 export async function withPage(file, use, options = {}) {
-  launched ??= chromium.launch({ executablePath: findChromium(), args: OFFLINE_FLAGS });
+  launched ??= chromium.launch({ executablePath: findChromium(), args: CHROMIUM_FLAGS });
   const context = await (
     await launched
   ).newContext({ viewport: { width: 1360, height: 900 }, offline: true, ...options });

@@ -8,4 +8,5 @@ const path = fileURLToPath(new URL("../../../doc/report.png", import.meta.url));
 test("take the manual's picture", () =>
   withPage(analyze(recorded("stencil_strong")).file, (page) => page.screenshot({ path, fullPage: true }), {
     viewport: { width: 1200, height: 900 },
+    deviceScaleFactor: 0.85,
   }));
