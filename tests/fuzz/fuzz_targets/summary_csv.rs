@@ -1,0 +1,4 @@
+//! The CSV files of BasicAnalysis.
+#![no_main]
+
+poplake_fuzz::target!(poplake_fuzz::summary, ["rawdata.csv", "modelfactors.csv"]);

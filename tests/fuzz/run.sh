@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Usage: run.sh [SECONDS [TARGET...]]
+#
+# Fuzzes all targets at once on stable Rust, for ten minutes by default, and fails if any finds something.
+# The build, corpora, logs and findings stay in FUZZ_WORK. To see a finding again, give it to its target's binary.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+work=${FUZZ_WORK:-$HOME/.cache/poplake/fuzz}
+seconds=${1:-600}
+targets=("${@:2}")
+if ((${#targets[@]} == 0)); then
+    mapfile -t targets < <(basename -s .rs "$here"/fuzz_targets/*.rs)
+fi
+host=$(rustc --print host-tuple)
+
+# The coverage flags of `cargo fuzz build --sanitizer none`. With --target, build scripts do without them.
+build() {
+    local flags="--cfg fuzzing -Cpasses=sancov-module" option
+    for option in level=4 inline-8bit-counters pc-table trace-compares; do
+        flags+=" -Cllvm-args=-sanitizer-coverage-$option"
+    done
+    cp "$here/../../Cargo.lock" "$here"
+    RUSTFLAGS=$flags cargo build --manifest-path "$here/Cargo.toml" --target "$host" --target-dir "$work/target"
+}
+
+# seed TARGET FILE...: the start of each file, divided by form feeds, in the order of the target's names.
+seed() {
+    local corpus=$work/corpus/$1 file
+    mkdir -p "$corpus"
+    for file in "${@:2}"; do
+        if [[ -f $file ]]; then gzip -dcf "$file" | sed -n 1,250p; fi
+        printf '\f'
+    done >"$corpus/seed-${2//\//-}-$#"
+}
+
+seed_all() (
+    cd "$here/../traces"
+    for trace in quirks/*/*.prv recorded/*/*.prv.gz; do
+        seed prv "$trace"
+        seed labels "$trace" "${trace%.prv*}".{pcf,row}
+    done
+    for sts in other/projections/*.sts quirks/*/*.sts; do
+        seed projections "$sts" "${sts%.sts}".{0,1}.log
+    done
+    seed projections_summary other/projections-summary/ring.{sum.sts,0.sum,1.sum}
+    seed tau other/tau/profile.{0,1}.0.0
+    seed tau none none other/tau-multi/MULTI__{TIME,PAPI_TOT_INS,PAPI_TOT_CYC}/profile.0.0.0
+    seed maqao other/maqao/shared/run_0/{global_metrics,local_vars,expert_loops}.csv \
+        other/maqao/shared/lprof_npsu_run_0/lprof_{categorization,{functions,loops}_alpha_99_99}.csv
+    for json in other/{talp,basicanalysis}/*.json; do
+        seed summary_json "$json"
+    done
+    seed summary_csv other/basicanalysis/{rawdata,modelfactors}.csv
+)
+
+# A forking fuzzer goes on after a finding.
+fuzz() {
+    local TIMEFORMAT='%U s user, %S s system'
+    time "$work/target/$host/debug/$1" "$work/corpus/$1" -artifact_prefix="$work/findings/$1-" \
+        -max_total_time="$seconds" -timeout=60 -max_len=32768 \
+        -fork=1 -ignore_crashes=1 -ignore_timeouts=1 -ignore_ooms=1
+}
+
+build
+seed_all
+mkdir -p "$work/findings"
+for target in "${targets[@]}"; do
+    RAYON_NUM_THREADS=2 fuzz "$target" >"$work/$target.log" 2>&1 &
+done
+wait
+for target in "${targets[@]}"; do
+    echo "$target: $(grep '^#[0-9]*: cov' "$work/$target.log" | tail -n 1); $(tail -n 1 "$work/$target.log")"
+done
+! find "$work/findings" -type f ! -name '*-slow-unit-*' | grep .
