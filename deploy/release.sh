@@ -5,7 +5,7 @@
 # POPLAKE names a binary to pack; without it, one is built.
 set -euo pipefail
 
-root=$(cd "$(dirname "$0")/.." && pwd)
+root=$(cd -P "$(dirname "$0")/.." && pwd)
 out=${1:-$root/target/dist}
 host=$(rustc --print host-tuple)
 stage=$(mktemp -d)
