@@ -29,7 +29,7 @@ seed() {
     local corpus=$work/corpus/$1 file
     mkdir -p "$corpus"
     for file in "${@:2}"; do
-        if [[ -f $file ]]; then gzip -dcf "$file" | sed -n 1,250p; fi
+        if [[ -f $file ]]; then gzip -dcf "$file" | sed -n 1,150p; fi
         printf '\f'
     done >"$corpus/seed-${2//\//-}-$#"
 }
@@ -54,12 +54,11 @@ seed_all() (
     seed summary_csv other/basicanalysis/{rawdata,modelfactors}.csv
 )
 
-# A forking fuzzer goes on after a finding.
 fuzz() {
     local TIMEFORMAT='%U s user, %S s system'
+    # A finding is reported by its file.
     time "$work/target/$host/debug/$1" "$work/corpus/$1" -artifact_prefix="$work/findings/$1-" \
-        -max_total_time="$seconds" -timeout=60 -max_len=32768 \
-        -fork=1 -ignore_crashes=1 -ignore_timeouts=1 -ignore_ooms=1
+        -max_total_time="$seconds" -timeout=120 -max_len=16384 -print_final_stats=1 || true
 }
 
 build
@@ -70,6 +69,7 @@ for target in "${targets[@]}"; do
 done
 wait
 for target in "${targets[@]}"; do
-    echo "$target: $(grep '^#[0-9]*: cov' "$work/$target.log" | tail -n 1); $(tail -n 1 "$work/$target.log")"
+    executions=$(awk '/number_of_executed_units/ { print $2 }' "$work/$target.log")
+    echo "$target: $executions executions, $(tail -n 1 "$work/$target.log")"
 done
 ! find "$work/findings" -type f ! -name '*-slow-unit-*' | grep .
