@@ -131,7 +131,7 @@ class SlurmScripts(Scratch):
 
     def test_the_nightly_job_labels_and_publishes(self):
         self.script("trace-benchmark.sh", 'tests/deploy/stretch.sh 100 "$1/a.prv"')
-        self.call("deploy/nightly.slurm", NIGHTLY_SITE="site")
+        self.call("deploy/nightly.sbatch", NIGHTLY_SITE="site")
         labels = {"app": "stencil", "branch": "main", "job": "77", "machine": "alpha"}
         self.assertEqual([run["labels"] for run in self.runs()], [labels])
         self.assertTrue((self.folder / "site/app-stencil.html").exists())
@@ -140,7 +140,7 @@ class SlurmScripts(Scratch):
         (self.folder / "list").write_text("".join(f"{path}\n" for path in STENCILS))
         printed = "".join(
             self.call(
-                "deploy/campaign.slurm",
+                "deploy/campaign.sbatch",
                 "list",
                 "--label=study=strong",
                 SLURM_ARRAY_TASK_ID=task,
@@ -160,7 +160,8 @@ class SlurmScripts(Scratch):
         query = ("sql", "--format=csv", "SELECT sum(end_ns - start_ns) FROM intervals")
         port = free_port()
         node = {"SLURMD_NODENAME": "127.0.0.1", "CLUSTER_PORT": str(port)}
-        answer = self.call("deploy/cluster.slurm", *query, **node)
+        node["SLURM_JOB_NUM_NODES"] = "1"
+        answer = self.call("deploy/cluster.sbatch", *query, **node)
         self.assertEqual(answer, self.call("poplake", *query))
         with self.assertRaises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.1", port)).close()

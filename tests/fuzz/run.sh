@@ -20,7 +20,6 @@ build() {
     for option in level=4 inline-8bit-counters pc-table trace-compares; do
         flags+=" -Cllvm-args=-sanitizer-coverage-$option"
     done
-    cp "$here/../../Cargo.lock" "$here"
     RUSTFLAGS=$flags cargo build --manifest-path "$here/Cargo.toml" --target "$host" --target-dir "$work/target"
 }
 

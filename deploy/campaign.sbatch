@@ -4,7 +4,7 @@
 #SBATCH --mem=8G
 #SBATCH --time=02:00:00
 #
-# Usage: POPLAKE_LAKE=... NIGHTLY_APP=... sbatch --array=0-15 deploy/campaign.slurm LIST [FLAG...]
+# Usage: POPLAKE_LAKE=... NIGHTLY_APP=... sbatch --array=0-15 deploy/campaign.sbatch LIST [FLAG...]
 #
 # Shares out the traces that LIST names, one per line, among the tasks of an array with consecutive indices.
 # The flags are those of `poplake ingest`. Submitting again adds only the runs that are missing.
