@@ -25,12 +25,18 @@ impl From<DataFusionError> for Error {
                 text.lines().next().unwrap_or_default()
             )),
             ParquetError(_) | ObjectStore(_) | IoError(_) => unreadable(&text),
-            ArrowError(..) | External(_) if text.contains("Parquet") => unreadable(&text),
+            // A cluster passes errors on as text.
+            ArrowError(..) | External(_) | Execution(_)
+                if text.contains("Parquet") || text.contains("Object Store") =>
+            {
+                unreadable(&text)
+            }
             Internal(_) => Self::Internal(text),
             External(cause) => match cause.downcast_ref::<Self>() {
                 Some(Self::Usage(message)) => Self::Usage(message.clone()),
                 _ => Self::Unusable(cause.to_string()),
             },
+            Execution(_) if text.contains("Job ") => Self::Unusable(format!("the cluster failed: {text}")),
             _ => Self::Usage(text),
         }
     }

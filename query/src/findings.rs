@@ -68,14 +68,14 @@ pub fn findings(run: &RunResult, duration: fn(f64) -> String) -> Vec<Finding> {
         "File I/O",
         share("io_time_share"),
         "io",
-        vec![operation, Some("which the other losses include".to_owned())],
+        vec![operation, Some("this time is part of the other losses".to_owned())],
     );
     add(
         "flushing_share".to_owned(),
         "The tracer's flushing",
         share("flushing_share"),
         "usage",
-        vec![Some("which the other losses include".to_owned())],
+        vec![Some("this time is part of the other losses".to_owned())],
     );
     let grown = run
         .value("useful_avg_ns")
@@ -132,6 +132,12 @@ fn region_of(run: &RunResult, detail: &Detail, metric: &str) -> Option<String> {
     Some(format!("mostly in {}", innermost.1.name))
 }
 
+/// Where each rank has one thread, its default label tells the rank.
+fn rank_of(run: &RunResult, label: &str) -> Option<u32> {
+    let task: u32 = label.strip_prefix("THREAD 1.")?.strip_suffix(".1")?.parse().ok()?;
+    task.checked_sub(1).filter(|_| run.run.threads == 1)
+}
+
 fn heavy_threads(run: &RunResult, detail: &Detail) -> Option<String> {
     let mean = run.value("useful_avg_ns").filter(|mean| *mean > 0.0 && !run.run.burst_mode)?;
     let useful: Vec<_> = detail.usage.iter().filter(|usage| usage.activity == "Useful").collect();
@@ -141,10 +147,7 @@ fn heavy_threads(run: &RunResult, detail: &Detail) -> Option<String> {
         .filter(|usage| usage.time_ns > mean && usage.time_ns - mean >= MOSTLY * (largest - mean))
         .collect();
     let excess = heavy.iter().map(|usage| usage.time_ns / mean - 1.0).sum::<f64>() / heavy.len() as f64;
-    let rank =
-        |label: &str| Some(label.strip_prefix("THREAD 1.")?.strip_suffix(".1")?.parse::<u32>().ok()?.saturating_sub(1));
-    let ranks: Option<Vec<u32>> =
-        heavy.iter().map(|usage| rank(&usage.threads).filter(|_| run.run.threads == 1)).collect();
+    let ranks: Option<Vec<u32>> = heavy.iter().map(|usage| rank_of(run, &usage.threads)).collect();
     let (kind, names): (&str, Vec<String>) = match ranks {
         Some(ranks) => {
             let range = |run: &[u32]| {
@@ -177,7 +180,11 @@ fn busiest_overhead(run: &RunResult, detail: &Detail) -> Option<String> {
         .iter()
         .filter(|usage| ["I/O", "Flush", "Idle", "Other"].contains(&usage.activity.as_str()) && run.run.threads == 1);
     let top = kept.max_by(|a, b| a.time_ns.total_cmp(&b.time_ns)).filter(|top| top.time_ns >= MOSTLY * lost)?;
-    Some(format!("the replay keeps the {} time of {}", top.activity, top.threads))
+    Some(format!(
+        "the replay keeps the {} time of {}",
+        top.activity,
+        rank_of(run, &top.threads).map_or(top.threads.clone(), |rank| format!("rank {rank}"))
+    ))
 }
 
 fn largest_call(detail: &Detail, kind: &str) -> Option<String> {

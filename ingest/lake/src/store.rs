@@ -10,7 +10,7 @@ use futures::TryStreamExt;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{Attribute, Attributes, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, PutOptions};
+use object_store::{Attribute, Attributes, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, PutOptions, PutPayload};
 
 use crate::{Error, Result, credentials, manifest};
 
@@ -132,7 +132,8 @@ impl Store {
             self.delete(&draft).await?;
             linked
         } else {
-            self.objects.put_opts(&path, bytes.into(), PutMode::Create.into()).await.map(drop)
+            let payload = PutPayload::from(bytes);
+            again_if_cut(|| self.objects.put_opts(&path, payload.clone(), PutMode::Create.into())).await.map(drop)
         };
         match created {
             Ok(()) => self.sync(key, usize::MAX).await.map(|()| true),
@@ -142,7 +143,8 @@ impl Store {
     }
 
     pub async fn delete(&self, key: &str) -> Result<()> {
-        match self.objects.delete(&self.path(key)?).await {
+        let path = self.path(key)?;
+        match again_if_cut(|| self.objects.delete(&path)).await {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
             Err(cause) => Err(self.failed("delete", key, &cause)),
         }
@@ -202,6 +204,21 @@ impl Store {
         let line = text.split_whitespace().map(without_query).collect::<Vec<_>>().join(" ");
         self.secrets.iter().filter(|secret| secret.len() > 3).fold(line, |line, secret| line.replace(secret, "***"))
     }
+}
+
+/// A server may close a connection after a refused put, just as the next request reuses it. object_store repeats no
+/// request that might not be idempotent, but our creates and deletes are.
+async fn again_if_cut<T, F: Future<Output = object_store::Result<T>>>(
+    request: impl Fn() -> F,
+) -> object_store::Result<T> {
+    for _ in 0..3 {
+        match request().await {
+            Err(object_store::Error::Generic { source, .. })
+                if source.to_string().contains("error sending request") => {}
+            answered => return answered,
+        }
+    }
+    request().await
 }
 
 /// The absolute path, with links resolved as far as it exists.

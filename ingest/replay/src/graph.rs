@@ -18,7 +18,7 @@ const OUTSIDE_CALLS: Anomaly = Anomaly::warning(
 const NO_MESSAGE: Anomaly = Anomaly::warning(
     "call_without_message",
     Doubt::Replay,
-    "send or receive calls have no message record and wait for nothing in the replay",
+    "send or receive calls have no message record (as with MPI_PROC_NULL) and wait for nothing in the replay",
 );
 const INCOMPLETE: Anomaly = Anomaly::warning(
     "incomplete_collective",

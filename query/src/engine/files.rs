@@ -1,13 +1,12 @@
 //! A stored table: the files that the manifests list, and no others.
 
-use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use arrow::datatypes::{DataType, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
-use datafusion::common::{Result, ScalarValue, Statistics, plan_err};
+use datafusion::common::{Result, ScalarValue, Statistics};
 use datafusion::datasource::file_format::parquet::ParquetFormat;
 use datafusion::datasource::listing::{
     ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl, PartitionedFile,
@@ -15,13 +14,11 @@ use datafusion::datasource::listing::{
 use datafusion::datasource::physical_plan::parquet::CachedParquetFileReaderFactory;
 use datafusion::datasource::physical_plan::{FileGroup, FileGroupPartitioner, FileScanConfigBuilder, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
-use datafusion::execution::object_store::{ObjectStoreRegistry, ObjectStoreUrl};
+use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::logical_expr::{Expr, TableType};
-use datafusion::object_store::ObjectStore;
 use datafusion::physical_plan::ExecutionPlan;
 use poplake_lake::DataFile;
 use poplake_lake::schema::Table;
-use url::Url;
 
 /// Smaller scans are not worth splitting over cores.
 const SPLIT_BYTES: usize = 2 << 20;
@@ -108,26 +105,5 @@ impl TableProvider for LakeTable {
             .with_projection_indices(projection.cloned())?
             .with_limit(limit);
         Ok(DataSourceExec::from_data_source(config.build()))
-    }
-}
-
-/// Knows the lake and nothing else, so no plan can reach the local disk.
-#[derive(Debug, Default)]
-pub struct Stores(RwLock<HashMap<String, Arc<dyn ObjectStore>>>);
-
-fn address(url: &Url) -> String {
-    format!("{}://{}", url.scheme(), url.authority())
-}
-
-impl ObjectStoreRegistry for Stores {
-    fn register_store(&self, url: &Url, store: Arc<dyn ObjectStore>) -> Option<Arc<dyn ObjectStore>> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(address(url), store)
-    }
-
-    fn get_store(&self, url: &Url) -> Result<Arc<dyn ObjectStore>> {
-        match self.0.read().unwrap_or_else(PoisonError::into_inner).get(&address(url)) {
-            Some(store) => Ok(Arc::clone(store)),
-            None => plan_err!("queries read the lake only, not {url}"),
-        }
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod clip;
 mod files;
 mod resolver;
 pub mod rows;
+mod stores;
 
 use std::sync::Arc;
 
@@ -36,6 +37,11 @@ pub fn table_docs() -> impl Iterator<Item = &'static Table> {
     schema::TABLES.into_iter().chain(catalog_tables::DERIVED)
 }
 
+/// What a user's SQL may do.
+pub fn read_only() -> SQLOptions {
+    SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false)
+}
+
 /// What all queries of one process share.
 #[derive(Clone)]
 pub struct Engine {
@@ -48,7 +54,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(lake: Lake, library: Arc<Library>, memory_limit: Option<usize>) -> Result<Self> {
-        let mut runtime = RuntimeEnvBuilder::new().with_object_store_registry(Arc::new(files::Stores::default()));
+        let mut runtime = RuntimeEnvBuilder::new().with_object_store_registry(Arc::new(stores::Stores::default()));
         if let Some(limit) = memory_limit {
             runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(limit)));
         }
@@ -59,7 +65,7 @@ impl Engine {
 
     pub(crate) fn register(&self, url: &str, lake: &Lake) -> Result<()> {
         let stores: &dyn ObjectStoreRegistry = self.runtime.object_store_registry.as_ref();
-        stores.register_store(ObjectStoreUrl::parse(url)?.as_ref(), Arc::clone(&lake.store.objects));
+        stores.register_store(ObjectStoreUrl::parse(url)?.as_ref(), Arc::new(stores::NamedFiles(lake.store.clone())));
         Ok(())
     }
 
@@ -75,7 +81,12 @@ impl Engine {
         Self { cluster: None, ..self.clone() }.session(runs)
     }
 
-    pub(crate) fn context(&self, config: SessionConfig) -> SessionContext {
+    /// Makes an existing local context see these runs in place of whatever it saw.
+    pub fn session_in(&self, context: &SessionContext, runs: impl Into<Arc<[Entry]>>) -> Result<Session> {
+        Session::new(context.clone(), Resolver::new(self.library.clone(), runs.into(), false, None))
+    }
+
+    fn context(&self, config: SessionConfig) -> SessionContext {
         SessionContext::new_with_config_rt(config, Arc::clone(&self.runtime))
     }
 }
@@ -108,8 +119,7 @@ impl Session {
 
     /// Plans a query that can change nothing and reach no file outside the lake.
     pub async fn query(&self, sql: &str) -> Result<DataFrame> {
-        let read_only = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
-        Ok(self.context.sql_with_options(sql, read_only).await?)
+        Ok(self.context.sql_with_options(sql, read_only()).await?)
     }
 
     pub async fn batches(&self, sql: &str) -> Result<Vec<RecordBatch>> {

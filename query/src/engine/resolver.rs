@@ -180,11 +180,7 @@ impl Resolver {
         let mut outer = PLANNING.try_with(Vec::clone).unwrap_or_default();
         outer.push(view.name.clone());
         let plan = PLANNING.scope(outer, self.state()?.create_logical_plan(&view.sql)).await.map_err(Error::from);
-        let read_only = datafusion::execution::context::SQLOptions::new()
-            .with_allow_ddl(false)
-            .with_allow_dml(false)
-            .with_allow_statements(false);
-        match plan.and_then(|plan| Ok(read_only.verify_plan(&plan).map(|()| plan)?)) {
+        match plan.and_then(|plan| Ok(super::read_only().verify_plan(&plan).map(|()| plan)?)) {
             Err(Error::Usage(cause)) if !cause.contains(".sql") => {
                 Err(Error::Usage(format!("{}, view {}: {cause}", view.file, view.name)))
             }

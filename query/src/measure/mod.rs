@@ -12,7 +12,10 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use datafusion::catalog::TableProvider;
-use datafusion::prelude::SessionConfig;
+use datafusion::execution::SessionStateBuilder;
+use datafusion::optimizer::Optimizer;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+use datafusion::prelude::{SessionConfig, SessionContext};
 use poplake_lake::{Entry, Results};
 use poplake_model::{Diagnostic, Severity};
 use poplake_results::{Detail, Measure, RegionResult, Window};
@@ -62,19 +65,12 @@ impl Measurement {
         let runs: Arc<[Entry]> =
             runs.iter().filter(|entry| cuts.cuts.0.contains_key(&entry.manifest.run_id)).cloned().collect();
         let bytes: u64 = runs.iter().flat_map(Entry::files).map(|file| file.bytes).sum();
-        let mut config = SessionConfig::new();
-        if bytes < PARALLEL_BYTES {
-            config = config.with_target_partitions(1);
-        }
-        // Planning outweighs running for most of these views, and further passes change none of them.
-        config.options_mut().optimizer.max_passes = 1;
-        config.options_mut().optimizer.enable_dynamic_filter_pushdown = false;
         let on_cluster =
             engine.cluster.is_some() && cuts.cuts.is_whole() && depth == Depth::Metrics && scope.also_useful.is_empty();
         let cluster = on_cluster.then(|| engine.session(Arc::clone(&runs))).transpose()?;
         let measuring = Measuring { cuts: Arc::clone(&cuts.cuts), also_useful: scope.useful_condition(), cluster };
         let session = Session::new(
-            engine.context(config),
+            lean_context(engine, bytes >= PARALLEL_BYTES),
             Resolver::new(engine.library.clone(), Arc::clone(&runs), false, Some(measuring)),
         )?;
         cuts.provide(&session, scope)?;
@@ -178,6 +174,44 @@ pub async fn reapply_replay_formulas(engine: &Engine, runs: &mut [Entry]) -> Res
         manifest.results.notes.extend(fresh.notes);
     }
     Ok(())
+}
+
+/// Planning outweighs running for most of the library's views, so the rules that gain them nothing are left out.
+fn lean_context(engine: &Engine, is_parallel: bool) -> SessionContext {
+    const IDLE_RULES: [&str; 16] = [
+        "common_sub",
+        "leaf",
+        "single_distinct",
+        "eliminate",
+        "limit",
+        "null_join",
+        "unions_to",
+        "set_comparison",
+        "lateral",
+        "topk",
+        "topn",
+        "statistics",
+        "projectionpushdown",
+        "buffering",
+        "pushdownsort",
+        "(post)",
+    ];
+    let helps = |name: &str| !IDLE_RULES.iter().any(|idle| name.to_lowercase().contains(idle));
+    let mut config = SessionConfig::new();
+    if !is_parallel {
+        config = config.with_target_partitions(1);
+    }
+    config.options_mut().optimizer.max_passes = 1;
+    config.options_mut().optimizer.enable_dynamic_filter_pushdown = false;
+    let state = SessionStateBuilder::new()
+        .with_config(config)
+        .with_runtime_env(Arc::clone(&engine.runtime))
+        .with_default_features()
+        .with_optimizer_rules(Optimizer::new().rules.into_iter().filter(|rule| helps(rule.name())).collect())
+        .with_physical_optimizer_rules(
+            PhysicalOptimizer::new().rules.into_iter().filter(|rule| helps(rule.name())).collect(),
+        );
+    SessionContext::new_with_state(state.build())
 }
 
 async fn evaluate_all(session: &Session, names: &[&str]) -> Result<Vec<Vec<RecordBatch>>> {

@@ -57,12 +57,14 @@ export function analyze(...inputs) {
   };
 }
 
+export async function newContext(options) {
+  launched ??= chromium.launch({ executablePath: findChromium(), args: CHROMIUM_FLAGS });
+  return (await launched).newContext({ viewport: { width: 1360, height: 900 }, ...options });
+}
+
 /** Hands `use` a page, then fails if the page logged anything, threw, or asked for anything but itself. */
 export async function withPage(file, use, options = {}) {
-  launched ??= chromium.launch({ executablePath: findChromium(), args: CHROMIUM_FLAGS });
-  const context = await (
-    await launched
-  ).newContext({ viewport: { width: 1360, height: 900 }, offline: true, ...options });
+  const context = await newContext({ offline: true, ...options });
   const page = await context.newPage();
   const problems = [];
   page.on("console", (message) => problems.push(`console: ${message.text()}`));

@@ -86,7 +86,6 @@ pub struct RowGroup {
     pub table: usize,
     rows: usize,
     columns: Vec<(Bytes, ColumnCloseResult)>,
-    numbers: Vec<i64>,
     codes: Vec<u32>,
 }
 
@@ -97,7 +96,7 @@ impl RowGroup {
             .iter()
             .position(|streamed| streamed.name == table.name)
             .ok_or_else(|| Error::Internal(table.name.into()))?;
-        let mut group = Self { table, rows, columns: Vec::new(), numbers: Vec::new(), codes: Vec::new() };
+        let mut group = Self { table, rows, columns: Vec::new(), codes: Vec::new() };
         group.keyed("run_id", &Keys { distinct: vec![0], rows: Vec::new() }, |_| run_id)?;
         Ok(group)
     }
@@ -115,32 +114,31 @@ impl RowGroup {
     }
 
     /// A column of 64-bit numbers, in which `ABSENT` is NULL if the column allows that.
-    pub fn numbers(&mut self, name: &str, values: impl Iterator<Item = i64>) -> Result<()> {
-        self.numbers.clear();
-        self.numbers.extend(values);
-        self.gathered_numbers(name)
+    pub fn numbers(&mut self, name: &str, values: impl IntoIterator<Item = i64>) -> Result<()> {
+        // A vector is taken over without a copy.
+        self.gathered_numbers(name, values.into_iter().collect())
     }
 
-    fn gathered_numbers(&mut self, name: &str) -> Result<()> {
+    fn gathered_numbers(&mut self, name: &str, mut numbers: Vec<i64>) -> Result<()> {
         let (column, kind) = self.next(name)?;
         let mut page = Vec::with_capacity(self.rows * 4);
         if column.max_def_level() > 0 {
-            let nulls = self.numbers.iter().filter(|number| **number == ABSENT).count();
+            let nulls = numbers.iter().filter(|number| **number == ABSENT).count();
             if nulls == 0 || nulls == self.rows {
                 with_length(&mut page, |page| bits::run(u32::from(nulls == 0), self.rows, 1, page));
-                self.numbers.truncate(self.rows - nulls);
+                numbers.truncate(self.rows - nulls);
             } else {
                 self.codes.clear();
-                self.codes.extend(self.numbers.iter().map(|number| u32::from(*number != ABSENT)));
+                self.codes.extend(numbers.iter().map(|number| u32::from(*number != ABSENT)));
                 with_length(&mut page, |page| bits::hybrid(&self.codes, 1, page));
-                self.numbers.retain(|number| *number != ABSENT);
+                numbers.retain(|number| *number != ABSENT);
             }
         }
-        bits::delta(&self.numbers, &mut page);
+        bits::delta(&numbers, &mut page);
         let bound = |(least, most): (i64, i64), number: &i64| (least.min(*number), most.max(*number));
-        let (least, most) = self.numbers.iter().fold((i64::MAX, i64::MIN), bound);
+        let (least, most) = numbers.iter().fold((i64::MAX, i64::MIN), bound);
         let bounds = (least <= most).then_some((Cell::Number(least), Cell::Number(most)));
-        let statistics = statistics(&column, kind, bounds, self.rows - self.numbers.len());
+        let statistics = statistics(&column, kind, bounds, self.rows - numbers.len());
         self.push(column, None, (Encoding::DELTA_BINARY_PACKED, page), statistics)
     }
 

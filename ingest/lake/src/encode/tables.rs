@@ -8,32 +8,36 @@ use crate::schema::{CALLS, CRITICAL_PATH, INTERVALS, IO_CALLS, MESSAGES, OTHER_E
 
 pub fn row_group(run_id: &str, threads: &[Thread], batch: Batch<'_>) -> Result<RowGroup> {
     match batch {
-        Batch::Intervals(rows, dictionary) => {
-            intervals(run_id, threads, &by_thread(rows, |row| row.thread), dictionary)
-        }
-        Batch::Calls(rows, dictionary) => calls(run_id, threads, &by_thread(rows, |row| row.thread), dictionary),
-        Batch::Events(rows) => events(run_id, threads, &by_thread(rows, |row| row.thread)),
-        Batch::Messages(rows) => messages(run_id, threads, &by_thread(rows, |row| row.sender)),
+        Batch::Intervals(rows, dictionary) => intervals(run_id, threads, rows, dictionary),
+        Batch::Calls(rows, dictionary) => calls(run_id, threads, rows, dictionary),
+        Batch::Events(rows) => events(run_id, threads, rows),
+        Batch::Messages(rows) => messages(run_id, threads, rows),
         Batch::IoCalls(rows) => io_calls(run_id, rows),
         Batch::ReplaySteps(rows, places) => replay_steps(run_id, rows, places),
         Batch::CriticalPath(rows, places) => critical_path(run_id, rows, places),
     }
 }
 
-/// Thread by thread, times rise in small steps and keys come in runs, which is what the encodings need.
-fn by_thread<T>(rows: &[T], thread: impl Fn(&T) -> u32) -> Vec<&T> {
-    let (least, most) =
-        rows.iter().map(&thread).fold((u32::MAX, 0), |(least, most), thread| (least.min(thread), most.max(thread)));
-    let mut next = vec![0; most.saturating_sub(least) as usize + 1];
-    rows.iter().for_each(|row| next[(thread(row) - least) as usize] += 1);
+/// Splits rows into columns in one pass, grouped by their first column and otherwise in order. Thread by thread,
+/// times rise in small steps and keys come in runs, which is what the encodings need.
+fn transpose<T, const N: usize>(rows: &[T], columns_of: impl Fn(&T) -> [i64; N]) -> [Vec<i64>; N] {
+    let groups: Vec<u32> = rows.iter().map(|row| columns_of(row)[0] as u32).collect();
+    let (least, most) = (groups.iter().copied().min().unwrap_or(0), groups.iter().copied().max().unwrap_or(0));
+    let mut next = vec![0; (most - least) as usize + 1];
+    groups.chunk_by(|a, b| a == b).for_each(|equal| next[(equal[0] - least) as usize] += equal.len());
     next.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
-    let mut sorted: Vec<&T> = rows.iter().collect();
-    for row in rows {
-        let slot = &mut next[(thread(row) - least) as usize];
-        sorted[*slot] = row;
+    let mut columns = std::array::from_fn(|_| vec![0; rows.len()]);
+    let mut targets = columns.each_mut().map(|column: &mut Vec<i64>| &mut column[..rows.len()]);
+    for (row, group) in rows.iter().zip(groups) {
+        let slot = &mut next[(group - least) as usize];
+        targets.iter_mut().zip(columns_of(row)).for_each(|(column, value)| column[*slot] = value);
         *slot += 1;
     }
-    sorted
+    columns
+}
+
+fn keys_of(column: &[i64]) -> Keys {
+    Keys::new(column.iter().map(|key| *key as u32))
 }
 
 fn identity(group: &mut RowGroup, [app, task, thread]: [&str; 3], keys: &Keys, threads: &[Thread]) -> Result<()> {
@@ -44,13 +48,25 @@ fn identity(group: &mut RowGroup, [app, task, thread]: [&str; 3], keys: &Keys, t
 
 const IDENTITY: [&str; 3] = ["app", "task", "thread"];
 
-fn intervals(run_id: &str, threads: &[Thread], rows: &[&Interval], dictionary: &Dictionary) -> Result<RowGroup> {
+fn intervals(run_id: &str, threads: &[Thread], rows: &[Interval], dictionary: &Dictionary) -> Result<RowGroup> {
+    let [thread, contexts, start, end, parallel, instructions, cycles, burst] = transpose(rows, |row| {
+        [
+            row.thread.into(),
+            row.context.into(),
+            row.start_ns,
+            row.end_ns,
+            row.parallel_region,
+            row.counters[0],
+            row.counters[1],
+            row.burst_ns,
+        ]
+    });
     let mut group = RowGroup::new(&INTERVALS, run_id, rows.len())?;
-    let owners = Keys::new(rows.iter().map(|row| row.thread));
+    let owners = keys_of(&thread);
     identity(&mut group, IDENTITY, &owners, threads)?;
-    group.numbers("start_ns", rows.iter().map(|row| row.start_ns))?;
-    group.numbers("end_ns", rows.iter().map(|row| row.end_ns))?;
-    let keys = Keys::new(rows.iter().map(|row| row.context));
+    group.numbers("start_ns", start)?;
+    group.numbers("end_ns", end)?;
+    let keys = keys_of(&contexts);
     let context = |id| &dictionary.contexts[id];
     group.keyed("state", &keys, |id| dictionary.state_name(context(id).state))?;
     group.keyed("state_id", &keys, |id| context(id).state)?;
@@ -58,25 +74,38 @@ fn intervals(run_id: &str, threads: &[Thread], rows: &[&Interval], dictionary: &
     group.keyed("call_kind", &keys, |id| context(id).call_kind.label())?;
     group.keyed("region", &keys, |id| dictionary.innermost(context(id).region))?;
     group.keyed("region_path", &keys, |id| dictionary.path(context(id).region))?;
-    group.numbers("parallel_region", rows.iter().map(|row| row.parallel_region))?;
+    group.numbers("parallel_region", parallel)?;
     group.keyed("device", &owners, |row| threads[row as usize].device.as_deref())?;
-    group.numbers("instructions", rows.iter().map(|row| row.counters[0]))?;
-    group.numbers("cycles", rows.iter().map(|row| row.counters[1]))?;
+    group.numbers("instructions", instructions)?;
+    group.numbers("cycles", cycles)?;
     group.keyed("prorated", &keys, |id| u32::from(context(id).prorated))?;
     group.keyed("counter_set", &keys, |id| context(id).counter_set)?;
-    group.numbers("burst_ns", rows.iter().map(|row| row.burst_ns))?;
+    group.numbers("burst_ns", burst)?;
     group.keyed("in_posix_io", &keys, |id| context(id).in_posix_io)?;
     group.keyed("flushing", &keys, |id| context(id).flushing)?;
     group.keyed("task_in_mpi", &keys, |id| context(id).task_in_mpi)?;
     Ok(group)
 }
 
-fn calls(run_id: &str, threads: &[Thread], rows: &[&Call], dictionary: &Dictionary) -> Result<RowGroup> {
+fn calls(run_id: &str, threads: &[Thread], rows: &[Call], dictionary: &Dictionary) -> Result<RowGroup> {
+    let [thread, sites, start, end, sequence, bytes, received, communicator, is_root] = transpose(rows, |row| {
+        [
+            row.thread.into(),
+            row.site.into(),
+            row.start_ns,
+            row.end_ns,
+            row.sequence,
+            row.bytes,
+            row.received_bytes,
+            row.communicator,
+            row.is_root.into(),
+        ]
+    });
     let mut group = RowGroup::new(&CALLS, run_id, rows.len())?;
-    identity(&mut group, IDENTITY, &Keys::new(rows.iter().map(|row| row.thread)), threads)?;
-    group.numbers("start_ns", rows.iter().map(|row| row.start_ns))?;
-    group.numbers("end_ns", rows.iter().map(|row| row.end_ns))?;
-    let keys = Keys::new(rows.iter().map(|row| row.site));
+    identity(&mut group, IDENTITY, &keys_of(&thread), threads)?;
+    group.numbers("start_ns", start)?;
+    group.numbers("end_ns", end)?;
+    let keys = keys_of(&sites);
     let site = |id| &dictionary.sites[id];
     group.keyed("name", &keys, |id| dictionary.text(site(id).name).unwrap_or_default())?;
     group.keyed("kind", &keys, |id| site(id).kind.label().unwrap_or_default())?;
@@ -84,48 +113,54 @@ fn calls(run_id: &str, threads: &[Thread], rows: &[&Call], dictionary: &Dictiona
     group.keyed("value", &keys, |id| site(id).value)?;
     group.keyed("region", &keys, |id| dictionary.innermost(site(id).region))?;
     group.keyed("ending", &keys, |id| site(id).ending.label())?;
-    group.numbers("sequence", rows.iter().map(|row| row.sequence))?;
-    group.numbers("bytes", rows.iter().map(|row| row.bytes))?;
-    group.numbers("received_bytes", rows.iter().map(|row| row.received_bytes))?;
-    group.numbers("communicator", rows.iter().map(|row| row.communicator))?;
-    group.keyed("is_root", &Keys::new(rows.iter().map(|row| u32::from(row.is_root))), |flag| flag == 1)?;
+    group.numbers("sequence", sequence)?;
+    group.numbers("bytes", bytes)?;
+    group.numbers("received_bytes", received)?;
+    group.numbers("communicator", communicator)?;
+    group.keyed("is_root", &keys_of(&is_root), |flag| flag == 1)?;
     Ok(group)
 }
 
-fn events(run_id: &str, threads: &[Thread], rows: &[&Event]) -> Result<RowGroup> {
-    // Type by type, so that each type's values are neighbours.
+fn events(run_id: &str, threads: &[Thread], rows: &[Event]) -> Result<RowGroup> {
+    // Type by type and then thread by thread, so that like values are neighbours.
     let mut types = Interner::default();
-    let typed: Vec<_> = rows.iter().map(|row| (types.intern(&row.event_type), *row)).collect();
-    let rows = by_thread(&typed, |(event_type, _)| *event_type);
+    let numbered: Vec<_> = rows.iter().map(|row| (types.intern(&row.event_type), row)).collect();
+    let [_, by_thread] = transpose(&Vec::from_iter(0..rows.len()), |index| [rows[*index].thread.into(), *index as i64]);
+    let [kinds, thread, time, value, sequence] = transpose(&by_thread, |index| {
+        let (kind, row) = numbered[*index as usize];
+        [kind.into(), row.thread.into(), row.time_ns, row.value as i64, row.sequence]
+    });
     let mut group = RowGroup::new(&OTHER_EVENTS, run_id, rows.len())?;
-    identity(&mut group, IDENTITY, &Keys::new(rows.iter().map(|(_, row)| row.thread)), threads)?;
-    group.numbers("time_ns", rows.iter().map(|(_, row)| row.time_ns))?;
-    group.keyed("event_type", &Keys::new(rows.iter().map(|(event_type, _)| *event_type)), |id| types[id])?;
-    group.numbers("value", rows.iter().map(|(_, row)| row.value as i64))?;
-    group.numbers("sequence", rows.iter().map(|(_, row)| row.sequence))?;
+    identity(&mut group, IDENTITY, &keys_of(&thread), threads)?;
+    group.numbers("time_ns", time)?;
+    group.keyed("event_type", &keys_of(&kinds), |id| types[id])?;
+    group.numbers("value", value)?;
+    group.numbers("sequence", sequence)?;
     Ok(group)
 }
 
-fn messages(run_id: &str, threads: &[Thread], rows: &[&Message]) -> Result<RowGroup> {
+fn messages(run_id: &str, threads: &[Thread], rows: &[Message]) -> Result<RowGroup> {
+    let [sender, receiver, send, sent, post, receive, bytes, tag] = transpose(rows, |row| {
+        [
+            row.sender.into(),
+            row.receiver.into(),
+            row.send_ns,
+            row.sent_ns,
+            row.post_ns,
+            row.receive_ns,
+            row.bytes,
+            row.tag,
+        ]
+    });
     let mut group = RowGroup::new(&MESSAGES, run_id, rows.len())?;
-    identity(
-        &mut group,
-        ["sender_app", "sender_task", "sender_thread"],
-        &Keys::new(rows.iter().map(|row| row.sender)),
-        threads,
-    )?;
-    identity(
-        &mut group,
-        ["receiver_app", "receiver_task", "receiver_thread"],
-        &Keys::new(rows.iter().map(|row| row.receiver)),
-        threads,
-    )?;
-    group.numbers("send_ns", rows.iter().map(|row| row.send_ns))?;
-    group.numbers("sent_ns", rows.iter().map(|row| row.sent_ns))?;
-    group.numbers("post_ns", rows.iter().map(|row| row.post_ns))?;
-    group.numbers("receive_ns", rows.iter().map(|row| row.receive_ns))?;
-    group.numbers("bytes", rows.iter().map(|row| row.bytes))?;
-    group.numbers("tag", rows.iter().map(|row| row.tag))?;
+    identity(&mut group, ["sender_app", "sender_task", "sender_thread"], &keys_of(&sender), threads)?;
+    identity(&mut group, ["receiver_app", "receiver_task", "receiver_thread"], &keys_of(&receiver), threads)?;
+    group.numbers("send_ns", send)?;
+    group.numbers("sent_ns", sent)?;
+    group.numbers("post_ns", post)?;
+    group.numbers("receive_ns", receive)?;
+    group.numbers("bytes", bytes)?;
+    group.numbers("tag", tag)?;
     Ok(group)
 }
 

@@ -92,6 +92,8 @@ pub struct Shard<'a> {
     names: FxHashMap<(u32, u64), Name>,
     pub transfers: Vec<Vec<Transfer>>,
     pub signs: Signs,
+    /// Those of further applications, which decide nothing.
+    other_signs: Signs,
     pub has_records: bool,
     pub diagnostics: Diagnostics,
 }
@@ -111,6 +113,7 @@ impl<'a> Shard<'a> {
             names: FxHashMap::default(),
             transfers: Vec::new(),
             signs: Signs::default(),
+            other_signs: Signs::default(),
             has_records: false,
             diagnostics: Diagnostics::default(),
         };
@@ -213,8 +216,7 @@ impl<'a> Shard<'a> {
         let Some(&meaning) = self.setting.meanings.by_type.get(&record.code) else { return Ok(false) };
         let Record { time, value, .. } = *record;
         let thread = &mut self.threads[index];
-        let mut unused = Signs::default();
-        let signs = if thread.role == Role::Ignored { &mut unused } else { &mut self.signs };
+        let signs = if thread.role == Role::Ignored { &mut self.other_signs } else { &mut self.signs };
         match meaning {
             Meaning::Step(_, Some(runtime)) | Meaning::Stack(_, Some(runtime)) | Meaning::Sign(runtime) => {
                 signs.runtimes.insert(runtime);
@@ -241,13 +243,15 @@ impl<'a> Shard<'a> {
                 thread.advance(time, &mut self.out);
                 thread.timeline.context.counter_set = value as u32;
             }
-            Meaning::Application => signs.unfinished_tasks += if value == 0 { -1 } else { 1 },
+            Meaning::Application if index == self.tasks[thread.task].threads.start => {
+                signs.unfinished_tasks += if value == 0 { -1 } else { 1 }
+            }
             Meaning::TracingMode => {
                 (signs.has_tracing_mode, signs.burst_mode) = (true, signs.burst_mode || value == BURST_MODE)
             }
             Meaning::FailedPollTime => signs.failed_poll_ns = signs.failed_poll_ns.saturating_add(value),
             Meaning::Stored(name) => signs.sampled |= name == SAMPLE,
-            Meaning::Counter(_) | Meaning::Sign(_) => {}
+            Meaning::Application | Meaning::Counter(_) | Meaning::Sign(_) => {}
         }
         Ok(false)
     }

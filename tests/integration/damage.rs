@@ -1,0 +1,115 @@
+//! Bad input and a hostile machine: a clear message, and nothing lost.
+
+use std::process::Stdio;
+
+use crate::support::*;
+
+#[test]
+fn a_bad_input_is_named_stops_no_other_and_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.fails(&["ingest", &sandbox.write("empty.prv", "")], 3, &["empty.prv: the file is empty"]);
+    assert!(!sandbox.path("lake").exists());
+    sandbox.fails(&["metrics"], 3, &["there is no lake"]);
+    let bad =
+        [sandbox.write("text.prv", "hello\n"), sandbox.write("huge.prv", "#Paraver (x):9_ns:1(1):1:1(4000000000:1)\n")];
+    let good = barrier_trace(&sandbox, "good", [1, 2]);
+    let said = sandbox.fails(
+        &["ingest", &bad[0], "missing.prv", &good, &bad[1]],
+        3,
+        &["text.prv, line 1: not a Paraver trace", "missing.prv: No such file", "limit"],
+    );
+    assert_eq!(said.matches("error:").count(), 3);
+    let before = sandbox.files("lake");
+    sandbox.fails(&["ingest", "--strict", &trace("quirks/unmatched-message")], 3, &["--strict", "no message record"]);
+    assert_eq!(sandbox.files("lake"), before);
+    assert_eq!(sandbox.metrics(&[]).len(), 1);
+}
+
+#[test]
+fn a_cut_off_gzip_file_is_partial_everywhere_and_never_checked() {
+    let sandbox = Sandbox::new();
+    let whole = std::fs::read(trace("recorded/stencil_strong/stencil_strong_4.prv.gz")).unwrap();
+    sandbox.write("cut.prv.gz", &whole[..whole.len() / 2]);
+    sandbox.fails(&["ingest", "cut.prv.gz"], 3, &["cut.prv.gz, line ", "--allow-partial"]);
+    sandbox.ok(&["analyze", "cut.prv.gz", "--allow-partial"]);
+    assert!(sandbox.metrics(&[])["cut"]["load_balance"].1.contains("partial"));
+    assert!(sandbox.ok(&["runs"]).contains("partial") && sandbox.read("report/report.html").contains("cut off"));
+    sandbox.fails(&["check"], 3, &["nothing to check"]);
+}
+
+#[test]
+fn odd_characters_and_windows_files_change_nothing() {
+    let mut sandbox = Sandbox::new();
+    sandbox.lake = "a lake, +%20#=*[x]".to_owned();
+    let clean = sandbox.read(&barrier_trace(&sandbox, "clean", [100, 300]));
+    let name = "a b,c+%41#=*";
+    sandbox.write(&format!("{name}.PRV"), format!("\u{feff}{}", clean.replace('\n', " \r\n\r\n")));
+    sandbox
+        .write(&format!("{name}.PCF"), b"EVENT_TYPE\r\n0 60000019 User function\r\nVALUES\r\n1 r\xe9soudre '=1'\r\n");
+    sandbox.ok(&["ingest", "clean.prv", &format!("{name}.PRV"), "--label", &format!("app={name}")]);
+    let metrics = sandbox.metrics(&["--where", &format!("app={name}")]);
+    assert_eq!(metrics[name], metrics["clean"]);
+    assert_eq!(value(&sandbox.metrics(&["--region", "résoudre '=1'"])[name], "runtime_ns"), 300.0);
+}
+
+#[test]
+fn a_damaged_file_is_named_and_other_runs_stay_usable() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["ingest", &barrier_trace(&sandbox, "hurt", [100, 300])]);
+    let (intervals, calls) = (sandbox.files("lake/intervals").remove(0), sandbox.files("lake/calls").remove(0));
+    sandbox.ok(&["ingest", &barrier_trace(&sandbox, "whole", [200, 300])]);
+    let bytes = std::fs::read(&intervals).unwrap();
+    std::fs::write(&intervals, &bytes[..bytes.len() - 9]).unwrap();
+    std::fs::remove_file(calls).unwrap();
+    sandbox.fails(&["verify"], 3, &["checksum", "missing"]);
+    for table in ["intervals", "calls"] {
+        sandbox.fails(&["sql", &format!("SELECT max(end_ns) FROM {table}")], 3, &["poplake verify"]);
+        sandbox.ok(&["sql", "--run", "whole", &format!("SELECT max(end_ns) FROM {table}")]);
+    }
+    assert_eq!(sandbox.metrics(&[]).len(), 2);
+    sandbox.write("lake/_poplake.json", "{\"format_version\": 99}");
+    sandbox.fails(&["runs"], 3, &["format version 99"]);
+}
+
+#[test]
+fn a_failed_write_loses_nothing_and_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["analyze", &barrier_trace(&sandbox, "first", [100, 300])]);
+    let (files, report) = (sandbox.files(""), sandbox.read("report/report.html"));
+    // A limit on the size of files fails writes as a full disk does.
+    for arguments in [vec!["ingest", &trace("recorded/lulesh")], vec!["report"]] {
+        let limited = outcome(
+            sandbox.program("sh").args(["-c", "trap '' XFSZ; ulimit -f 40; exec \"$@\"", "sh", BINARY]).args(arguments),
+        );
+        assert!(limited.status == 3 && limited.stderr.contains("File too large"), "{}", limited.stderr);
+    }
+    assert_eq!((sandbox.files(""), sandbox.read("report/report.html")), (files, report));
+}
+
+#[test]
+fn ctrl_c_removes_what_was_staged() {
+    let sandbox = Sandbox::new();
+    let states: String =
+        (0..1_500_000).map(|time| format!("1:1:1:1:1:{time}:{}:{}\n", time + 1, time % 2 + 1)).collect();
+    sandbox.write("long.prv", format!("#Paraver (x):1500000_ns:1(1):1:1(1:1)\n{states}"));
+    let mut ingest = sandbox.start("log", &["ingest", "long.prv"]);
+    eventually(|| sandbox.path("lake/_poplake.json").exists().then_some(()));
+    // If the commit won the race, the run must be whole.
+    let status = ingest.stop(libc::SIGINT);
+    assert!(matches!(status, Some(0 | 130)), "{status:?}");
+    assert!(sandbox.ok(&["gc", "--grace", "0", "--dry-run"]).contains("would delete 0 files"));
+    sandbox.ok(&["verify"]);
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_a_memory_limit_gives_advice() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["ingest", &barrier_trace(&sandbox, "a", [100, 300])]);
+    let mut query = sandbox.command(&["sql", "SELECT * FROM range(1000000)", "--format", "csv"]);
+    let mut child = query.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
+    let join = "SELECT count(*) FROM range(3000000) a JOIN range(3000000) b ON a.value = b.value";
+    sandbox.fails(&["sql", join, "--memory-limit", "1MB"], 3, &["--memory-limit"]);
+}
