@@ -109,7 +109,7 @@ impl ClockTalk {
             let rank = asked.unwrap_or_else(busiest);
             let change = if asked.is_none() { format!(" {} ->", self.emon_rank) } else { String::new() };
             lines.push(format!("Event-driven monitoring rank:{change} {rank}"));
-            beside_trace(".em.dat", monitors::by_event(&run, rank, self.emon_nevts.get()).await?)?;
+            beside_trace(".em.dat", monitors::by_event(&run, &ranks, rank, self.emon_nevts.get()).await?)?;
         }
         let summary = Summary::new(&run, &ranks);
         lines.push(if self.pretty_output { summary.long() } else { summary.short() });

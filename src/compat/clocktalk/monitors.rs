@@ -78,7 +78,7 @@ async fn grown_windows(
 }
 
 /// Times in seconds, cumulative.
-pub async fn by_event(run: &Replayed, rank: usize, look_back: usize) -> Result<String> {
+pub async fn by_event(run: &Replayed, ranks: &[Rank], rank: usize, look_back: usize) -> Result<String> {
     let task = rank as u32 + 1;
     let sql = format!(
         "SELECT max(time_ns) AS a, max(CASE WHEN task = {task} THEN ideal_ns END) AS b, max(useful_ns) AS c, avg(useful_ns) AS d
@@ -90,10 +90,11 @@ pub async fn by_event(run: &Replayed, rank: usize, look_back: usize) -> Result<S
         )
         GROUP BY step ORDER BY step"
     );
-    let mut clocks = vec![[0.0; 4]];
-    clocks.extend(per_window(run, Windows::AtEvents { name: None, task, every: 1 }, &sql).await?);
-    // The last window ends with the run, not at an event.
-    clocks.truncate((clocks.len() - 1).max(1));
+    let mut clocks = per_window(run, Windows::AtEvents { name: None, task, every: 1 }, &sql).await?;
+    // Neither the run's end nor a rank's late start is a return to useful work.
+    clocks.pop();
+    clocks.retain(|[elapsed, ..]| *elapsed > ranks[rank].start_ns as f64);
+    clocks.insert(0, [0.0; 4]);
 
     let ratios = |[elapsed, ideal, largest, mean]: [f64; 4]| {
         [(mean, largest), (largest, ideal), (ideal, elapsed)]
