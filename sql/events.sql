@@ -38,7 +38,7 @@ CREATE VIEW event_spans AS
 SELECT run_id, app, task, thread, start_ns, end_ns, event_type, value, name FROM calls
 UNION ALL
 SELECT s.run_id, s.app, task, thread, time_ns, coalesce(next_ns, r.duration_ns), s.event_type, s.value, l.label
-FROM runs r
+FROM (SELECT run_id, duration_ns FROM runs) r
 JOIN (
     SELECT *, lead(time_ns) OVER (
         PARTITION BY run_id, app, task, thread, event_type ORDER BY time_ns, sequence NULLS FIRST

@@ -20,7 +20,7 @@ build() {
     for option in level=4 inline-8bit-counters pc-table trace-compares; do
         flags+=" -Cllvm-args=-sanitizer-coverage-$option"
     done
-    RUSTFLAGS=$flags cargo build --manifest-path "$here/Cargo.toml" --target "$host" --target-dir "$work/target"
+    RUSTFLAGS=$flags cargo build --examples --manifest-path "$here/Cargo.toml" --target "$host" --target-dir "$work/target"
 }
 
 # seed TARGET FILE...: the start of each file, divided by form feeds, in the order of the target's names.
@@ -56,7 +56,7 @@ seed_all() (
 fuzz() {
     local TIMEFORMAT='%U s user, %S s system'
     # A finding is reported by its file.
-    time "$work/target/$host/debug/$1" "$work/corpus/$1" -artifact_prefix="$work/findings/$1-" \
+    time "$work/target/$host/debug/examples/$1" "$work/corpus/$1" -artifact_prefix="$work/findings/$1-" \
         -max_total_time="$seconds" -timeout=120 -max_len=16384 -print_final_stats=1 || true
 }
 

@@ -3,6 +3,7 @@
 mod answers;
 #[cfg(feature = "cluster")]
 mod cluster;
+mod compat;
 mod damage;
 mod docs;
 mod generated;

@@ -71,7 +71,8 @@ fn scripts_pass_and_cover_every_recipe() {
         assert!(scripts.iter().any(|(_, script)| script.contains(&recipe.name)), "{} has no test", recipe.name);
     }
     let run_all = || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().thread_stack_size(32 << 20).enable_all().build().unwrap();
         scripts.into_iter().for_each(|(name, script)| runtime.block_on(run_script(name, script)));
     };
     std::thread::Builder::new().stack_size(32 << 20).spawn(run_all).unwrap().join().unwrap();

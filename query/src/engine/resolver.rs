@@ -8,6 +8,7 @@ use arrow::datatypes::{DataType, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{SchemaProvider, TableProvider};
 use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::datasource::empty::EmptyTable;
 use datafusion::datasource::{MemTable, ViewTable};
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::{EmptyRelation, LogicalPlan, LogicalPlanBuilder, TableType, cast, ident, lit};
@@ -143,6 +144,11 @@ impl Resolver {
         };
         let files: Vec<_> = self.runs.iter().flat_map(of_run).collect();
         Ok(match (files.is_empty(), self.is_portable) {
+            // When DataFusion drops an empty branch of a union, it may push a filter to a like-named column of the
+            // wrong table. The library's views are safe from that, but users' queries need not be.
+            (true, false) if self.measuring.is_none() => {
+                Arc::new(EmptyTable::new(table.arrow_with_text(DataType::Utf8View)))
+            }
             (true, _) => empty(table.arrow())?,
             (_, true) => Arc::new(LakeTable::listing(LAKE_URL, table, &files)?),
             (_, false) => Arc::new(LakeTable::new(LAKE_URL, table, files)?),
