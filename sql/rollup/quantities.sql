@@ -87,15 +87,15 @@ WITH threads AS (
     SELECT a.run_id, a.part, a.runtime_ns,
         CASE WHEN f.no_replay IS NULL THEN t.ideal_ns END AS ideal_runtime_ns,
         CASE WHEN NOT f.has_states THEN NULL
-            WHEN f.burst_mode AND a.computing_threads > 0 THEN a.computed_ns
+            WHEN f.reports_mpi_time AND a.computing_threads > 0 THEN a.computed_ns
             WHEN f.uses_mpi AND f.devices > 0 THEN coalesce(h.useful_ns, 0) + coalesce(d.kernel_ns, 0)
             ELSE a.useful_ns END AS useful_total_ns,
-        CASE WHEN f.burst_mode AND a.computing_threads > 0 THEN a.computing_threads
+        CASE WHEN f.reports_mpi_time AND a.computing_threads > 0 THEN a.computing_threads
             WHEN f.uses_mpi AND f.devices > 0 THEN f.host_threads + f.devices
             WHEN f.devices > 0 THEN f.host_threads + f.streams
             ELSE t.running_threads END AS units,
         CASE WHEN NOT f.has_states THEN NULL
-            WHEN f.burst_mode AND a.computing_threads > 0 THEN a.computed_max_ns
+            WHEN f.reports_mpi_time AND a.computing_threads > 0 THEN a.computed_max_ns
             WHEN f.uses_mpi AND f.devices > 0 THEN greatest(h.useful_max_ns, d.kernel_max_ns)
             ELSE a.useful_max_ns END AS useful_max_ns,
         CASE WHEN f.has_states AND NOT f.burst_mode THEN t.useful_node_max_ns END AS useful_node_max_ns,
@@ -118,7 +118,10 @@ WITH threads AS (
         CASE WHEN f.devices > 0 THEN coalesce(d.active_ns, 0) END AS device_active_ns,
         CASE WHEN f.devices > 0 THEN coalesce(d.active_max_ns, 0) END AS device_active_max_ns,
         coalesce(a.flush_ns, 0) AS flush_ns, h.io_ns, h.posix_io_ns, h.posix_io_max_ns, h.mpi_io_ns, h.mpi_io_max_ns
-    FROM run_facts f
+    FROM (
+        -- Only MPI by itself: with further threads, the reports say nothing about theirs.
+        SELECT *, burst_mode AND NOT uses_openmp AND host_threads + streams = ranks AS reports_mpi_time FROM run_facts
+    ) f
     JOIN threads a ON f.run_id = a.run_id
     LEFT JOIN hosts h ON h.run_id = a.run_id AND h.part = a.part
     LEFT JOIN tasks t ON t.run_id = a.run_id AND t.part = a.part
