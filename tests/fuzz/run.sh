@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: run.sh [SECONDS [TARGET...]]
 #
-# Fuzzes all targets at once on stable Rust, for ten minutes by default, and fails if any finds something.
-# The build, corpora, logs and findings stay in FUZZ_WORK. To see a finding again, give it to its target's binary.
+# Runs cargo fuzz on each target, one per core, for ten minutes by default, and fails if any finds something.
+# The build, corpora, logs and findings stay in FUZZ_WORK. A TMPDIR in memory speeds it up.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -12,15 +12,14 @@ targets=("${@:2}")
 if ((${#targets[@]} == 0)); then
     mapfile -t targets < <(basename -s .rs "$here"/fuzz_targets/*.rs)
 fi
-host=$(rustc --print host-tuple)
+options=(--fuzz-dir "$work/package" --sanitizer none --debug-assertions)
 
-# The coverage flags of `cargo fuzz build --sanitizer none`. With --target, build scripts do without them.
+# cargo fuzz wants binaries, and the manifest here says why it has examples.
 build() {
-    local flags="--cfg fuzzing -Cpasses=sancov-module" option
-    for option in level=4 inline-8bit-counters pc-table trace-compares; do
-        flags+=" -Cllvm-args=-sanitizer-coverage-$option"
-    done
-    RUSTFLAGS=$flags cargo build --examples --manifest-path "$here/Cargo.toml" --target "$host" --target-dir "$work/target"
+    mkdir -p "$work/package"
+    sed -e 's/^\[\[example]]/[[bin]]/' -e "s|\"\.\./\.\./|\"$here/../../|" "$here/Cargo.toml" >"$work/package/Cargo.toml"
+    cp -rp "$here"/{Cargo.lock,src,fuzz_targets} "$work/package"
+    cargo fuzz build "${options[@]}"
 }
 
 # seed TARGET FILE...: the start of each file, divided by form feeds, in the order of the target's names.
@@ -56,14 +55,16 @@ seed_all() (
 fuzz() {
     local TIMEFORMAT='%U s user, %S s system'
     # A finding is reported by its file.
-    time "$work/target/$host/debug/examples/$1" "$work/corpus/$1" -artifact_prefix="$work/findings/$1-" \
+    time cargo fuzz run "${options[@]}" "$1" "$work/corpus/$1" -- -artifact_prefix="$work/findings/$1-" \
         -max_total_time="$seconds" -timeout=120 -max_len=16384 -print_final_stats=1 || true
 }
 
+cd "$here"
 build
 seed_all
 mkdir -p "$work/findings"
 for target in "${targets[@]}"; do
+    while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n; done
     RAYON_NUM_THREADS=2 fuzz "$target" >"$work/$target.log" 2>&1 &
 done
 wait
