@@ -16,7 +16,7 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded!(
-    "events.sql" "rollup/scan.sql" "rollup/totals.sql" "rollup/quantities.sql" "rollup/health.sql"
+    "events.sql" "rollup/sums.sql" "rollup/scan.sql" "rollup/totals.sql" "rollup/quantities.sql" "rollup/health.sql"
     "metrics/pop.sql" "metrics/hybrid.sql" "metrics/gpu.sql" "metrics/io.sql" "report/detail.sql" "report/hotspots.sql"
     "recipes/mpi.sql" "recipes/compute.sql" "recipes/devices.sql" "recipes/runs.sql"
 );

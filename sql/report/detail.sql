@@ -47,29 +47,18 @@ CREATE VIEW _detail_calls AS
 SELECT run_id, kind, name, calls, total_ns, CAST(total_ns AS DOUBLE) / calls AS mean_ns, max_ns
 FROM (
     SELECT *, row_number() OVER (PARTITION BY run_id, kind ORDER BY total_ns DESC, name) AS place
-    FROM (
-        SELECT run_id, kind, name, count(*) AS calls, sum(end_ns - start_ns) AS total_ns, max(end_ns - start_ns) AS max_ns
-        FROM scoped_calls
-        WHERE app = 1
-        GROUP BY run_id, kind, name
-    )
+    FROM _call_totals
     WHERE kind <> 'region'
 )
 WHERE place <= 30
 ORDER BY total_ns DESC, name;
 
--- Links inside a task, such as kernel launches, are no traffic between ranks.
 -- @needs messages
 CREATE VIEW _detail_matrix AS
 SELECT m.run_id, (sender_task - 1) / block * block + 1 AS sender, (receiver_task - 1) / block * block + 1 AS receiver, block,
     sum(messages) AS messages, sum(bytes) AS bytes
 FROM (SELECT run_id, (greatest(ranks, 1) + 63) / 64 AS block FROM run_facts) f
-JOIN (
-    SELECT run_id, sender_task, receiver_task, count(*) AS messages, sum(CAST(greatest(bytes, 0) AS DOUBLE)) AS bytes
-    FROM scoped_messages
-    WHERE sender_app = 1 AND receiver_app = 1 AND (sender_task <> receiver_task OR sender_thread = receiver_thread)
-    GROUP BY run_id, sender_task, receiver_task
-) m ON f.run_id = m.run_id
+JOIN _traffic m ON f.run_id = m.run_id
 GROUP BY 1, 2, 3, 4
 ORDER BY 2, 3;
 
@@ -137,12 +126,7 @@ ORDER BY ideal_ns DESC, task;
 -- @needs intervals
 CREATE VIEW _detail_bursts AS
 SELECT run_id, CAST(power(2.0, exponent) AS BIGINT) AS min_ns, bursts, total_ns
-FROM (
-    SELECT run_id, CAST(log2(CAST(end_ns - start_ns AS DOUBLE)) AS INT) AS exponent, count(*) AS bursts, sum(end_ns - start_ns) AS total_ns
-    FROM scoped_bursts
-    WHERE app = 1
-    GROUP BY 1, 2
-)
+FROM _burst_totals
 ORDER BY min_ns;
 
 -- @needs io_calls

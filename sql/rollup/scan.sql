@@ -4,17 +4,6 @@
 --   earlier_X  its rows clipped to the time before the window.
 -- `scopes` has a row for each run being measured, and `run_facts` says what kind of run it is.
 
--- The one scan of all intervals.
--- @stored
-CREATE VIEW _activity AS
-SELECT run_id, task, thread, bin, state_id, state, call, call_kind, region_path, counter_set, in_posix_io, flushing,
-    task_in_mpi, parallel_region IS NOT NULL AS in_parallel,
-    sum(end_ns - start_ns) AS ns, sum(instructions) AS instructions, sum(cycles) AS cycles
-FROM binned_intervals
-WHERE app = 1
-GROUP BY run_id, task, thread, bin, state_id, state, call, call_kind, region_path, counter_set, in_posix_io, flushing,
-    task_in_mpi, parallel_region IS NOT NULL;
-
 -- What moves a task's ideal clock, apart from its time outside MPI. A wait is spent first thing in its call, and
 -- whatever exceeds the real call comes at the call's end.
 -- @needs replay

@@ -5,7 +5,7 @@ pub mod inputs;
 mod labels;
 mod read;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,8 +15,9 @@ use futures::StreamExt;
 use poplake_lake::schema::RUNS;
 use poplake_lake::{Edit, Entry, Lake, Outcome, is_url};
 use poplake_model::Severity;
+use poplake_model::tally::Tallies;
 use poplake_query::engine::{Engine, run_row};
-use poplake_query::measure::{Depth, Measured, Scope, measure, store_results};
+use poplake_query::measure::{Depth, Measured, Measurement, Scope, store_results};
 use poplake_query::select;
 use tempfile::TempDir;
 
@@ -160,8 +161,9 @@ impl Ingester {
         }
         let fresh: Vec<Entry> =
             staged.iter().filter(|run| run.present.is_none()).map(|run| run.entry.clone()).collect();
+        let tallies = staged.iter_mut().filter_map(|run| Some((run.entry.manifest.run_id.clone(), run.tallies.take()?))).collect();
         let mut results = tokio::select! {
-            results = self.roll_up(&fresh) => results,
+            results = self.roll_up(&fresh, &tallies) => results,
             () = async { while !self.is_interrupted() { tokio::time::sleep(std::time::Duration::from_millis(100)).await } } => BTreeMap::new(),
         };
         let commit = |run: Staged| {
@@ -183,11 +185,16 @@ impl Ingester {
     }
 
     /// All at once; if that fails, one by one, so that only the run at fault is lost.
-    async fn roll_up(&self, runs: &[Entry]) -> BTreeMap<String, Result<Measured>> {
+    async fn roll_up(&self, runs: &[Entry], tallies: &HashMap<String, Arc<Tallies>>) -> BTreeMap<String, Result<Measured>> {
         let mut results = BTreeMap::new();
         let mut batches = Vec::from_iter(Some(runs).filter(|runs| !runs.is_empty()));
         while let Some(batch) = batches.pop() {
-            match (measure(&self.engine, batch, &Scope::default(), Depth::Detail).await, batch) {
+            let measure = async {
+                let measurement = Measurement::new(&self.engine, batch, &Scope::default(), Depth::Detail).await?;
+                measurement.use_tallies(tallies)?;
+                measurement.run(Depth::Detail).await
+            };
+            match (measure.await, batch) {
                 (Ok(measured), _) => results
                     .extend(measured.into_iter().map(|(run_id, result)| (run_id, result.map_err(Failure::Unusable)))),
                 (Err(error), [only]) => {
@@ -201,7 +208,7 @@ impl Ingester {
 
     async fn commit(
         self: Arc<Self>,
-        Staged { staging, mut entry, present }: Staged,
+        Staged { staging, mut entry, present, .. }: Staged,
         measured: Result<Measured>,
     ) -> Result<(Entry, bool)> {
         let lake = &self.engine.lake;

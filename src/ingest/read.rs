@@ -9,10 +9,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use poplake_lake::{Entry, Manifest, Staging};
 use poplake_model::Run;
 use poplake_model::input::ReadOptions;
+use poplake_model::tally::Tallies;
 
 use super::Ingester;
 use super::inputs::{Format, Input};
 use crate::failure::{Failure, Result};
+use crate::output::warn;
 
 /// A run whose tables are written, and whose results are not.
 pub struct Staged {
@@ -20,6 +22,7 @@ pub struct Staged {
     pub entry: Entry,
     /// The lake's run with the same content.
     pub present: Option<Entry>,
+    pub tallies: Option<Arc<Tallies>>,
 }
 
 pub async fn stage(ingester: Arc<Ingester>, input: Input, shows_progress: bool) -> Result<Vec<Staged>> {
@@ -51,7 +54,7 @@ pub async fn stage(ingester: Arc<Ingester>, input: Input, shows_progress: bool) 
         let mut described = Vec::new();
         for (index, run) in runs?.into_iter().enumerate() {
             stagings.resize_with(index + 1, || lake.stage());
-            described.push(describe(&ingester, &input, run, &stagings[index]).await?);
+            described.push((run.tallies.clone(), describe(&ingester, &input, run, &stagings[index]).await?));
         }
         Ok(described)
     };
@@ -59,7 +62,7 @@ pub async fn stage(ingester: Arc<Ingester>, input: Input, shows_progress: bool) 
         Ok(described) => Ok(stagings
             .into_iter()
             .zip(described)
-            .map(|(staging, (entry, present))| Staged { staging, entry, present })
+            .map(|(staging, (tallies, (entry, present)))| Staged { staging, entry, present, tallies })
             .collect()),
         Err(failure) => {
             futures::future::join_all(stagings.into_iter().map(Staging::discard)).await;
@@ -85,7 +88,12 @@ fn read(ingester: &Ingester, input: &Input, read: ReadOptions, staging: &Staging
                 sort_bytes,
                 ..defaults
             };
-            Ok(vec![poplake_paraver::read(&input.path, &options, staging)?])
+            let run = poplake_paraver::read(&input.path, &options, staging)?;
+            if let Some(cause) = poplake_replay::spill::take_failure() {
+                let folder = std::env::temp_dir();
+                warn(format!("the replay may have exceeded --memory-limit: cannot spill to {}: {cause}", folder.display()));
+            }
+            Ok(vec![run])
         }
         Format::Projections => Ok(vec![poplake_projections::read(&input.path, &read, staging)?]),
         Format::Profile => poplake_profiles::read(&input.path, &read),

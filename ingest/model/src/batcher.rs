@@ -1,3 +1,4 @@
+use crate::tally::{Tally, TallyPlan};
 use crate::{Call, Dictionary, Event, Interval, IoCall, Message, PathPiece, Place, ReplayStep, Result, Thread};
 
 /// The rows of one Parquet row group: few enough to stay in cache, and to skip by time.
@@ -33,6 +34,10 @@ pub struct Batcher<'a> {
     pub events: Vec<Event>,
     pub messages: Vec<Message>,
     pub io_calls: Vec<IoCall>,
+    pub tally: Tally,
+    plan: Option<&'a TallyPlan>,
+    /// How many of the waiting intervals, calls and messages the tally has.
+    tallied: [usize; 3],
 }
 
 impl<'a> Batcher<'a> {
@@ -46,7 +51,14 @@ impl<'a> Batcher<'a> {
             events: Vec::new(),
             messages: Vec::new(),
             io_calls: Vec::new(),
+            tally: Tally::default(),
+            plan: None,
+            tallied: [0; 3],
         }
+    }
+
+    pub fn tallying(self, plan: &'a TallyPlan) -> Self {
+        Self { plan: Some(plan), ..self }
     }
 
     /// Writes the tables that hold a whole batch.
@@ -56,7 +68,10 @@ impl<'a> Batcher<'a> {
 
     /// Writes what is left.
     pub fn finish(&mut self) -> Result<()> {
-        self.write(1)
+        self.write(1)?;
+        self.tally.finish();
+        (self.intervals, self.calls, self.events, self.messages) = Default::default();
+        Ok(())
     }
 
     fn write(&mut self, at_least: usize) -> Result<()> {
@@ -68,10 +83,16 @@ impl<'a> Batcher<'a> {
             Ok(())
         }
         let (sink, threads, dictionary) = (self.sink, self.threads, &self.dictionary);
+        if let Some(plan) = self.plan {
+            let [intervals, calls, messages] = self.tallied;
+            let fresh = (&self.intervals[intervals..], &self.calls[calls..], &self.messages[messages..]);
+            self.tally.add(plan, fresh, dictionary);
+        }
         drain(&mut self.intervals, at_least, |rows| sink.write(threads, Batch::Intervals(rows, dictionary)))?;
         drain(&mut self.calls, at_least, |rows| sink.write(threads, Batch::Calls(rows, dictionary)))?;
         drain(&mut self.events, at_least, |rows| sink.write(threads, Batch::Events(rows)))?;
         drain(&mut self.messages, at_least, |rows| sink.write(threads, Batch::Messages(rows)))?;
+        self.tallied = [self.intervals.len(), self.calls.len(), self.messages.len()];
         drain(&mut self.io_calls, at_least, |rows| sink.write(threads, Batch::IoCalls(rows)))
     }
 }

@@ -20,7 +20,7 @@ impl<T> Default for Interner<T> {
 }
 
 impl<T: Clone + Eq + Hash> Interner<T> {
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, value: &T) -> u32 {
         self.ids.get(value).copied().unwrap_or_else(|| self.insert(value.clone()))
     }
@@ -41,6 +41,7 @@ impl<T: Clone + Eq + Hash> Interner<T> {
 impl<T> Index<u32> for Interner<T> {
     type Output = T;
 
+    #[inline]
     fn index(&self, id: u32) -> &T {
         &self.values[id as usize]
     }
@@ -102,15 +103,16 @@ impl CallKind {
 }
 
 /// Everything that holds throughout an interval.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Eq)]
+#[repr(C)]
 pub struct Context {
     pub state: u32,
     /// The enclosing runtime call. An MPI call wins over any other.
     pub call: Name,
-    pub call_kind: CallKind,
     pub region: Region,
     /// The active hardware counter set, from 1; 0 if none was announced.
     pub counter_set: u32,
+    pub call_kind: CallKind,
     pub in_posix_io: bool,
     pub flushing: bool,
     /// Some host thread of the task is in MPI. Kept on the task's first thread only.
@@ -119,15 +121,28 @@ pub struct Context {
     pub prorated: u8,
 }
 
+impl Context {
+    /// Three words in place of nine fields, in the order of memory: this runs once per interval.
+    #[inline(always)]
+    fn words(&self) -> [u64; 3] {
+        let flags = [self.call_kind as u8, self.in_posix_io.into(), self.flushing.into(), self.task_in_mpi.into()];
+        let word = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        [word(self.state, self.call.0), word(self.region.0, self.counter_set), word(u32::from_le_bytes(flags), self.prorated.into())]
+    }
+}
+
+impl PartialEq for Context {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        let ([a, b, c], [x, y, z]) = (self.words(), other.words());
+        (a ^ x) | (b ^ y) | (c ^ z) == 0
+    }
+}
+
 impl Hash for Context {
-    // Two words in place of nine fields: this runs once per interval.
-    #[inline]
+    #[inline(always)]
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        let flags = u64::from(self.in_posix_io) | u64::from(self.flushing) << 1 | u64::from(self.task_in_mpi) << 2;
-        hasher.write_u64(u64::from(self.state) << 32 | u64::from(self.call.0));
-        hasher.write_u64(
-            u64::from(self.region.0) << 32 ^ u64::from(self.counter_set) << 8 ^ u64::from(self.prorated) << 3 ^ flags,
-        );
+        self.words().into_iter().for_each(|word| hasher.write_u64(word));
     }
 }
 

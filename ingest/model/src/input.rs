@@ -2,11 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Utc};
+use rayon::prelude::*;
 use twox_hash::XxHash3_128;
 
 use crate::{Error, Result};
@@ -37,8 +39,9 @@ pub fn open(path: &Path, progress: &Arc<AtomicU64>) -> Result<Box<dyn Read + Sen
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
-        let counted = Counted { file: File::open(path)?, bytes: Arc::clone(progress) };
-        let mut file = BufReader::with_capacity(64 << 10, counted);
+        let (file, progress) = (File::open(path)?, Arc::clone(progress));
+        let source = Source { length: file.metadata()?.len(), file, position: 0, progress };
+        let mut file = BufReader::with_capacity(64 << 10, source);
         Ok(match file.fill_buf()? {
             [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
@@ -108,15 +111,27 @@ impl Fingerprint {
     }
 }
 
-struct Counted {
+/// A file that reports its progress, and spreads large reads over all cores.
+struct Source {
     file: File,
-    bytes: Arc<AtomicU64>,
+    length: u64,
+    position: u64,
+    progress: Arc<AtomicU64>,
 }
 
-impl Read for Counted {
+impl Read for Source {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.file.read(buffer)?;
-        self.bytes.fetch_add(read as u64, Ordering::Relaxed);
+        const PIECE: usize = 512 << 10;
+        let wanted = self.length.saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        let read = if wanted < 2 * PIECE {
+            self.file.read_at(buffer, self.position)?
+        } else {
+            let read_piece = |(index, piece)| self.file.read_exact_at(piece, self.position + (index * PIECE) as u64);
+            buffer[..wanted].par_chunks_mut(PIECE).enumerate().try_for_each(read_piece)?;
+            wanted
+        };
+        self.position += read as u64;
+        self.progress.fetch_add(read as u64, Ordering::Relaxed);
         Ok(read)
     }
 }

@@ -4,14 +4,17 @@
 //! Times are integer nanoseconds from the start of the trace.
 
 mod batcher;
+pub mod cpu;
 mod diagnostic;
 mod dictionary;
 mod error;
+pub mod grid;
 pub mod input;
 mod memory;
 mod rows;
 mod run;
 pub mod state;
+pub mod tally;
 mod totals;
 
 pub use batcher::{Batch, Batcher, ROWS_PER_BATCH, Sink};

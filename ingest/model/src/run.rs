@@ -1,8 +1,11 @@
 //! What a reader knows once it has read everything.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::tally::Tallies;
 use crate::{Diagnostics, Hint, ProfileRow, Totals};
 
 /// One run: its facts and its small tables.
@@ -20,6 +23,7 @@ pub struct Run {
     pub profile: Vec<ProfileRow>,
     pub hints: Vec<Hint>,
     pub diagnostics: Diagnostics,
+    pub tallies: Option<Arc<Tallies>>,
 }
 
 /// The run as a whole. Counts cover the first application.

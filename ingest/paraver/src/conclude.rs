@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use poplake_model::{CallKind, Diagnostics, EventLabel, Facts, Place, Role, Run, Thread};
 use poplake_replay::{CallSite, Graph, Network, Program};
@@ -73,14 +74,16 @@ impl Conclusion<'_> {
         communicators.dedup();
         let name = self.trace.name.to_owned();
         facts.no_replay = self.obstacle_to_replay(&facts).map(str::to_owned);
-        if let (None, Some(eager_limit)) = (&facts.no_replay, self.trace.options.eager_limit) {
-            let (sink, is_threaded) = (self.trace.sink, self.any(|signs| signs.worker_mpi_calls > 0));
-            let mut program = self.into_program(duration_ns);
+        let (trace, is_threaded) = (self.trace, self.any(|signs| signs.worker_mpi_calls > 0));
+        let mut program = self.take_program(duration_ns);
+        let parts = self.shards.into_iter().map(|shard| (shard.out.tally, shard.out.dictionary));
+        let tallies = self.setting.tally.gather(parts.collect()).map(Arc::new);
+        if let (None, Some(eager_limit)) = (&facts.no_replay, trace.options.eager_limit) {
             program.add_communicators(&communicators);
             match Graph::link(program, eager_limit) {
                 Ok(graph) => {
                     let replay = graph.run(Network::default());
-                    replay.write(sink)?;
+                    replay.write(trace.sink)?;
                     diagnostics.merge(replay.diagnostics(), 0);
                     let approximate = is_threaded
                         .then(|| "approximate: the replay leaves out MPI calls on worker threads".to_owned());
@@ -89,7 +92,7 @@ impl Conclusion<'_> {
                 Err(reason) => facts.no_replay = Some(reason),
             }
         }
-        Ok(Run { name, facts, threads, event_labels, communicators, diagnostics, ..Run::default() })
+        Ok(Run { name, facts, threads, event_labels, communicators, diagnostics, tallies, ..Run::default() })
     }
 
     fn any(&self, shows: impl Fn(&Signs) -> bool) -> bool {
@@ -261,9 +264,9 @@ impl Conclusion<'_> {
         obstacles.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason)
     }
 
-    fn into_program(self, duration_ns: i64) -> Program {
+    fn take_program(&mut self, duration_ns: i64) -> Program {
         let mut program = Program { duration_ns, is_cut: self.survey.cut_offset.is_some(), ..Program::default() };
-        for shard in self.shards {
+        for shard in &mut self.shards {
             let (dictionary, first_site) = (&shard.out.dictionary, program.sites.len() as u32);
             program.sites.extend(dictionary.sites.values().iter().map(|site| {
                 let place = || Place {
@@ -278,8 +281,8 @@ impl Conclusion<'_> {
             }));
             program
                 .tasks
-                .extend(shard.tasks.into_iter().map(|task| poplake_replay::Task { first_site, ..task.replay }));
-            program.transfers.extend(shard.transfers);
+                .extend(shard.tasks.drain(..).map(|task| poplake_replay::Task { first_site, ..task.replay }));
+            program.transfers.append(&mut shard.transfers);
         }
         program.tasks.truncate(self.header.applications[0].len());
         program

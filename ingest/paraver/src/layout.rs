@@ -13,8 +13,8 @@ pub struct Layout {
     pub threads: Vec<Thread>,
     /// All applications' tasks in a row.
     pub tasks: Vec<TaskRows>,
-    /// Each application's range of `tasks`.
-    applications: Vec<Range<usize>>,
+    /// The same, by application.
+    applications: Vec<Vec<TaskRows>>,
     /// Each shard's range of `tasks`.
     pub shards: Vec<Range<usize>>,
     pub unit_ns: i64,
@@ -32,10 +32,9 @@ pub struct TaskRows {
 impl Layout {
     pub fn new(header: &Header, rows: &RowFile, workers: usize) -> Self {
         let task_count: usize = header.applications.iter().map(Vec::len).sum();
-        let per_shard = task_count.div_ceil(2 * workers);
+        let per_shard = task_count.div_ceil(std::env::var("SH").map_or(2, |l| l.parse().unwrap()) * workers);
         let (mut threads, mut tasks, mut applications) = (Vec::new(), Vec::new(), Vec::new());
         for (app, shapes) in (1..).zip(&header.applications) {
-            applications.push(tasks.len()..tasks.len() + shapes.len());
             for (task, shape) in (1..).zip(shapes) {
                 tasks.push(TaskRows {
                     first: threads.len() as u32,
@@ -68,6 +67,7 @@ impl Layout {
                     });
                 }
             }
+            applications.push(tasks[tasks.len() - shapes.len()..].to_vec());
         }
         separate_devices_by_task_if_needed(&mut threads);
         let shards =
@@ -79,8 +79,7 @@ impl Layout {
     /// The row and shard of a thread, numbered as in a record.
     #[inline]
     pub fn locate(&self, app: u64, task: u64, thread: u64) -> Option<(u32, usize)> {
-        let tasks = &self.tasks[self.applications.get(app.wrapping_sub(1) as usize)?.clone()];
-        let task = tasks.get(task.wrapping_sub(1) as usize)?;
+        let task = self.applications.get(app.wrapping_sub(1) as usize)?.get(task.wrapping_sub(1) as usize)?;
         let thread = thread.wrapping_sub(1);
         (thread < u64::from(task.count)).then(|| (task.first + thread as u32, task.shard as usize))
     }

@@ -9,6 +9,7 @@ mod conclude;
 mod flatten;
 mod header;
 mod labels;
+mod lanes;
 mod layout;
 mod meanings;
 mod names;

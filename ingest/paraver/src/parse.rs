@@ -9,7 +9,8 @@ use poplake_model::{Diagnostics, Member, Message};
 use crate::anomalies::*;
 use crate::layout::Layout;
 use crate::meanings::{COLLECTIVE_RECEIVED, COLLECTIVE_SENT, COMMUNICATOR};
-use crate::scan::{Fields, Lanes, Portable};
+use crate::lanes::{Lanes, MAX_DIGITS, Portable};
+use crate::scan::{Scanner, WINDOW};
 
 /// A state, or one (type, value) pair of an event line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,6 +28,10 @@ impl Record {
     pub const STATE: u32 = 1 << 31;
     /// The end of a state that lasts as long as the trace.
     pub const OPEN_END: u64 = i64::MAX as u64 - 1;
+
+    fn state(row: u32, time: i64, end: u64, state: u32) -> Self {
+        Self { time, value: end, code: state, tagged_row: row | Self::STATE }
+    }
 }
 
 /// One chunk's records by shard. Reused from slab to slab, since fresh memory costs more than parsing.
@@ -52,12 +57,20 @@ pub struct Survey {
 }
 
 impl Survey {
+    fn add_states(&mut self, states: u64, off_cpu: u64) {
+        self.states += states;
+        self.states_off_cpu += off_cpu;
+    }
+
+    fn reach(&mut self, time: i64) {
+        self.latest_ns = self.latest_ns.max(time);
+    }
+
     pub fn append(&mut self, next: Self) {
         self.diagnostics.merge(next.diagnostics, self.lines);
         self.lines += next.lines;
-        self.latest_ns = self.latest_ns.max(next.latest_ns);
-        self.states += next.states;
-        self.states_off_cpu += next.states_off_cpu;
+        self.reach(next.latest_ns);
+        self.add_states(next.states, next.states_off_cpu);
         self.members.extend(next.members);
         self.cut_offset = self.cut_offset.into_iter().chain(next.cut_offset).reduce(u64::saturating_add);
         if next.lines > 0 {
@@ -70,19 +83,11 @@ impl Parsed {
     /// Parses the whole lines in `range` of padded `text`.
     pub fn parse(&mut self, layout: &Layout, text: &[u8], range: Range<usize>) {
         #[cfg(target_arch = "x86_64")]
-        if let Some(lanes) = crate::scan::Avx2::detect() {
-            #[target_feature(enable = "avx2,bmi1,bmi2")]
-            fn vectorised(
-                parsed: &mut Parsed,
-                lanes: crate::scan::Avx2,
-                layout: &Layout,
-                text: &[u8],
-                range: Range<usize>,
-            ) {
-                parsed.parse_with(lanes, layout, text, range);
-            }
-            // SAFETY: `detect` has just found these features.
-            return unsafe { vectorised(self, lanes, layout, text, range) };
+        if let Some(lanes) = poplake_model::cpu::Avx2::detect() {
+            return lanes.run(
+                #[inline(always)]
+                || self.parse_with(lanes, layout, text, range),
+            );
         }
         self.parse_with(Portable, layout, text, range);
     }
@@ -90,17 +95,32 @@ impl Parsed {
     #[inline(always)]
     pub fn parse_with(&mut self, lanes: impl Lanes, layout: &Layout, text: &[u8], range: Range<usize>) {
         self.reset(layout);
-        let mut fields = Fields::at(lanes, text, range.start);
-        let mut last_bad_line = 0;
-        while fields.position < range.end {
-            let start = fields.position;
-            self.survey.lines += 1;
-            if self.fast_line(layout, &mut fields).is_none() {
-                let end = memchr::memchr(b'\n', &text[start..range.end]).map_or(range.end, |length| start + length);
-                if !self.general_line(layout, &text[start..end]) {
-                    last_bad_line = self.survey.lines;
+        let mut scanner = Scanner::new();
+        let (mut start, mut last_bad_line) = (range.start, 0);
+        while start < range.end
+            && let Some(window) = text[start - MAX_DIGITS..].first_chunk()
+        {
+            scanner.scan(lanes, window, WINDOW.min(range.end - start));
+            let (mut line, lines) = (0, scanner.line_count());
+            let mut take_slowly = |parsed: &mut Self, line: &[u8]| {
+                parsed.survey.lines += 1;
+                if !parsed.general_line(layout, line) {
+                    last_bad_line = parsed.survey.lines;
                 }
-                fields = Fields::at(lanes, text, end + 1);
+            };
+            while line < lines {
+                line += self.fast_lines(layout, &scanner, line);
+                if line < lines {
+                    take_slowly(self, &text[start + scanner.start_of(line)..start + scanner.start_of(line + 1)]);
+                    line += 1;
+                }
+            }
+            start += scanner.start_of(lines);
+            // The line is longer than a window.
+            if lines == 0 {
+                let end = memchr::memchr(b'\n', &text[start..range.end]).map_or(range.end, |length| start + length);
+                take_slowly(self, &text[start..end]);
+                start = end + 1;
             }
         }
         self.survey.last_line_is_bad = last_bad_line == self.survey.lines;
@@ -114,63 +134,50 @@ impl Parsed {
         self.survey = Survey::default();
     }
 
-    /// Leaves no trace of a line that it declines.
-    #[inline(always)]
-    fn fast_line(&mut self, layout: &Layout, fields: &mut Fields<impl Lanes>) -> Option<()> {
+    /// Takes lines from the `first` until it declines one, of which it leaves no trace. Returns how many it took.
+    #[inline(never)]
+    fn fast_lines(&mut self, layout: &Layout, scanner: &Scanner, first: usize) -> usize {
+        let (records, messages) = (self.records.as_mut_slice(), self.messages.as_mut_slice());
+        let (mut taken, mut latest_ns, mut states, mut states_off_cpu) = (0, 0, 0, 0);
         let scaled = |time: u64| (time <= layout.max_time).then(|| time as i64 * layout.unit_ns);
-        let (kind, cpu) = (fields.before(b':')?, fields.before(b':')?);
-        let (row, shard) = layout.locate(fields.before(b':')?, fields.before(b':')?, fields.before(b':')?)?;
-        let time = scaled(fields.before(b':')?)?;
-        let latest = match kind {
-            1 => {
-                let end = scaled(fields.before(b':')?).filter(|end| *end > time)?;
-                let state = u32::try_from(fields.before(b'\n')?).ok()?;
-                self.push_state(shard, row, cpu, time, end as u64, state);
-                end
-            }
-            2 => {
-                let records = &mut self.records[shard];
-                let before = records.len();
-                loop {
-                    let code = fields.before(b':').and_then(|code| u32::try_from(code).ok());
-                    let Some((code, (value, after @ (b':' | b'\n')))) = code.zip(fields.next()) else {
-                        records.truncate(before);
-                        return None;
-                    };
-                    records.push(Record { time, value, code, tagged_row: row });
-                    if after == b'\n' {
-                        break time;
-                    }
+        for numbers in scanner.lines(first) {
+            let &[kind, cpu, app, task, thread, time, ref rest @ ..] = numbers else { break };
+            let (Some((row, shard)), Some(time)) = (layout.locate(app, task, thread), scaled(time)) else { break };
+            let reached = match (kind, rest) {
+                (1, &[end, state]) => {
+                    let (Some(end), Ok(state)) = (scaled(end).filter(|end| *end > time), state.try_into()) else { break };
+                    records[shard].push(Record::state(row, time, end as u64, state));
+                    (states, states_off_cpu) = (states + 1, states_off_cpu + u64::from(cpu == 0));
+                    end
                 }
-            }
-            3 => {
-                let (sent_ns, _cpu) = (scaled(fields.before(b':')?)?, fields.before(b':')?);
-                let (receiver, _) = layout.locate(fields.before(b':')?, fields.before(b':')?, fields.before(b':')?)?;
-                let (post_ns, receive_ns) = (scaled(fields.before(b':')?)?, scaled(fields.before(b':')?)?);
-                let (bytes, tag) = (fields.before(b':')? as i64, fields.before(b'\n')? as i64);
-                self.messages[shard].push(Message {
-                    sender: row,
-                    receiver,
-                    send_ns: time,
-                    sent_ns,
-                    post_ns,
-                    receive_ns,
-                    bytes,
-                    tag,
-                });
-                time.max(sent_ns).max(post_ns).max(receive_ns)
-            }
-            _ => return None,
-        };
-        self.survey.latest_ns = self.survey.latest_ns.max(latest);
-        Some(())
-    }
-
-    #[inline(always)]
-    fn push_state(&mut self, shard: usize, row: u32, cpu: u64, time: i64, end: u64, state: u32) {
-        self.records[shard].push(Record { time, value: end, code: state, tagged_row: row | Record::STATE });
-        self.survey.states += 1;
-        self.survey.states_off_cpu += u64::from(cpu == 0);
+                (2, [_, _, ..]) if rest.len() % 2 == 0 => {
+                    let (records, mut codes) = (&mut records[shard], 0);
+                    records.extend(rest.as_chunks().0.iter().map(|&[code, value]| {
+                        codes |= code;
+                        Record { time, value, code: code as u32, tagged_row: row }
+                    }));
+                    if codes > u32::MAX.into() {
+                        records.truncate(records.len() - rest.len() / 2);
+                        break;
+                    }
+                    time
+                }
+                (3, &[sent, _, app, task, thread, post, receive, bytes, tag]) => {
+                    let times = [sent, post, receive].map(scaled);
+                    let (Some((receiver, _)), [Some(sent), Some(post), Some(receive)]) = (layout.locate(app, task, thread), times)
+                    else {
+                        break;
+                    };
+                    push_message(&mut messages[shard], (row, receiver), [time, sent, post, receive], bytes as i64, tag as i64)
+                }
+                _ => break,
+            };
+            (taken, latest_ns) = (taken + 1, latest_ns.max(reached));
+        }
+        self.survey.lines += taken as u64;
+        self.survey.add_states(states, states_off_cpu);
+        self.survey.reach(latest_ns);
+        taken
     }
 
     /// Returns whether the line is well formed.
@@ -233,7 +240,7 @@ impl Parsed {
         let time = scaled(time)?;
         let mut event = |code, value: i128| {
             self.records[shard].push(Record { time, value: value as u64, code, tagged_row: row });
-            self.survey.latest_ns = self.survey.latest_ns.max(time);
+            self.survey.reach(time);
         };
         match (kind, rest) {
             (1, &[end, state]) if is_whole => {
@@ -242,16 +249,11 @@ impl Parsed {
                     return Err(&BACKWARD_STATE);
                 }
                 if end_ns > time || end == -1 {
-                    self.push_state(
-                        shard,
-                        row,
-                        unsigned(cpu),
-                        time,
-                        if end == -1 { Record::OPEN_END } else { end_ns as u64 },
-                        state,
-                    );
+                    let end = if end == -1 { Record::OPEN_END } else { end_ns as u64 };
+                    self.records[shard].push(Record::state(row, time, end, state));
+                    self.survey.add_states(1, u64::from(unsigned(cpu) == 0));
                 }
-                self.survey.latest_ns = self.survey.latest_ns.max(end_ns);
+                self.survey.reach(end_ns);
             }
             (2, pairs) => {
                 for &[event_type, value] in pairs.as_chunks().0 {
@@ -263,20 +265,9 @@ impl Parsed {
             }
             (3, &[sent, _, app, task, thread, post, receive, bytes, tag]) if is_whole => {
                 let (receiver, _) = locate(app, task, thread)?;
-                let (sent_ns, post_ns, receive_ns) = (scaled(sent)?, scaled(post)?, scaled(receive)?);
-                let (bytes, tag) = (bytes as i64, tag as i64);
-                self.messages[shard].push(Message {
-                    sender: row,
-                    receiver,
-                    send_ns: time,
-                    sent_ns,
-                    post_ns,
-                    receive_ns,
-                    bytes,
-                    tag,
-                });
-                self.survey.latest_ns = self.survey.latest_ns.max(time).max(sent_ns).max(post_ns).max(receive_ns);
-                if bytes < 0 {
+                let times = [time, scaled(sent)?, scaled(post)?, scaled(receive)?];
+                self.survey.reach(push_message(&mut self.messages[shard], (row, receiver), times, bytes as i64, tag as i64));
+                if (bytes as i64) < 0 {
                     return Err(&NEGATIVE_SIZE);
                 }
             }
@@ -290,6 +281,14 @@ impl Parsed {
         }
         Ok(())
     }
+}
+
+/// Returns the message's latest time.
+#[inline(always)]
+fn push_message(messages: &mut Vec<Message>, (sender, receiver): (u32, u32), times: [i64; 4], bytes: i64, tag: i64) -> i64 {
+    let [send_ns, sent_ns, post_ns, receive_ns] = times;
+    messages.push(Message { sender, receiver, send_ns, sent_ns, post_ns, receive_ns, bytes, tag });
+    send_ns.max(sent_ns).max(post_ns).max(receive_ns)
 }
 
 /// Writers print both signed and unsigned 64-bit numbers.

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use poplake_model::input::{self, Fingerprint};
-use poplake_model::{Error, MAX_LINE_BYTES, Result, Run, Sink};
+use poplake_model::tally::TallyPlan;
+use poplake_model::{Error, MAX_LINE_BYTES, Result, Run, Sink, max_time_ns};
 use rayon::prelude::*;
 
 use crate::Options;
@@ -76,7 +77,8 @@ impl Trace<'_> {
         let meanings = Meanings::resolve(self.labels, &self.options.event_map);
         let derives_states = plan.derives_states.unwrap_or(layout.has_streams() && self.labels.states.is_empty());
         let replays = self.options.eager_limit.is_some() && !derives_states;
-        let setting = Setting { layout: &layout, labels: self.labels, meanings: &meanings, derives_states, replays };
+        let tally = &TallyPlan::new(&layout.threads, header.end_ns.min(max_time_ns(1)), layout.shards.len());
+        let setting = Setting { layout: &layout, labels: self.labels, meanings: &meanings, tally, derives_states, replays };
         let mut shards: Vec<_> =
             layout.shards.iter().map(|tasks| Shard::new(setting, tasks.clone(), self.sink)).collect();
         let mut survey = Survey { lines: header_lines, ..Survey::default() };

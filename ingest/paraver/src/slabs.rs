@@ -61,7 +61,7 @@ impl<R: Read> SlabReader<R> {
             slab.text[PADDING..start].copy_from_slice(&carried);
             let mut filled = start;
             while !at_end && filled < limit {
-                match self.file.read(&mut slab.text[filled..limit.min(filled + (256 << 10))]) {
+                match self.file.read(&mut slab.text[filled..limit]) {
                     Ok(0) => at_end = true,
                     Ok(read) => {
                         self.fingerprint.add(&slab.text[filled..filled + read]);

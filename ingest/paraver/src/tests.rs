@@ -5,7 +5,8 @@ use proptest::test_runner::RngSeed;
 use crate::header::Header;
 use crate::layout::Layout;
 use crate::parse::Parsed;
-use crate::scan::{PADDING, Portable};
+use crate::lanes::Portable;
+use crate::scan::PADDING;
 use crate::*;
 
 const ONE_THREAD: &str = "#Paraver (01/01/2025 at 00:00):40_ns:1(1):1:1(1:1)";
@@ -127,10 +128,13 @@ fn random_line() -> impl Strategy<Value = String> {
         prop::collection::vec(field(), counts).prop_map(move |fields| format!("{start}{}", fields.join(":")))
     };
     prop_oneof![
-        shaped("1:1:1:1:1:", 3..4),
-        shaped("2:0:1:1:2:", 2..12),
-        shaped("3:1:1:1:1:5:6:1:1:1:2:", 4..5),
-        shaped("", 0..16)
+        20 => shaped("1:1:1:1:1:", 3..4),
+        20 => shaped("2:0:1:1:2:", 2..12),
+        20 => shaped("3:1:1:1:1:5:6:1:1:1:2:", 4..5),
+        20 => shaped("", 0..16),
+        // Around the length of a window.
+        1 => (1015..1030usize).prop_map(|pairs| format!("2:1:1:1:1:5{}", ":7:8".repeat(pairs))),
+        1 => (4090..4100usize).prop_map(|colons| ":".repeat(colons))
     ]
 }
 
@@ -138,7 +142,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn vector_portable_and_general_parsers_agree(lines in prop::collection::vec(random_line(), 1..60)) {
+    fn vector_portable_and_general_parsers_agree(lines in prop::collection::vec(random_line(), 1..300)) {
         let layout = Layout::new(&Header::parse(TWO_THREADS).unwrap(), &Default::default(), 1);
         let text = [&[0; PADDING], (lines.join("\n") + "\n").as_bytes(), &[b'7'; PADDING]].concat();
         let [mut vector, mut portable, mut general] = [(); 3].map(|()| Parsed::default());

@@ -13,49 +13,65 @@ pub(crate) struct Link {
     pub post: u32,
     pub completion: u32,
     pub bytes: u32,
+    /// In the real run, the send began after the completion did.
+    pub is_sent_late: bool,
+    /// In the real run, the post began after the send did.
+    pub is_posted_late: bool,
+    /// From the completion's end to the send's entry, which sound clocks make negative.
+    pub skew_ns: i64,
 }
 
 /// Remembers where each task was last searched, since messages come nearly in time order.
 pub(crate) struct Attacher<'a> {
     program: &'a Program,
-    hints: Vec<usize>,
+    /// Per task, for sends, posts and completions.
+    hints: Vec<[usize; 3]>,
 }
 
 impl<'a> Attacher<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self { program, hints: vec![0; program.tasks.len()] }
+        Self { program, hints: vec![[0; 3]; program.tasks.len()] }
     }
 
     /// `None` if an end of the message lies outside every call.
     pub fn link(&mut self, transfer: &Transfer) -> Option<Link> {
         let Transfer { sender, receiver, send_ns, post_ns, receive_ns, bytes } = *transfer;
         let program = self.program;
-        let pick = |task, calls: &mut dyn Iterator<Item = u32>, fits: fn(Rule) -> bool| {
-            let first = calls.next()?;
-            let fitting = |call: &u32| fits(program.rule(task, *call));
-            Some(calls.next().and_then(|next| [first, next].into_iter().chain(calls).find(fitting)).unwrap_or(first))
-        };
-        let send = pick(sender, &mut self.holding(sender, send_ns).rev(), Rule::sends)?;
-        let completion = pick(receiver, &mut self.holding(receiver, receive_ns), Rule::completes)?;
-        let mut posts = self.holding(receiver, post_ns);
+        let rule_on = |task| move |call| program.rule(task, call);
+        let send = pick(self.holding(sender, 0, send_ns).rev(), rule_on(sender), Rule::sends)?;
+        let mut posts = self.holding(receiver, 1, post_ns);
+        let completion = pick(self.holding(receiver, 2, receive_ns), rule_on(receiver), Rule::completes)?;
         let post = if posts.contains(&completion) && program.rule(receiver, completion).receives() {
             completion
         } else {
-            pick(receiver, &mut posts, Rule::posts)?
+            pick(&mut posts, rule_on(receiver), Rule::posts)?
         };
-        Some(Link { sender, send, receiver, post, completion, bytes })
+        let (sent_ns, completed) = (program.call(sender, send).entry, program.call(receiver, completion));
+        let (is_sent_late, is_posted_late) = (sent_ns > completed.entry, program.call(receiver, post).entry > sent_ns);
+        let skew_ns = sent_ns - completed.exit;
+        Some(Link { sender, send, receiver, post, completion, bytes, is_sent_late, is_posted_late, skew_ns })
     }
 
     /// The calls whose span, ends included, holds `time`.
-    fn holding(&mut self, task: u32, time: i64) -> Range<u32> {
+    #[inline(always)]
+    fn holding(&mut self, task: u32, end: usize, time: i64) -> Range<u32> {
         let calls = &self.program.tasks[task as usize].calls;
-        let first = gallop(calls, self.hints[task as usize], |call| call.exit < time);
-        self.hints[task as usize] = first;
-        first as u32..gallop(calls, first, |call| call.entry <= time).max(first) as u32
+        let hint = &mut self.hints[task as usize][end];
+        let first = gallop(calls, *hint, |call| call.exit < time);
+        *hint = first;
+        first as u32..gallop(calls, (first + 1).min(calls.len()), |call| call.entry <= time).max(first) as u32
     }
 }
 
+/// The first call that fits, or else the first.
+fn pick(mut calls: impl Iterator<Item = u32>, rule: impl Fn(u32) -> Rule, fits: fn(Rule) -> bool) -> Option<u32> {
+    let first = calls.next()?;
+    let fitting = calls.next().and_then(|next| [first, next].into_iter().chain(calls).find(|call| fits(rule(*call))));
+    Some(fitting.unwrap_or(first))
+}
+
 /// The partition point of `calls`, searched outwards from `hint`.
+#[inline(always)]
 fn gallop(calls: &[MpiCall], hint: usize, is_before: impl Fn(&MpiCall) -> bool) -> usize {
     let (mut low, mut high, mut step) = (hint, hint, 1);
     while low > 0 && !is_before(&calls[low - 1]) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::program::{Collective, Program};
 use crate::rules::{Rule, always_synchronises};
+use crate::spill::Array;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Instance {
@@ -31,18 +32,18 @@ pub(crate) struct Instances {
     pub groups: Vec<Vec<u32>>,
     pub instances: Vec<Instance>,
     /// Per task, in call order.
-    pub arrivals: Vec<Vec<Arrival>>,
+    pub arrivals: Vec<Array<Arrival>>,
     /// Calls left free because their instance lacks a member, disagrees or has no known communicator.
     pub incomplete: u64,
 }
 
 impl Instances {
     pub fn of(program: &Program) -> Self {
-        let mut found = Self { arrivals: vec![Vec::new(); program.tasks.len()], ..Self::default() };
+        let mut found = Self { arrivals: vec![Array::default(); program.tasks.len()], ..Self::default() };
         found.add_init(program);
-        let mut by_communicator: BTreeMap<i64, BTreeMap<u32, Vec<Collective>>> = BTreeMap::new();
+        let mut by_communicator: BTreeMap<i64, BTreeMap<u32, Array<Collective>>> = BTreeMap::new();
         for (task, calls) in (0..).zip(&program.tasks) {
-            for collective in &calls.collectives {
+            for collective in calls.collectives.iter() {
                 by_communicator.entry(collective.communicator).or_default().entry(task).or_default().push(*collective);
             }
         }
@@ -63,7 +64,7 @@ impl Instances {
         let init_of = |task: u32| {
             let mut calls = 0..program.tasks[task as usize].calls.len() as u32;
             let call = calls.find(|&call| program.rule(task, call) == Rule::Init)?;
-            Some((task, vec![Collective { call, communicator: 0, bytes: 0, is_root: false }]))
+            Some((task, Array::from_iter([Collective { call, communicator: 0, bytes: 0, is_root: false }])))
         };
         let (members, calls): (Vec<_>, Vec<_>) = (0..program.tasks.len() as u32).filter_map(init_of).unzip();
         if members.len() > 1 {
@@ -71,7 +72,7 @@ impl Instances {
         }
     }
 
-    fn add_group(&mut self, program: &Program, members: Vec<u32>, calls: &[Vec<Collective>]) {
+    fn add_group(&mut self, program: &Program, members: Vec<u32>, calls: &[Array<Collective>]) {
         let skipped = if program.is_cut { align(program, &members, calls) } else { None };
         let skipped = skipped.unwrap_or_else(|| vec![0; members.len()]);
         let rounds = calls.iter().zip(&skipped).map(|(calls, skipped)| calls.len() - skipped).min().unwrap_or(0);
@@ -109,7 +110,7 @@ impl Instances {
 ///
 /// Members line up at the first instance in which all overlap in real time. Only a call that always
 /// synchronises is sure to overlap, so those are tried first.
-fn align(program: &Program, members: &[u32], calls: &[Vec<Collective>]) -> Option<Vec<usize>> {
+fn align(program: &Program, members: &[u32], calls: &[Array<Collective>]) -> Option<Vec<usize>> {
     let first_overlap = |counts: fn(u32) -> bool| {
         let mut cursors = vec![0; members.len()];
         let mut latest_entry = i64::MIN;

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::graph::{Edge, Source};
+use crate::edge::{Edge, Source};
 use crate::run::Scheduler;
 
 /// A parked task, and the call that it waits for.
@@ -26,7 +26,7 @@ impl Scheduler<'_> {
         let order = |step: &&Step| {
             let call = graph.program.call(step.task, step.edge.call);
             let is_contradicted = call.exit < graph.program.call(step.peer, step.peer_call).entry;
-            (!is_contradicted, matches!(graph.source(step.edge), Source::Send(_)), call.exit, call.entry)
+            (!is_contradicted, step.edge.completes_receive(), call.exit, call.entry)
         };
         let Some(&Step { task, .. }) = cycle.iter().min_by_key(order) else { return };
         if self.replay.first_deadlock.is_none() {
@@ -61,9 +61,8 @@ impl Scheduler<'_> {
     fn step(&self, task: u32) -> Step {
         let graph = self.replay.graph;
         let edge = graph.edges[task as usize][self.cursors[task as usize].edge];
-        let (peer, peer_call) = match graph.source(edge) {
-            Source::Send(link) => (link.sender, link.send),
-            Source::Post(link) => (link.receiver, link.post),
+        let (peer, peer_call) = match edge.source() {
+            Source::Send { task, call, .. } | Source::Post { task, call } => (task, call),
             Source::Collective(instance) => {
                 let group = graph.collectives.instances[instance as usize].group;
                 let missing = graph.collectives.groups[group as usize].iter().filter_map(|&member| {

@@ -1,5 +1,6 @@
-//! The dependences between calls: "this call cannot end before that one begins".
+//! Resolves the dependences between calls.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use poplake_model::{Anomaly, Diagnostics, Doubt};
@@ -7,8 +8,10 @@ use rayon::prelude::*;
 
 use crate::attach::{Attacher, Link};
 use crate::collectives::Instances;
-use crate::program::Program;
+use crate::edge::{Edge, Source};
+use crate::program::{Program, Transfer};
 use crate::rules::Rule;
+use crate::spill::Array;
 
 const OUTSIDE_CALLS: Anomaly = Anomaly::warning(
     "message_outside_call",
@@ -36,81 +39,50 @@ const CLOCK_SKEW: Anomaly = Anomaly::warning("clock_skew", Doubt::Replay, "");
 #[derive(Debug)]
 pub struct Graph {
     pub(crate) program: Program,
-    pub(crate) links: Vec<Link>,
     pub(crate) collectives: Instances,
     /// Per task, sorted by call.
-    pub(crate) edges: Vec<Vec<Edge>>,
+    pub(crate) edges: Vec<Array<Edge>>,
     pub(crate) eager_limit: u64,
     pub diagnostics: Diagnostics,
 }
 
-/// What a call waits for. The two top bits of `source` say of which kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Edge {
-    pub call: u32,
-    source: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Source<'a> {
-    /// The send of a message that the call completes.
-    Send(&'a Link),
-    /// The post of a large message that the call sends.
-    Post(&'a Link),
-    Collective(u32),
-}
-
-const KIND_SHIFT: u32 = 30;
-const ON_SEND: u32 = 0;
-const ON_POST: u32 = 1 << KIND_SHIFT;
-const ON_COLLECTIVE: u32 = 2 << KIND_SHIFT;
-const INDEX: u32 = ON_POST - 1;
+const MAX_CALLS: usize = 1 << 30;
 
 impl Graph {
-    /// Fails, with the reason, on more calls or messages than an edge can number.
+    /// Fails, with the reason, on more calls or messages than can be numbered.
     pub fn link(mut program: Program, eager_limit: u64) -> Result<Self, String> {
-        let blocks = std::mem::take(&mut program.transfers);
-        let transfers: usize = blocks.iter().map(Vec::len).sum();
-        if transfers.max(program.tasks.iter().map(|task| task.calls.len()).sum()) > INDEX as usize {
-            return Err(format!("the trace has more than {INDEX} MPI calls or messages"));
+        let calls: usize = program.tasks.iter().map(|task| task.calls.len()).sum();
+        if calls.max(program.transfers.iter().map(|block| block.len()).sum()) > MAX_CALLS {
+            return Err(format!("the trace has more than {MAX_CALLS} MPI calls or messages"));
         }
-        let attach = |attacher: &mut Attacher, block: Vec<_>| {
-            let mut links = Vec::with_capacity(block.len());
-            links.extend(block.iter().filter_map(|transfer| attacher.link(transfer)));
-            links
-        };
-        let blocks: Vec<Vec<Link>> = blocks.into_par_iter().map_init(|| Attacher::new(&program), attach).collect();
-        let mut links = Vec::with_capacity(transfers);
-        blocks.into_iter().for_each(|block| links.extend(block));
-
+        let transfers = std::mem::take(&mut program.transfers);
         let collectives = Instances::of(&program);
-        program.tasks.iter_mut().for_each(|task| task.collectives = Vec::new());
+        program.tasks.iter_mut().for_each(|task| task.collectives = Array::default());
         let mut diagnostics = Diagnostics::default();
-        diagnostics.add(&OUTSIDE_CALLS, (transfers - links.len()) as u64);
         diagnostics.add(&INCOMPLETE, collectives.incomplete);
-        let mut graph = Self { program, links, collectives, edges: Vec::new(), eager_limit, diagnostics };
-        graph.add_edges();
-        Ok(graph)
+        let mut graph = Self { program, collectives, edges: Vec::new(), eager_limit, diagnostics };
+
+        let mut edges = vec![Array::default(); graph.program.tasks.len()];
+        let has_message = graph.add_message_edges(transfers, &mut edges);
+        let counts = edges.par_iter_mut().zip(has_message).enumerate().map(|(task, (edges, has_message))| {
+            let counts = graph.add_collective_edges(task as u32, edges, &has_message);
+            *edges = sorted(edges, has_message.len());
+            counts
+        });
+        let (without_message, unmodelled) = counts.reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+        graph.diagnostics.add(&NO_MESSAGE, without_message);
+        graph.diagnostics.add(&UNMODELLED, unmodelled);
+        Ok(Self { edges, ..graph })
     }
 
-    pub(crate) fn source(&self, edge: Edge) -> Source<'_> {
-        let index = edge.source & INDEX;
-        match edge.source & !INDEX {
-            ON_SEND => Source::Send(&self.links[index as usize]),
-            ON_POST => Source::Post(&self.links[index as usize]),
-            _ => Source::Collective(index),
-        }
-    }
-
-    pub(crate) fn is_large(&self, link: &Link) -> bool {
-        u64::from(link.bytes) >= self.eager_limit
+    pub(crate) fn is_large(&self, bytes: u32) -> bool {
+        u64::from(bytes) >= self.eager_limit
     }
 
     /// The task that an edge waits for in the real run, and when that task's call began.
     pub(crate) fn real_source(&self, edge: Edge) -> (u32, i64) {
-        match self.source(edge) {
-            Source::Send(link) => (link.sender, self.program.call(link.sender, link.send).entry),
-            Source::Post(link) => (link.receiver, self.program.call(link.receiver, link.post).entry),
+        match edge.source() {
+            Source::Send { task, call, .. } | Source::Post { task, call } => (task, self.program.call(task, call).entry),
             Source::Collective(instance) => {
                 let instance = &self.collectives.instances[instance as usize];
                 (instance.last_task, instance.last_entry_ns)
@@ -118,41 +90,51 @@ impl Graph {
         }
     }
 
-    fn add_edges(&mut self) {
+    /// Returns, for each call of each task, whether it has a part in a message.
+    fn add_message_edges(&mut self, mut blocks: Vec<Array<Transfer>>, edges: &mut [Array<Edge>]) -> Vec<Array<bool>> {
         let program = &self.program;
-        let mut edges = vec![Vec::new(); program.tasks.len()];
-        let mut has_message: Vec<_> = program.tasks.iter().map(|task| vec![false; task.calls.len()]).collect();
-        let (mut skewed, mut largest_skew) = (0, 0);
-        for (index, link) in (0..).zip(&self.links) {
-            edges[link.receiver as usize].push(Edge { call: link.completion, source: ON_SEND | index });
-            if self.is_large(link) && program.rule(link.sender, link.send).blocks_on_large_sends() {
-                edges[link.sender as usize].push(Edge { call: link.send, source: ON_POST | index });
-            }
-            for (task, call) in [(link.sender, link.send), (link.receiver, link.post), (link.receiver, link.completion)]
+        let unmarked = |task: &crate::Task| Array::filled(false, task.calls.len());
+        let mut has_message: Vec<Array<bool>> = program.tasks.iter().map(unmarked).collect();
+        let (mut outside, mut skewed, mut largest_skew) = (0, 0, 0);
+        // Blocks of about one time share their calls in cache, and each is freed as its edges grow.
+        blocks.sort_by_key(|block| Reverse(block.first().map(|transfer| transfer.send_ns)));
+        let mut links = vec![Vec::new(); 2 * rayon::current_num_threads()];
+        while !blocks.is_empty() {
+            let wave = blocks.split_off(blocks.len().saturating_sub(links.len()));
+            links.truncate(wave.len());
+            let attach = |(block, links): (Array<Transfer>, &mut Vec<Link>)| {
+                let mut attacher = Attacher::new(program);
+                links.clear();
+                links.extend(block.iter().filter_map(|transfer| attacher.link(transfer)));
+                (block.len() - links.len()) as u64
+            };
+            outside += wave.into_par_iter().rev().zip(&mut links).map(attach).sum::<u64>();
+            for &Link { sender, send, receiver, post, completion, bytes, is_sent_late, is_posted_late, skew_ns } in
+                links.iter().flatten()
             {
-                has_message[task as usize][call as usize] = true;
+                let source = Source::Send { task: sender, call: send, post, bytes };
+                edges[receiver as usize].push(Edge::new(completion, source, is_sent_late));
+                if self.is_large(bytes) && program.rule(sender, send).blocks_on_large_sends() {
+                    let source = Source::Post { task: receiver, call: post };
+                    edges[sender as usize].push(Edge::new(send, source, is_posted_late));
+                }
+                for (task, call) in [(sender, send), (receiver, post), (receiver, completion)] {
+                    has_message[task as usize][call as usize] = true;
+                }
+                skewed += u64::from(skew_ns > 0);
+                largest_skew = largest_skew.max(skew_ns);
             }
-            let skew = program.call(link.sender, link.send).entry - program.call(link.receiver, link.completion).exit;
-            skewed += u64::from(skew > 0);
-            largest_skew = largest_skew.max(skew);
         }
-        let counts = edges.par_iter_mut().zip(has_message).enumerate().map(|(task, (edges, has_message))| {
-            let counts = self.add_collective_edges(task as u32, edges, &has_message);
-            edges.sort_unstable();
-            counts
-        });
-        let (without_message, unmodelled) = counts.reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
-        self.edges = edges;
-        self.diagnostics.add(&NO_MESSAGE, without_message);
-        self.diagnostics.add(&UNMODELLED, unmodelled);
+        self.diagnostics.add(&OUTSIDE_CALLS, outside);
         let message = format!(
             "{skewed} messages arrive up to {largest_skew} ns before they are sent: clocks are skewed, or pairs are crossed"
         );
         self.diagnostics.describe(&CLOCK_SKEW, skewed, message);
+        has_message
     }
 
     /// Also counts the task's calls without a message, and its unmodelled ones.
-    fn add_collective_edges(&self, task: u32, edges: &mut Vec<Edge>, has_message: &[bool]) -> (u64, u64) {
+    fn add_collective_edges(&self, task: u32, edges: &mut Array<Edge>, has_message: &[bool]) -> (u64, u64) {
         let mut arrivals = self.collectives.arrivals[task as usize].iter().peekable();
         let mut started = VecDeque::new();
         let (mut without_message, mut unmodelled) = (0, 0);
@@ -165,10 +147,28 @@ impl Graph {
                 Rule::Wait if !has_message => instance = started.pop_front().flatten(),
                 _ => {}
             }
-            edges.extend(instance.map(|instance| Edge { call, source: ON_COLLECTIVE | instance }));
+            if let Some(instance) = instance {
+                let last_entry_ns = self.collectives.instances[instance as usize].last_entry_ns;
+                edges.push(Edge::new(call, Source::Collective(instance), last_entry_ns > self.program.call(task, call).entry));
+            }
             without_message += u64::from(rule.expects_message() && !has_message);
             unmodelled += u64::from(rule == Rule::Unmodelled);
         }
         (without_message, unmodelled)
     }
+}
+
+/// A counting sort by call, since there are about as many calls as edges.
+fn sorted(edges: &Array<Edge>, calls: usize) -> Array<Edge> {
+    let mut next = Array::filled(0u32, calls);
+    edges.iter().for_each(|edge| next[edge.call as usize] += 1);
+    next.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+    let mut sorted = edges.clone();
+    for edge in edges.iter() {
+        let slot = &mut next[edge.call as usize];
+        sorted[*slot as usize] = *edge;
+        *slot += 1;
+    }
+    sorted.chunk_by_mut(|a, b| a.call == b.call).for_each(<[_]>::sort_unstable);
+    sorted
 }

@@ -7,12 +7,14 @@
 mod attach;
 mod collectives;
 mod deadlock;
+mod edge;
 mod graph;
 mod network;
 mod outcome;
 mod program;
 pub mod rules;
 mod run;
+pub mod spill;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +22,7 @@ pub use graph::Graph;
 pub use network::Network;
 pub use outcome::Replay;
 pub use program::{CallSite, Collective, MpiCall, Program, Task, Transfer};
+pub use spill::Array;
 
 /// Messages of this size or more wait for their receiver.
 pub const DEFAULT_EAGER_LIMIT: u64 = 32_768;

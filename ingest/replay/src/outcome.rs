@@ -8,9 +8,11 @@ use poplake_model::{
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::graph::{Edge, Graph, Source};
+use crate::edge::{Edge, Source};
+use crate::graph::Graph;
 use crate::network::Network;
 use crate::run::{Binding, Meeting};
+use crate::spill::Array;
 
 const REPAIRED: Anomaly = Anomaly::warning("replay_repaired", Doubt::Replay, "");
 const SLOWER: Anomaly = Anomaly::warning("ideal_exceeds_real", Doubt::Replay, "");
@@ -19,7 +21,7 @@ pub struct Replay<'a> {
     pub(crate) graph: &'a Graph,
     pub(crate) network: Network,
     /// Per task, the ideal entry of each call and then the task's ideal end.
-    pub(crate) entries: Vec<Vec<i64>>,
+    pub(crate) entries: Vec<Array<i64>>,
     pub(crate) meetings: Vec<Meeting>,
     /// The (task, edge) pairs given up to break deadlocks.
     pub(crate) dropped: FxHashSet<(u32, usize)>,
@@ -122,11 +124,12 @@ impl Replay<'_> {
             let call = edges[0].call;
             let (start_ns, end_ns) = (program.call(task, call).entry, program.call(task, call).exit);
             let (ideal_start_ns, ideal_end_ns) = self.ideal_span(task, call);
-            let wait = |edge, peer: u32, ns| Wait { cause: self.cause(edge), blamed_task: peer + 1, ns };
-            let ideal = self.bound_by(task, call).map(|(edge, by)| wait(edge, by.task, ideal_end_ns - ideal_start_ns));
-            let sources = edges.iter().map(|&edge| (edge, self.graph.real_source(edge)));
-            let (edge, (peer, entry)) = sources.max_by_key(|&(edge, (peer, entry))| (entry, Reverse((peer, edge))))?;
-            let observed = Some(wait(edge, peer, entry.min(end_ns) - start_ns)).filter(|wait| wait.ns > 0);
+            let wait = |edge, peer: u32, ns| Wait { cause: cause(edge), blamed_task: peer + 1, ns };
+            let ideal = self.bound_by(task, edges).map(|(edge, by)| wait(edge, by.task, ideal_end_ns - ideal_start_ns));
+            let late = edges.iter().filter(|edge| edge.is_late()).map(|&edge| (edge, self.graph.real_source(edge)));
+            let latest = late.max_by_key(|&(edge, (peer, entry))| (entry, Reverse((peer, edge))));
+            let observed = latest.map(|(edge, (peer, entry))| wait(edge, peer, entry.min(end_ns) - start_ns));
+            let observed = observed.filter(|wait| wait.ns > 0);
             let place = program.site_index(task, call);
             let step = ReplayStep { task: task + 1, place, start_ns, end_ns, ideal_start_ns, ideal, observed };
             (ideal.is_some() || observed.is_some()).then_some(step)
@@ -143,7 +146,7 @@ impl Replay<'_> {
         while let Some((task, until)) = next {
             let (real, edges) = (&program.tasks[task as usize], &self.graph.edges[task as usize]);
             let earlier = edges[..edges.partition_point(|edge| edge.call < until)].chunk_by(|a, b| a.call == b.call);
-            let jump = earlier.rev().find_map(|edges| Some((edges[0].call, self.bound_by(task, edges[0].call)?.1)));
+            let jump = earlier.rev().find_map(|edges| Some((edges[0].call, self.bound_by(task, edges)?.1)));
             let until_call = real.calls.get(until as usize);
             pieces.push(PathPiece {
                 task: task + 1,
@@ -164,26 +167,25 @@ impl Replay<'_> {
         self.entries[task as usize][call as usize + 1] - self.gap_before(task, call + 1)
     }
 
-    /// The edge that held a call up, if one did; of several, that on the lowest task.
-    fn bound_by(&self, task: u32, call: u32) -> Option<(Edge, Binding)> {
+    /// Of one call's edges, that which held it up, if one did; of several, that on the lowest task.
+    fn bound_by(&self, task: u32, edges: &[Edge]) -> Option<(Edge, Binding)> {
+        let call = edges[0].call;
         if self.exit(task, call) == self.entries[task as usize][call as usize] {
             return None;
         }
-        let edges = &self.graph.edges[task as usize];
-        let first = edges.partition_point(|edge| edge.call < call);
-        let own = (first..).zip(&edges[first..]).take_while(|(_, edge)| edge.call == call);
-        let kept = own.filter(|(index, _)| !self.dropped.contains(&(task, *index))).map(|(_, edge)| *edge);
-        let completes_receive = kept.clone().any(|edge| matches!(self.graph.source(edge), Source::Send(_)));
-        let bindings = kept.filter_map(|edge| Some((edge, self.binding(edge)?)));
+        let first = self.graph.edges[task as usize].element_offset(&edges[0])?;
+        let kept = (first..).zip(edges).filter(|(index, _)| !self.dropped.contains(&(task, *index))).map(|(_, edge)| *edge);
+        let completes_receive = kept.clone().any(Edge::completes_receive);
+        let bindings = kept.filter_map(|edge| Some((edge, self.binding(task, edge)?)));
         let latest = bindings.max_by_key(|&(edge, by)| (by.release, Reverse((by.task, edge))));
         latest.filter(|(_, by)| by.release > self.unhindered_exit(task, call, completes_receive))
     }
+}
 
-    fn cause(&self, edge: Edge) -> Cause {
-        match self.graph.source(edge) {
-            Source::Send(_) => Cause::LateSender,
-            Source::Post(_) => Cause::LateReceiver,
-            Source::Collective(_) => Cause::Collective,
-        }
+fn cause(edge: Edge) -> Cause {
+    match edge.source() {
+        Source::Send { .. } => Cause::LateSender,
+        Source::Post { .. } => Cause::LateReceiver,
+        Source::Collective(_) => Cause::Collective,
     }
 }

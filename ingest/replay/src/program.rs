@@ -4,13 +4,14 @@ use poplake_model::{ABSENT, Call, Member, Message, Place};
 use rustc_hash::FxHashMap;
 
 use crate::rules::Rule;
+use crate::spill::Array;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub duration_ns: i64,
     pub tasks: Vec<Task>,
     /// In blocks, each roughly in time order.
-    pub transfers: Vec<Vec<Transfer>>,
+    pub transfers: Vec<Array<Transfer>>,
     pub sites: Vec<CallSite>,
     /// Members count from 0.
     pub communicators: FxHashMap<i64, Vec<u32>>,
@@ -21,8 +22,8 @@ pub struct Program {
 /// The MPI calls of a task's first thread, in order.
 #[derive(Clone, Debug, Default)]
 pub struct Task {
-    pub calls: Vec<MpiCall>,
-    pub collectives: Vec<Collective>,
+    pub calls: Array<MpiCall>,
+    pub collectives: Array<Collective>,
     /// Added to each call's `site`, so that tasks read by different workers need no renumbering.
     pub first_site: u32,
     /// The trace begins inside a call, which is free.
@@ -33,6 +34,7 @@ pub struct Task {
 }
 
 impl Task {
+    #[inline]
     pub fn push(&mut self, call: &Call, rule: Rule) {
         if rule.is_collective() {
             let known = |bytes: i64| if bytes == ABSENT { 0 } else { saturate(bytes) };

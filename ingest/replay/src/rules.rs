@@ -31,6 +31,7 @@ pub enum Rule {
 }
 
 impl Rule {
+    #[inline]
     pub fn of(value: u32) -> Self {
         match value {
             1 | 34 | 35 => Self::Send,

@@ -5,10 +5,12 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
-use crate::graph::{Edge, Graph, Source};
+use crate::edge::{Edge, Source};
+use crate::graph::Graph;
 use crate::network::Network;
 use crate::outcome::Replay;
 use crate::rules::Rule;
+use crate::spill::Array;
 
 impl Graph {
     /// Always ends: a deadlock is broken by dropping a dependence, which the result reports.
@@ -18,7 +20,7 @@ impl Graph {
             replay: Replay {
                 graph: self,
                 network,
-                entries: tasks.iter().map(|task| Vec::with_capacity(task.calls.len() + 1)).collect(),
+                entries: tasks.iter().map(|task| Array::with_capacity(task.calls.len() + 1)).collect(),
                 meetings: vec![Meeting::default(); self.collectives.instances.len()],
                 dropped: FxHashSet::default(),
                 first_deadlock: None,
@@ -97,12 +99,12 @@ impl Scheduler<'_> {
                 return;
             }
             while let Some(&edge) = edges.get(self.cursors[task as usize].edge).filter(|edge| edge.call == call) {
-                let Some(binding) = self.replay.binding(edge) else {
+                let Some(binding) = self.replay.binding(task, edge) else {
                     return self.park(task, edge);
                 };
                 let cursor = &mut self.cursors[task as usize];
                 cursor.exit = cursor.exit.max(binding.release);
-                cursor.completes_receive |= matches!(graph.source(edge), Source::Send(_));
+                cursor.completes_receive |= edge.completes_receive();
                 cursor.edge += 1;
             }
             let cursor = self.cursors[task as usize];
@@ -145,9 +147,10 @@ impl Scheduler<'_> {
 
     fn park(&mut self, task: u32, edge: Edge) {
         self.cursors[task as usize].parked = true;
-        match self.replay.graph.source(edge) {
-            Source::Send(link) => self.watchers[link.sender as usize].push(Reverse((link.send, task))),
-            Source::Post(link) => self.watchers[link.receiver as usize].push(Reverse((link.post, task))),
+        match edge.source() {
+            Source::Send { task: peer, call, .. } | Source::Post { task: peer, call } => {
+                self.watchers[peer as usize].push(Reverse((call, task)))
+            }
             Source::Collective(instance) => self.replay.meetings[instance as usize].waiting.push(task),
         }
     }
@@ -161,7 +164,8 @@ impl Scheduler<'_> {
 
 impl Replay<'_> {
     /// `None` while the source has not begun.
-    pub(crate) fn binding(&self, edge: Edge) -> Option<Binding> {
+    #[inline]
+    pub(crate) fn binding(&self, waiter: u32, edge: Edge) -> Option<Binding> {
         let (graph, network) = (self.graph, &self.network);
         let entry = |task: u32, call: u32| self.entries[task as usize].get(call as usize).copied();
         // A blocking receive pays the latency before it posts.
@@ -169,20 +173,16 @@ impl Replay<'_> {
             let latency = if graph.program.rule(task, call) == Rule::Receive { network.latency_ns } else { 0 };
             entry(task, call).map(|entry| entry.saturating_add(latency))
         };
-        Some(match graph.source(edge) {
-            Source::Send(link) => {
-                let entry = entry(link.sender, link.send)?;
+        Some(match edge.source() {
+            Source::Send { task, call, post, bytes } => {
+                let entry = entry(task, call)?;
                 let mut start = entry.saturating_add(network.latency_ns);
-                if graph.is_large(link) && link.post <= link.completion {
-                    start = start.max(posted(link.receiver, link.post)?);
+                if graph.is_large(bytes) && post <= edge.call {
+                    start = start.max(posted(waiter, post)?);
                 }
-                let release = start.saturating_add(network.flight_ns(link.bytes.into()));
-                Binding { task: link.sender, call: link.send, entry, release }
+                Binding { task, call, entry, release: start.saturating_add(network.flight_ns(bytes.into())) }
             }
-            Source::Post(link) => {
-                let (task, call) = (link.receiver, link.post);
-                Binding { task, call, entry: entry(task, call)?, release: posted(task, call)? }
-            }
+            Source::Post { task, call } => Binding { task, call, entry: entry(task, call)?, release: posted(task, call)? },
             Source::Collective(index) => {
                 let meeting = &self.meetings[index as usize];
                 let group = graph.collectives.instances[index as usize].group;
@@ -193,6 +193,7 @@ impl Replay<'_> {
     }
 
     /// When a call would end if it waited for nobody.
+    #[inline]
     pub(crate) fn unhindered_exit(&self, task: u32, call: u32, completes_receive: bool) -> i64 {
         let program = &self.graph.program;
         let cost = match program.rule(task, call) {

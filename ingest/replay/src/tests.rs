@@ -2,6 +2,7 @@ use poplake_model::{Call, Cause, Place};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::edge::{Edge, Source};
 use crate::rules::Rule;
 use crate::*;
 
@@ -166,11 +167,13 @@ proptest! {
             (spans.map(|(value, (entry, exit))| (value, entry, exit)).collect(), replay.ideal_time(task, *end))
         };
         let ideal_tasks: Vec<_> = (0..).zip(&tasks).map(again).collect();
-        let ideal_message = |link: &crate::attach::Link| {
-            let (post, receive) = replay.ideal_span(link.receiver, link.completion);
-            (link.sender, replay.ideal_span(link.sender, link.send).0, link.receiver, post, receive, link.bytes)
+        let ideal_message = |(receiver, edge): (u32, &Edge)| {
+            let Source::Send { task, call, bytes, .. } = edge.source() else { return None };
+            let (post, receive) = replay.ideal_span(receiver, edge.call);
+            Some((task, replay.ideal_span(task, call).0, receiver, post, receive, bytes))
         };
-        prop_assert_eq!(ideal(&ideal_tasks, &graph.links.iter().map(ideal_message).collect()), runtime);
+        let edges = (0..).zip(&graph.edges).flat_map(|(task, edges)| edges.iter().map(move |edge| (task, edge)));
+        prop_assert_eq!(ideal(&ideal_tasks, &edges.filter_map(ideal_message).collect()), runtime);
     }
 
     #[test]

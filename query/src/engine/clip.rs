@@ -19,6 +19,7 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use futures::{StreamExt, TryStreamExt};
+use poplake_model::grid::{Grid, share};
 use rustc_hash::FxHashMap;
 
 /// Amounts that a piece of a row gets its share of.
@@ -35,11 +36,8 @@ pub struct Cut {
     pub duration_ns: i64,
     /// A region's spans, inside the window.
     pub spans: Option<Spans>,
-    /// The bins' edges, from `from_ns` to `to_ns`.
-    pub edges: Vec<i64>,
-    pub bins_per_window: usize,
-    /// The threads that are cut into bins, with their lane. The others are cut into windows only.
-    pub lanes: FxHashMap<(i32, i32), usize>,
+    /// From `from_ns` to `to_ns`.
+    pub grid: Grid,
 }
 
 #[derive(Debug, Default)]
@@ -261,11 +259,7 @@ impl Cutter {
                         let [start, end] = [2, 3].map(|key| {
                             batch[self.keys[key]].as_primitive::<Int64Type>().value(rows.value(piece) as usize)
                         });
-                        // Differences of one rounded running total, so that a row's pieces sum to it exactly.
-                        let due = |time: i64| {
-                            (i128::from(amounts[piece]) * i128::from(time - start) / i128::from(end - start)) as i64
-                        };
-                        amounts[piece] = due(ends.value(piece)) - due(starts.value(piece));
+                        amounts[piece] = share(amounts[piece], (start, end), (starts.value(piece), ends.value(piece)));
                     }
                     Arc::new(Int64Array::new(amounts.into(), picked.nulls().cloned()))
                 }
@@ -300,11 +294,7 @@ impl<'a> Track<'a> {
             .as_ref()
             .filter(|_| mode != Mode::Earlier)
             .map(|spans| spans.get(&thread).map_or(&[][..], Vec::as_slice));
-        let step = match mode {
-            Mode::Binned if cut.lanes.contains_key(&thread) => 1,
-            Mode::Binned => cut.bins_per_window,
-            _ => 0,
-        };
+        let step = if mode == Mode::Binned { cut.grid.step((thread.0 as u32, thread.1 as u32)) } else { 0 };
         Self { cut, window: [mode.window(cut)], spans, step: NonZeroUsize::new(step), bin: 0, clear: (0, -1) }
     }
 
@@ -313,7 +303,7 @@ impl<'a> Track<'a> {
         if self.clear.0 <= start && start < self.clear.1 && end <= self.clear.1 {
             return emit((start, end), self.bin);
         }
-        let (spans, edges) = (self.spans.unwrap_or(&self.window), &self.cut.edges);
+        let (spans, edges) = (self.spans.unwrap_or(&self.window), &self.cut.grid.edges);
         // An instant belongs to the span that begins at it, or to the one that ends the trace.
         let is_last_instant = start == end && end == self.cut.duration_ns;
         let overlapping = spans[spans.partition_point(|span| span.1 <= start - i64::from(is_last_instant))..].iter();

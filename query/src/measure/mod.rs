@@ -5,6 +5,7 @@ mod harvest;
 mod regions;
 mod scope;
 mod store;
+mod tallies;
 mod timeline;
 
 use std::collections::{BTreeMap, HashMap};
@@ -17,6 +18,7 @@ use datafusion::optimizer::Optimizer;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use poplake_lake::{Entry, Results};
+use poplake_model::tally::Tallies;
 use poplake_model::{Diagnostic, Severity};
 use poplake_results::{Detail, Measure, RegionResult, Window};
 use serde_json::Value;
@@ -56,6 +58,7 @@ pub struct Measurement {
     pub session: Session,
     cuts: scope::Resolved,
     runs: Arc<[Entry]>,
+    sees_runs_as_read: bool,
 }
 
 impl Measurement {
@@ -74,11 +77,27 @@ impl Measurement {
             Resolver::new(engine.library.clone(), Arc::clone(&runs), false, Some(measuring)),
         )?;
         cuts.provide(&session, scope)?;
-        Ok(Self { engine: engine.clone(), session, cuts, runs })
+        let sees_runs_as_read = cuts.cuts.is_whole() && scope.also_useful.is_empty();
+        Ok(Self { engine: engine.clone(), session, cuts, runs, sees_runs_as_read })
     }
 
     pub(crate) fn provide(&self, name: &str, table: Arc<dyn TableProvider>) {
         self.session.provide(name, table);
+    }
+
+    /// Spares the scans of the large tables, if every run's reader has summed exactly what they would.
+    pub fn use_tallies(&self, by_run: &HashMap<String, Arc<Tallies>>) -> Result<()> {
+        let fitting = self.runs.iter().map(|entry| {
+            let (run_id, tallies) = by_run.get_key_value(&entry.manifest.run_id)?;
+            (self.cuts.cuts.0[run_id].grid == tallies.grid).then_some((run_id.as_str(), &**tallies))
+        });
+        let Some(fitting) = fitting.collect::<Option<Vec<_>>>().filter(|_| self.sees_runs_as_read) else { return Ok(()) };
+        for (name, batches) in tallies::tables(&fitting)? {
+            if let Some(schema) = batches.first().map(RecordBatch::schema) {
+                self.provide(name, Arc::new(datafusion::datasource::MemTable::try_new(schema, vec![batches])?));
+            }
+        }
+        Ok(())
     }
 
     /// The stretch of a run that the scope covers.
@@ -128,7 +147,7 @@ impl Measurement {
                 Results { quantities: quantities.remove(run_id).unwrap_or_default(), diagnostics, ..results_of(whole) };
             let mut detail: Detail = serde_json::from_value(details.remove(run_id).unwrap_or_default().into())?;
             let cut = &self.cuts.cuts.0[run_id];
-            let edges: Vec<i64> = cut.edges.iter().copied().step_by(cut.bins_per_window).collect();
+            let edges: Vec<i64> = cut.grid.edges.iter().copied().step_by(cut.grid.bins_per_window).collect();
             let window = |(number, edges): (usize, &[i64])| {
                 let mut metrics = parts.remove(&format!("w{number}"))?;
                 metrics.retain(|measure| measure.value.is_some() && is_followed_over_time(&measure.metric));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::datatypes::{DataType, Field, Schema};
 use poplake_lake::Entry;
 use poplake_lake::schema::decode;
+use poplake_model::grid::Grid;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -17,11 +18,6 @@ use crate::{Error, Result};
 pub const MAX_WINDOWS: usize = 1_000_000;
 /// Windows times threads, which is what their totals take in memory.
 const MAX_WINDOW_ROWS: usize = 20_000_000;
-const MAX_LANES: usize = 64;
-const TIMELINE_BINS: usize = 512;
-const DEFAULT_WINDOWS: usize = 32;
-/// Runs of very many threads get fewer windows by default, to keep their roll-up small.
-const DEFAULT_WINDOW_ROWS: usize = 65_536;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
@@ -77,6 +73,12 @@ pub struct ThreadRow {
     name: String,
 }
 
+impl ThreadRow {
+    fn pair(&self) -> (u32, u32) {
+        (self.task as u32, self.thread as u32)
+    }
+}
+
 impl Scope {
     /// Whether the stored results answer it.
     pub fn is_whole(&self) -> bool {
@@ -121,7 +123,7 @@ impl Scope {
             threads.sort_by_key(|row| (row.task, row.thread));
             match self.cut(engine, entry, &threads, depth).await? {
                 Ok(cut) => {
-                    let in_lane = |row: &&ThreadRow| cut.lanes.contains_key(&(row.task, row.thread));
+                    let in_lane = |row: &&ThreadRow| cut.grid.lanes.binary_search(&row.pair()).is_ok();
                     lanes.insert(
                         run_id.clone(),
                         (threads.iter().filter(in_lane).map(|row| row.name.clone()).collect(), threads.len()),
@@ -159,13 +161,7 @@ impl Scope {
         if entry.files().any(|file| file.table() == "imported_totals") {
             let fits = *self == Self { region: self.region.clone(), ..Self::default() }
                 && regions::is_imported(engine, entry, self).await?;
-            let whole = Cut {
-                to_ns: duration_ns,
-                duration_ns,
-                edges: vec![0, duration_ns],
-                bins_per_window: 1,
-                ..Cut::default()
-            };
+            let whole = Cut { to_ns: duration_ns, duration_ns, grid: Grid::even(0, duration_ns, 1), ..Cut::default() };
             return Ok(if fits {
                 Ok(whole)
             } else {
@@ -182,7 +178,7 @@ impl Scope {
         if from_ns >= to_ns && (self.from_ns.is_some() || self.to_ns.is_some()) {
             return Ok(Err(format!("the window is empty: the run lasts from {start} ns to {end} ns")));
         }
-        let mut cut = Cut { from_ns, to_ns, duration_ns, bins_per_window: 1, ..Cut::default() };
+        let mut cut = Cut { from_ns, to_ns, duration_ns, ..Cut::default() };
         if let Some(region) = &self.region {
             let spans =
                 regions::spans(&engine.local_session([entry.clone()])?, region, (from_ns, to_ns), threads).await?;
@@ -191,11 +187,7 @@ impl Scope {
             }
             cut.spans = Some(spans);
         }
-        let even = |count: usize| {
-            (0..=count)
-                .map(|index| from_ns + (i128::from(to_ns - from_ns) * index as i128 / count as i128) as i64)
-                .collect()
-        };
+        let even = |count: usize| Grid::even(from_ns, to_ns, count);
         let length = (to_ns - from_ns).max(1) as usize;
         let checked = |count: usize| match MAX_WINDOWS.min(MAX_WINDOW_ROWS / threads.len().max(1)) {
             limit if count > limit => Err(Error::Usage(format!(
@@ -204,22 +196,12 @@ impl Scope {
             _ => Ok(count),
         };
         let between = |inner: Vec<i64>| {
-            [from_ns]
-                .into_iter()
-                .chain(inner.into_iter().filter(|edge| (from_ns + 1..to_ns).contains(edge)))
-                .chain([to_ns])
-                .collect()
+            let inner = inner.into_iter().filter(|edge| (from_ns + 1..to_ns).contains(edge));
+            Grid::of_windows([from_ns].into_iter().chain(inner).chain([to_ns]).collect())
         };
-        cut.edges = match &self.windows {
+        cut.grid = match &self.windows {
             Windows::Default if depth == Depth::Metrics => even(1),
-            Windows::Default => {
-                let bins = 1 << TIMELINE_BINS.min(length).ilog2();
-                cut.bins_per_window =
-                    bins >> (DEFAULT_WINDOW_ROWS / threads.len().max(1)).clamp(4, DEFAULT_WINDOWS).min(bins).ilog2();
-                let sampled = threads.iter().step_by(threads.len().div_ceil(MAX_LANES).max(1) | 1);
-                cut.lanes = sampled.enumerate().map(|(lane, row)| ((row.task, row.thread), lane)).collect();
-                even(bins)
-            }
+            Windows::Default => Grid::for_report(from_ns, to_ns, &Vec::from_iter(threads.iter().map(ThreadRow::pair))),
             Windows::Count(count) => even(checked(*count)?.clamp(1, length)),
             Windows::Length(ns) => {
                 between((1..checked(length.div_ceil(*ns as usize))?).map(|index| from_ns + index as i64 * ns).collect())
@@ -237,7 +219,7 @@ impl Scope {
                 between(times.into_iter().step_by(*every).collect())
             }
         };
-        checked(if cut.lanes.is_empty() { cut.edges.len() - 1 } else { 1 })?;
+        checked(if cut.grid.lanes.is_empty() { cut.grid.edges.len() - 1 } else { 1 })?;
         Ok(Ok(cut))
     }
 }
@@ -266,7 +248,7 @@ impl Resolved {
         };
         let (text, number) = (DataType::Utf8View, DataType::Int32);
         let scopes = self.cuts.0.iter().map(
-            |(run_id, cut)| json!({"run_id": run_id, "bins_per_window": cut.bins_per_window, "region": scope.region}),
+            |(run_id, cut)| json!({"run_id": run_id, "bins_per_window": cut.grid.bins_per_window, "region": scope.region}),
         );
         table(
             "scopes",
@@ -274,7 +256,7 @@ impl Resolved {
             scopes.collect(),
         )?;
         let lanes = self.cuts.0.iter().flat_map(|(run_id, cut)| {
-            cut.lanes.iter().map(
+            cut.grid.lanes.iter().zip(0..).map(
                 move |((task, thread), lane)| json!({"run_id": run_id, "task": task, "thread": thread, "lane": lane}),
             )
         });

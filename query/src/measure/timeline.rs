@@ -40,7 +40,7 @@ pub fn draw(batches: &[RecordBatch], scope: &Resolved) -> Result<HashMap<String,
             let [run_id, state, activity, call, call_kind, path] =
                 std::array::from_fn(|index| cell(&texts[index], row));
             let (run_id, activity) = (run_id.unwrap_or_default(), activity.unwrap_or_default());
-            let (bin_count, canvas) = (scope.cuts.0[run_id].edges.len() - 1, canvases.entry(run_id).or_default());
+            let (bin_count, canvas) = (scope.cuts.0[run_id].grid.edges.len() - 1, canvases.entry(run_id).or_default());
             let (bin, ns) = (bins.value(row) as usize, times.value(row));
             let region = path.and_then(|path| path.rsplit('\n').next()).map(|name| (name, "region"));
             // In useful time a user function says more than the parallel function around it.
@@ -61,7 +61,7 @@ pub fn draw(batches: &[RecordBatch], scope: &Resolved) -> Result<HashMap<String,
         }
     }
     let finish = |(run_id, canvas): (&str, Canvas)| {
-        let (edges, (lanes, threads)) = (&scope.cuts.0[run_id].edges, &scope.lanes[run_id]);
+        let (edges, (lanes, threads)) = (&scope.cuts.0[run_id].grid.edges, &scope.lanes[run_id]);
         let bins = edges.len() - 1;
         let band = |(activity, times): (&&str, &[i64])| {
             let share = |(ns, edges): (&i64, &[i64])| {

@@ -15,14 +15,18 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
-use poplake_model::{ABSENT, Interner};
+use poplake_model::Interner;
 
-use super::bits;
+use super::bits::{self, with_length};
+use super::keys::{Keys, NULL};
+use super::numbers::Numbers;
 use crate::schema::{Kind, STREAMED, Table};
 use crate::{Error, Result};
 
 /// Longer texts get no statistics, which would bloat the footer.
 const MAX_STATISTIC_BYTES: usize = 128;
+/// Without entropy coding, which would take a fifth of the encoder's time to save a tenth of the size.
+const LEVEL: i32 = -1;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cell {
@@ -55,38 +59,12 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
     }
 }
 
-/// Each row's key, as an index into the distinct keys.
-pub struct Keys {
-    distinct: Vec<u32>,
-    rows: Vec<u32>,
-}
-
-impl Keys {
-    /// The keys must be indices into a table of moderate size.
-    pub fn new(keys: impl Iterator<Item = u32>) -> Self {
-        let mut rows: Vec<u32> = keys.collect();
-        let (least, most) = (rows.iter().copied().min().unwrap_or(0), rows.iter().copied().max().unwrap_or(0));
-        let mut indices = vec![u32::MAX; (most - least) as usize + 1];
-        let mut distinct = Vec::new();
-        for key in &mut rows {
-            let index = &mut indices[(*key - least) as usize];
-            if *index == u32::MAX {
-                *index = distinct.len() as u32;
-                distinct.push(*key);
-            }
-            *key = *index;
-        }
-        Self { distinct, rows }
-    }
-}
-
 /// Encoded columns, waiting for their place in a file.
 pub struct RowGroup {
     /// Index into `STREAMED`.
     pub table: usize,
     rows: usize,
     columns: Vec<(Bytes, ColumnCloseResult)>,
-    codes: Vec<u32>,
 }
 
 impl RowGroup {
@@ -96,8 +74,8 @@ impl RowGroup {
             .iter()
             .position(|streamed| streamed.name == table.name)
             .ok_or_else(|| Error::Internal(table.name.into()))?;
-        let mut group = Self { table, rows, columns: Vec::new(), codes: Vec::new() };
-        group.keyed("run_id", &Keys { distinct: vec![0], rows: Vec::new() }, |_| run_id)?;
+        let mut group = Self { table, rows, columns: Vec::new() };
+        group.keyed("run_id", &Keys::constant(rows), |_| run_id)?;
         Ok(group)
     }
 
@@ -113,37 +91,17 @@ impl RowGroup {
         self.cells(name, keys, keys.distinct.iter().map(|key| value(*key).into()).collect())
     }
 
-    /// A column of 64-bit numbers, in which `ABSENT` is NULL if the column allows that.
-    pub fn numbers(&mut self, name: &str, values: impl IntoIterator<Item = i64>) -> Result<()> {
-        // A vector is taken over without a copy.
-        self.gathered_numbers(name, values.into_iter().collect())
-    }
-
-    fn gathered_numbers(&mut self, name: &str, mut numbers: Vec<i64>) -> Result<()> {
+    pub fn numbers(&mut self, name: &str, numbers: Numbers) -> Result<()> {
         let (column, kind) = self.next(name)?;
-        let mut page = Vec::with_capacity(self.rows * 4);
-        if column.max_def_level() > 0 {
-            let nulls = numbers.iter().filter(|number| **number == ABSENT).count();
-            if nulls == 0 || nulls == self.rows {
-                with_length(&mut page, |page| bits::run(u32::from(nulls == 0), self.rows, 1, page));
-                numbers.truncate(self.rows - nulls);
-            } else {
-                self.codes.clear();
-                self.codes.extend(numbers.iter().map(|number| u32::from(*number != ABSENT)));
-                with_length(&mut page, |page| bits::hybrid(&self.codes, 1, page));
-                numbers.retain(|number| *number != ABSENT);
-            }
+        if numbers.is_optional != (column.max_def_level() > 0) {
+            return Err(Error::Internal(format!("{name} is encoded with other NULLs than its schema has")));
         }
-        bits::delta(&numbers, &mut page);
-        let bound = |(least, most): (i64, i64), number: &i64| (least.min(*number), most.max(*number));
-        let (least, most) = numbers.iter().fold((i64::MAX, i64::MIN), bound);
-        let bounds = (least <= most).then_some((Cell::Number(least), Cell::Number(most)));
-        let statistics = statistics(&column, kind, bounds, self.rows - numbers.len());
-        self.push(column, None, (Encoding::DELTA_BINARY_PACKED, page), statistics)
+        let bounds = (numbers.count > 0).then_some((Cell::Number(numbers.least), Cell::Number(numbers.most)));
+        let statistics = statistics(&column, kind, bounds, self.rows - numbers.count);
+        self.push(column, None, (Encoding::DELTA_BINARY_PACKED, numbers.into_page(self.rows)), statistics)
     }
 
     fn cells(&mut self, name: &str, keys: &Keys, cells: Vec<Cell>) -> Result<()> {
-        const NULL: u32 = u32::MAX;
         let (column, kind) = self.next(name)?;
         let mut dictionary = Interner::default();
         let code = |cell: &Cell| match cell {
@@ -154,43 +112,26 @@ impl RowGroup {
             }
             _ => dictionary.intern(cell),
         };
-        let by_key: Vec<u32> = cells.iter().map(code).collect();
-        let is_constant = by_key.iter().all(|code| *code == by_key[0]);
-        self.codes.clear();
-        if !is_constant {
-            self.codes.extend(keys.rows.iter().map(|key| by_key[*key as usize]));
-        }
+        let codes: Vec<u32> = cells.iter().map(code).collect();
         let mut page = Vec::new();
         if column.max_def_level() > 0 {
-            if is_constant || !by_key.contains(&NULL) {
-                with_length(&mut page, |page| bits::run(u32::from(by_key[0] != NULL), self.rows, 1, page));
-            } else {
-                let levels: Vec<u32> = self.codes.iter().map(|code| u32::from(*code != NULL)).collect();
-                with_length(&mut page, |page| bits::hybrid(&levels, 1, page));
-                self.codes.retain(|code| *code != NULL);
-            }
+            let levels: Vec<u32> = codes.iter().map(|code| u32::from(*code != NULL)).collect();
+            with_length(&mut page, |page| _ = keys.encode(&levels, 1, page));
         }
-        let present = if is_constant && by_key[0] != NULL { self.rows } else { self.codes.len() };
         let values = dictionary.values();
         let bounds = values.iter().min().cloned().zip(values.iter().max().cloned());
-        let statistics = statistics(&column, kind, bounds, self.rows - present);
-        let width = bits::width(values.len().saturating_sub(1) as u64).max(1);
-        let indices = |page: &mut Vec<u8>| {
-            if is_constant {
-                bits::run(by_key[0], present, width, page)
-            } else {
-                bits::hybrid(&self.codes, width, page)
-            }
-        };
-        if present == 0 {
+        if values.is_empty() {
+            let statistics = statistics(&column, kind, bounds, self.rows);
             return self.push(column, None, (Encoding::PLAIN, page), statistics);
         }
+        let (width, mut indices) = (bits::width(values.len() as u64 - 1).max(1), Vec::new());
+        let statistics = statistics(&column, kind, bounds, self.rows - keys.encode(&codes, width, &mut indices));
         if kind == Kind::Flag {
-            with_length(&mut page, indices);
+            with_length(&mut page, |page| page.extend(indices));
             return self.push(column, None, (Encoding::RLE, page), statistics);
         }
         page.push(width as u8);
-        indices(&mut page);
+        page.extend(indices);
         let mut plain = Vec::new();
         for value in values {
             match value {
@@ -295,20 +236,12 @@ fn statistics(column: &ColumnDescPtr, kind: Kind, bounds: Option<(Cell, Cell)>, 
     }
 }
 
-fn with_length(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
-    let start = out.len();
-    out.extend([0; 4]);
-    write(out);
-    let length = (out.len() - start - 4) as u32;
-    out[start..start + 4].copy_from_slice(&length.to_le_bytes());
-}
-
 /// Each page carries zstd's checksum, so that a damaged file fails to read and cannot give wrong numbers.
 fn compress(page: &[u8]) -> Result<Bytes> {
     thread_local!(static COMPRESSOR: RefCell<Option<zstd::bulk::Compressor<'static>>> = const { RefCell::new(None) });
     let packed = COMPRESSOR.with_borrow_mut(|slot| match slot {
         Some(compressor) => compressor.compress(page),
-        None => slot.insert(super::compressor()?).compress(page),
+        None => slot.insert(super::compressor(LEVEL)?).compress(page),
     });
     packed.map(Bytes::from).map_err(|cause| Error::Internal(cause.to_string()))
 }

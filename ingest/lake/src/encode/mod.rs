@@ -2,6 +2,8 @@
 
 mod bits;
 mod columns;
+mod keys;
+mod numbers;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -37,13 +39,13 @@ pub fn small_file(batch: &RecordBatch) -> Result<Vec<u8>> {
 }
 
 pub fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
-    compressor()
+    compressor(1)
         .and_then(|mut compressor| compressor.compress(bytes))
         .map_err(|cause| Error::Internal(cause.to_string()))
 }
 
-fn compressor() -> std::io::Result<zstd::bulk::Compressor<'static>> {
-    let mut compressor = zstd::bulk::Compressor::new(1)?;
+fn compressor(level: i32) -> std::io::Result<zstd::bulk::Compressor<'static>> {
+    let mut compressor = zstd::bulk::Compressor::new(level)?;
     compressor.include_checksum(true)?;
     Ok(compressor)
 }

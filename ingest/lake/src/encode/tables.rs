@@ -2,7 +2,9 @@
 
 use poplake_model::*;
 
-use super::columns::{Keys, RowGroup};
+use super::columns::RowGroup;
+use super::keys::Keys;
+use super::numbers::columns;
 use crate::Result;
 use crate::schema::{CALLS, CRITICAL_PATH, INTERVALS, IO_CALLS, MESSAGES, OTHER_EVENTS, REPLAY_STEPS};
 
@@ -18,26 +20,21 @@ pub fn row_group(run_id: &str, threads: &[Thread], batch: Batch<'_>) -> Result<R
     }
 }
 
-/// Splits rows into columns in one pass, grouped by their first column and otherwise in order. Thread by thread,
-/// times rise in small steps and keys come in runs, which is what the encodings need.
-fn transpose<T, const N: usize>(rows: &[T], columns_of: impl Fn(&T) -> [i64; N]) -> [Vec<i64>; N] {
-    let groups: Vec<u32> = rows.iter().map(|row| columns_of(row)[0] as u32).collect();
-    let (least, most) = (groups.iter().copied().min().unwrap_or(0), groups.iter().copied().max().unwrap_or(0));
-    let mut next = vec![0; (most - least) as usize + 1];
-    groups.chunk_by(|a, b| a == b).for_each(|equal| next[(equal[0] - least) as usize] += equal.len());
-    next.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
-    let mut columns = std::array::from_fn(|_| vec![0; rows.len()]);
-    let mut targets = columns.each_mut().map(|column: &mut Vec<i64>| &mut column[..rows.len()]);
-    for (row, group) in rows.iter().zip(groups) {
-        let slot = &mut next[(group - least) as usize];
-        targets.iter_mut().zip(columns_of(row)).for_each(|(column, value)| column[*slot] = value);
-        *slot += 1;
-    }
-    columns
+const REQUIRED: bool = false;
+const OPTIONAL: bool = true;
+
+fn keys_of<T>(rows: &[T], key: impl FnMut(&T) -> u32) -> Keys {
+    Keys::new(rows.iter().map(key).collect())
 }
 
-fn keys_of(column: &[i64]) -> Keys {
-    Keys::new(column.iter().map(|key| *key as u32))
+/// The order that groups rows by thread, and the threads in that order. Thread by thread, times rise in small steps
+/// and keys come in runs, which is what the encodings need.
+fn by_thread<T>(rows: &[T], thread: impl Fn(&T) -> u32) -> (Vec<u32>, Keys) {
+    Keys::grouping(&rows.iter().map(thread).collect::<Vec<_>>())
+}
+
+fn ordered<'a, T>(rows: &'a [T], order: &[u32]) -> impl Iterator<Item = &'a T> {
+    order.iter().map(|index| &rows[*index as usize])
 }
 
 fn identity(group: &mut RowGroup, [app, task, thread]: [&str; 3], keys: &Keys, threads: &[Thread]) -> Result<()> {
@@ -49,24 +46,18 @@ fn identity(group: &mut RowGroup, [app, task, thread]: [&str; 3], keys: &Keys, t
 const IDENTITY: [&str; 3] = ["app", "task", "thread"];
 
 fn intervals(run_id: &str, threads: &[Thread], rows: &[Interval], dictionary: &Dictionary) -> Result<RowGroup> {
-    let [thread, contexts, start, end, parallel, instructions, cycles, burst] = transpose(rows, |row| {
-        [
-            row.thread.into(),
-            row.context.into(),
-            row.start_ns,
-            row.end_ns,
-            row.parallel_region,
-            row.counters[0],
-            row.counters[1],
-            row.burst_ns,
-        ]
+    let (order, owners) = by_thread(rows, |row| row.thread);
+    let mut contexts = Vec::with_capacity(rows.len());
+    let nulls = [REQUIRED, REQUIRED, OPTIONAL, OPTIONAL, OPTIONAL, OPTIONAL];
+    let [start, end, parallel, instructions, cycles, burst] = columns(ordered(rows, &order), nulls, |row| {
+        contexts.push(row.context);
+        [row.start_ns, row.end_ns, row.parallel_region, row.counters[0], row.counters[1], row.burst_ns]
     });
     let mut group = RowGroup::new(&INTERVALS, run_id, rows.len())?;
-    let owners = keys_of(&thread);
     identity(&mut group, IDENTITY, &owners, threads)?;
     group.numbers("start_ns", start)?;
     group.numbers("end_ns", end)?;
-    let keys = keys_of(&contexts);
+    let keys = Keys::new(contexts);
     let context = |id| &dictionary.contexts[id];
     group.keyed("state", &keys, |id| dictionary.state_name(context(id).state))?;
     group.keyed("state_id", &keys, |id| context(id).state)?;
@@ -88,24 +79,19 @@ fn intervals(run_id: &str, threads: &[Thread], rows: &[Interval], dictionary: &D
 }
 
 fn calls(run_id: &str, threads: &[Thread], rows: &[Call], dictionary: &Dictionary) -> Result<RowGroup> {
-    let [thread, sites, start, end, sequence, bytes, received, communicator, is_root] = transpose(rows, |row| {
-        [
-            row.thread.into(),
-            row.site.into(),
-            row.start_ns,
-            row.end_ns,
-            row.sequence,
-            row.bytes,
-            row.received_bytes,
-            row.communicator,
-            row.is_root.into(),
-        ]
+    let (order, owners) = by_thread(rows, |row| row.thread);
+    let (mut sites, mut roots) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
+    let nulls = [REQUIRED, REQUIRED, REQUIRED, OPTIONAL, OPTIONAL, OPTIONAL];
+    let [start, end, sequence, bytes, received, communicator] = columns(ordered(rows, &order), nulls, |row| {
+        sites.push(row.site);
+        roots.push(u32::from(row.is_root));
+        [row.start_ns, row.end_ns, row.sequence, row.bytes, row.received_bytes, row.communicator]
     });
     let mut group = RowGroup::new(&CALLS, run_id, rows.len())?;
-    identity(&mut group, IDENTITY, &keys_of(&thread), threads)?;
+    identity(&mut group, IDENTITY, &owners, threads)?;
     group.numbers("start_ns", start)?;
     group.numbers("end_ns", end)?;
-    let keys = keys_of(&sites);
+    let keys = Keys::new(sites);
     let site = |id| &dictionary.sites[id];
     group.keyed("name", &keys, |id| dictionary.text(site(id).name).unwrap_or_default())?;
     group.keyed("kind", &keys, |id| site(id).kind.label().unwrap_or_default())?;
@@ -117,44 +103,37 @@ fn calls(run_id: &str, threads: &[Thread], rows: &[Call], dictionary: &Dictionar
     group.numbers("bytes", bytes)?;
     group.numbers("received_bytes", received)?;
     group.numbers("communicator", communicator)?;
-    group.keyed("is_root", &keys_of(&is_root), |flag| flag == 1)?;
+    group.keyed("is_root", &Keys::new(roots), |flag| flag == 1)?;
     Ok(group)
 }
 
 fn events(run_id: &str, threads: &[Thread], rows: &[Event]) -> Result<RowGroup> {
     // Type by type and then thread by thread, so that like values are neighbours.
     let mut types = Interner::default();
-    let numbered: Vec<_> = rows.iter().map(|row| (types.intern(&row.event_type), row)).collect();
-    let [_, by_thread] = transpose(&Vec::from_iter(0..rows.len()), |index| [rows[*index].thread.into(), *index as i64]);
-    let [kinds, thread, time, value, sequence] = transpose(&by_thread, |index| {
-        let (kind, row) = numbered[*index as usize];
-        [kind.into(), row.thread.into(), row.time_ns, row.value as i64, row.sequence]
-    });
+    let (order, _) = by_thread(rows, |row| row.thread);
+    let (within, kinds) = Keys::grouping(&Vec::from_iter(ordered(rows, &order).map(|row| types.intern(&row.event_type))));
+    let order: Vec<u32> = ordered(&order, &within).copied().collect();
+    let [time, value, sequence] =
+        columns(ordered(rows, &order), [REQUIRED; 3], |row| [row.time_ns, row.value as i64, row.sequence]);
     let mut group = RowGroup::new(&OTHER_EVENTS, run_id, rows.len())?;
-    identity(&mut group, IDENTITY, &keys_of(&thread), threads)?;
+    identity(&mut group, IDENTITY, &keys_of(&order, |index| rows[*index as usize].thread), threads)?;
     group.numbers("time_ns", time)?;
-    group.keyed("event_type", &keys_of(&kinds), |id| types[id])?;
+    group.keyed("event_type", &kinds, |id| types[id])?;
     group.numbers("value", value)?;
     group.numbers("sequence", sequence)?;
     Ok(group)
 }
 
 fn messages(run_id: &str, threads: &[Thread], rows: &[Message]) -> Result<RowGroup> {
-    let [sender, receiver, send, sent, post, receive, bytes, tag] = transpose(rows, |row| {
-        [
-            row.sender.into(),
-            row.receiver.into(),
-            row.send_ns,
-            row.sent_ns,
-            row.post_ns,
-            row.receive_ns,
-            row.bytes,
-            row.tag,
-        ]
+    let (order, senders) = by_thread(rows, |row| row.sender);
+    let mut receivers = Vec::with_capacity(rows.len());
+    let [send, sent, post, receive, bytes, tag] = columns(ordered(rows, &order), [REQUIRED; 6], |row| {
+        receivers.push(row.receiver);
+        [row.send_ns, row.sent_ns, row.post_ns, row.receive_ns, row.bytes, row.tag]
     });
     let mut group = RowGroup::new(&MESSAGES, run_id, rows.len())?;
-    identity(&mut group, ["sender_app", "sender_task", "sender_thread"], &keys_of(&sender), threads)?;
-    identity(&mut group, ["receiver_app", "receiver_task", "receiver_thread"], &keys_of(&receiver), threads)?;
+    identity(&mut group, ["sender_app", "sender_task", "sender_thread"], &senders, threads)?;
+    identity(&mut group, ["receiver_app", "receiver_task", "receiver_thread"], &Keys::new(receivers), threads)?;
     group.numbers("send_ns", send)?;
     group.numbers("sent_ns", sent)?;
     group.numbers("post_ns", post)?;
@@ -165,25 +144,29 @@ fn messages(run_id: &str, threads: &[Thread], rows: &[Message]) -> Result<RowGro
 }
 
 fn io_calls(run_id: &str, rows: &[IoCall]) -> Result<RowGroup> {
+    let [start, end] = columns(rows.iter(), [REQUIRED; 2], |row| [row.start_ns, row.end_ns]);
+    let [bytes, descriptor, position, previous_position] = columns(rows.iter(), [OPTIONAL; 4], |row| {
+        [row.bytes, row.descriptor, row.position, row.previous_position].map(|number| number.unwrap_or(ABSENT))
+    });
     let mut group = RowGroup::new(&IO_CALLS, run_id, rows.len())?;
-    let keys = Keys::new(0..rows.len() as u32);
+    let keys = Keys::new((0..rows.len() as u32).collect());
     let row = |index: u32| &rows[index as usize];
     group.keyed("app", &keys, |index| row(index).app)?;
     group.keyed("task", &keys, |index| row(index).task)?;
     group.keyed("thread", &keys, |index| row(index).thread)?;
-    group.numbers("start_ns", rows.iter().map(|row| row.start_ns))?;
-    group.numbers("end_ns", rows.iter().map(|row| row.end_ns))?;
+    group.numbers("start_ns", start)?;
+    group.numbers("end_ns", end)?;
     group.keyed("api", &keys, |index| row(index).api)?;
     group.keyed("name", &keys, |index| row(index).name.as_str())?;
     group.keyed("operation", &keys, |index| row(index).operation)?;
     group.keyed("continues", &keys, |index| row(index).continues)?;
     group.keyed("inside_mpi_io", &keys, |index| row(index).inside_mpi_io)?;
-    group.numbers("bytes", rows.iter().map(|row| row.bytes.unwrap_or(ABSENT)))?;
-    group.numbers("descriptor", rows.iter().map(|row| row.descriptor.unwrap_or(ABSENT)))?;
+    group.numbers("bytes", bytes)?;
+    group.numbers("descriptor", descriptor)?;
     group.keyed("file", &keys, |index| row(index).file.as_deref())?;
     group.keyed("is_file", &keys, |index| row(index).is_file)?;
-    group.numbers("position", rows.iter().map(|row| row.position.unwrap_or(ABSENT)))?;
-    group.numbers("previous_position", rows.iter().map(|row| row.previous_position.unwrap_or(ABSENT)))?;
+    group.numbers("position", position)?;
+    group.numbers("previous_position", previous_position)?;
     Ok(group)
 }
 
@@ -194,32 +177,38 @@ fn place(group: &mut RowGroup, keys: &Keys, places: &[Place]) -> Result<()> {
 }
 
 fn replay_steps(run_id: &str, rows: &[ReplayStep], places: &[Place]) -> Result<RowGroup> {
+    let length = |wait: Option<Wait>| wait.map_or(0, |wait| wait.ns);
+    let [start, end, ideal_start, ideal, observed] = columns(rows.iter(), [REQUIRED; 5], |row| {
+        [row.start_ns, row.end_ns, row.ideal_start_ns, length(row.ideal), length(row.observed)]
+    });
     let mut group = RowGroup::new(&REPLAY_STEPS, run_id, rows.len())?;
-    group.keyed("task", &Keys::new(rows.iter().map(|row| row.task)), |task| task)?;
-    group.numbers("start_ns", rows.iter().map(|row| row.start_ns))?;
-    group.numbers("end_ns", rows.iter().map(|row| row.end_ns))?;
-    place(&mut group, &Keys::new(rows.iter().map(|row| row.place)), places)?;
-    group.numbers("ideal_start_ns", rows.iter().map(|row| row.ideal_start_ns))?;
-    let mut wait = |[cause, blamed, length]: [&str; 3], of: fn(&ReplayStep) -> Option<Wait>| {
+    group.keyed("task", &keys_of(rows, |row| row.task), |task| task)?;
+    group.numbers("start_ns", start)?;
+    group.numbers("end_ns", end)?;
+    place(&mut group, &keys_of(rows, |row| row.place), places)?;
+    group.numbers("ideal_start_ns", ideal_start)?;
+    let mut wait = |[cause, blamed, length]: [&str; 3], lengths, of: fn(&ReplayStep) -> Option<Wait>| {
         let mut causes = Interner::default();
-        let keys = Keys::new(rows.iter().map(|row| causes.intern(&of(row).map(|wait| wait.cause))));
+        let keys = keys_of(rows, |row| causes.intern(&of(row).map(|wait| wait.cause)));
         group.keyed(cause, &keys, |id| causes[id].map(Cause::label))?;
-        let tasks = Keys::new(rows.iter().map(|row| of(row).map_or(0, |wait| wait.blamed_task)));
+        let tasks = keys_of(rows, |row| of(row).map_or(0, |wait| wait.blamed_task));
         group.keyed(blamed, &tasks, |task| (task > 0).then_some(task))?;
-        group.numbers(length, rows.iter().map(|row| of(row).map_or(0, |wait| wait.ns)))
+        group.numbers(length, lengths)
     };
-    wait(["ideal_cause", "ideal_blamed_task", "ideal_ns"], |row| row.ideal)?;
-    wait(["observed_cause", "observed_blamed_task", "observed_ns"], |row| row.observed)?;
+    wait(["ideal_cause", "ideal_blamed_task", "ideal_ns"], ideal, |row| row.ideal)?;
+    wait(["observed_cause", "observed_blamed_task", "observed_ns"], observed, |row| row.observed)?;
     Ok(group)
 }
 
 fn critical_path(run_id: &str, rows: &[PathPiece], places: &[Place]) -> Result<RowGroup> {
+    let [start, end, ideal_start, ideal_end] =
+        columns(rows.iter(), [REQUIRED; 4], |row| [row.start_ns, row.end_ns, row.ideal_start_ns, row.ideal_end_ns]);
     let mut group = RowGroup::new(&CRITICAL_PATH, run_id, rows.len())?;
-    group.keyed("task", &Keys::new(rows.iter().map(|row| row.task)), |task| task)?;
-    group.numbers("start_ns", rows.iter().map(|row| row.start_ns))?;
-    group.numbers("end_ns", rows.iter().map(|row| row.end_ns))?;
-    place(&mut group, &Keys::new(rows.iter().map(|row| row.place)), places)?;
-    group.numbers("ideal_start_ns", rows.iter().map(|row| row.ideal_start_ns))?;
-    group.numbers("ideal_end_ns", rows.iter().map(|row| row.ideal_end_ns))?;
+    group.keyed("task", &keys_of(rows, |row| row.task), |task| task)?;
+    group.numbers("start_ns", start)?;
+    group.numbers("end_ns", end)?;
+    place(&mut group, &keys_of(rows, |row| row.place), places)?;
+    group.numbers("ideal_start_ns", ideal_start)?;
+    group.numbers("ideal_end_ns", ideal_end)?;
     Ok(group)
 }

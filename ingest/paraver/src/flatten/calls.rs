@@ -12,23 +12,22 @@ use crate::parse::Record;
 
 impl Shard<'_> {
     /// The five MPI types are one step function. Like the next two, returns whether `calls` holds the event.
-    #[inline]
+    #[inline(never)]
     pub(super) fn mpi_event(&mut self, index: usize, record: &Record, is_io: bool) -> bool {
         let Record { time, value, code, .. } = *record;
         let thread = &mut self.threads[index];
         thread.advance(time, &mut self.out);
         let (task, is_first_event) = (thread.task, !std::mem::replace(&mut thread.has_mpi_event, true));
-        let was_open = thread.mpi.take();
-        let is_exit = value == 0 && was_open.is_some_and(|call| call.site.event_type == code);
-        match &was_open {
-            Some(call) => self.close_mpi(index, call, time, if is_exit { Ending::Exit } else { Ending::Replaced }),
-            None if value == 0 => {
-                self.diagnostics.add(&STRAY_EXIT, 1);
-                if is_first_event && index == self.tasks[task].threads.start {
-                    self.tasks[task].replay.cut_call = thread.start_ns.map(|start| (start, time));
-                }
+        let was_open = thread.mpi.is_some();
+        let is_exit = value == 0 && thread.mpi.as_ref().is_some_and(|call| call.site.event_type == code);
+        if let Some(call) = thread.mpi {
+            thread.mpi = None;
+            self.close_mpi(index, &call, time, if is_exit { Ending::Exit } else { Ending::Replaced });
+        } else if value == 0 {
+            self.diagnostics.add(&STRAY_EXIT, 1);
+            if is_first_event && index == self.tasks[task].threads.start {
+                self.tasks[task].replay.cut_call = thread.start_ns.map(|start| (start, time));
             }
-            None => {}
         }
         if value != 0 {
             let is_io = is_io || u32::try_from(value).is_ok_and(|value| Rule::of(value) == Rule::FileIo);
@@ -38,7 +37,7 @@ impl Shard<'_> {
         self.threads[index].refresh_call();
         if self.threads[index].role != Role::Stream {
             let task = &mut self.tasks[task];
-            task.threads_in_mpi = task.threads_in_mpi + u32::from(value != 0) - u32::from(was_open.is_some());
+            task.threads_in_mpi = task.threads_in_mpi + u32::from(value != 0) - u32::from(was_open);
             let first = &mut self.threads[task.threads.start];
             if first.timeline.context.task_in_mpi != (task.threads_in_mpi > 0) {
                 first.advance(time, &mut self.out);
@@ -158,28 +157,26 @@ impl Shard<'_> {
         thread.refresh_call();
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, index: usize, record: &Record, kind: CallKind) -> OpenCall {
         let Record { time, value, code: event_type, .. } = *record;
-        let name = match self.names.get(&(event_type, value)) {
-            Some(name) => *name,
-            None => {
-                let name = self.out.dictionary.name(&call_name(self.setting.labels, kind, event_type, value));
-                *self.names.entry((event_type, value)).or_insert(name)
-            }
-        };
         let thread = &mut self.threads[index];
+        let (region, dictionary) = (thread.timeline.context.region, &mut self.out.dictionary);
+        let site_id = self.sites.get(&(event_type, value, region)).copied().unwrap_or_else(|| {
+            let name = dictionary.name(&call_name(self.setting.labels, kind, event_type, value));
+            let id = dictionary.sites.intern(&Site { event_type, value, name, kind, region, ending: Ending::Exit });
+            *self.sites.entry((event_type, value, region)).or_insert(id)
+        });
         let attributes = match kind {
             CallKind::Mpi | CallKind::MpiIo => thread.mpi_attributes.take(time),
             CallKind::PosixIo => thread.io_attributes.take(time),
             _ => [ABSENT; slot::COUNT],
         };
         thread.entries += 1;
-        let site = Site { event_type, value, name, kind, region: thread.timeline.context.region, ending: Ending::Exit };
-        OpenCall { site, start_ns: time, sequence: thread.entries, attributes }
+        OpenCall { site: dictionary.sites[site_id], site_id, start_ns: time, sequence: thread.entries, attributes }
     }
 
-    #[inline]
+    #[inline(always)]
     fn close_mpi(&mut self, index: usize, open: &OpenCall, end_ns: i64, ending: Ending) {
         let call = self.close(index, open, end_ns, ending);
         let thread = &self.threads[index];
@@ -201,10 +198,10 @@ impl Shard<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, index: usize, open: &OpenCall, end_ns: i64, ending: Ending) -> Call {
         let thread = &mut self.threads[index];
-        let site = self.out.dictionary.sites.intern(&Site { ending, ..open.site });
+        let site = if ending == Ending::Exit { open.site_id } else { self.out.dictionary.sites.intern(&Site { ending, ..open.site }) };
         let attribute = |slot: u8| open.attributes[usize::from(slot)];
         let mut call =
             Call { bytes: attribute(slot::BYTES), ..Call::new(thread.row, site, open.start_ns, end_ns, open.sequence) };
@@ -214,17 +211,20 @@ impl Shard<'_> {
                 call.is_root = attribute(slot::ROOT) == 1;
             }
             CallKind::GpuApi => thread.gpu_call_ns += end_ns - open.start_ns,
-            CallKind::MpiIo | CallKind::PosixIo => {
-                let name = self.out.dictionary.text(open.site.name).unwrap_or_default();
-                let row = &self.setting.layout.threads[thread.row as usize];
-                let described =
-                    self.tasks[thread.task].files.describe(row, name, open, end_ns, ending, self.setting.labels);
-                let inside_mpi_io = thread.mpi.is_some_and(|call| call.site.kind == CallKind::MpiIo);
-                self.out.io_calls.push(IoCall { inside_mpi_io, ..described });
-            }
+            CallKind::MpiIo | CallKind::PosixIo => self.describe_io(index, open, end_ns, ending),
             _ => {}
         }
         self.out.calls.push(call);
         call
+    }
+
+    #[inline(never)]
+    fn describe_io(&mut self, index: usize, open: &OpenCall, end_ns: i64, ending: Ending) {
+        let thread = &self.threads[index];
+        let name = self.out.dictionary.text(open.site.name).unwrap_or_default();
+        let row = &self.setting.layout.threads[thread.row as usize];
+        let described = self.tasks[thread.task].files.describe(row, name, open, end_ns, ending, self.setting.labels);
+        let inside_mpi_io = thread.mpi.is_some_and(|call| call.site.kind == CallKind::MpiIo);
+        self.out.io_calls.push(IoCall { inside_mpi_io, ..described });
     }
 }

@@ -12,8 +12,9 @@ mod timeline;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use poplake_model::{Batcher, CallKind, Diagnostics, Ending, Error, Event, Message, Name, Role, Sink};
-use poplake_replay::Transfer;
+use poplake_model::{Batcher, CallKind, Diagnostics, Ending, Error, Event, Message, Region, Role, Sink};
+use poplake_model::tally::TallyPlan;
+use poplake_replay::{Array, Transfer};
 use rustc_hash::FxHashMap;
 
 use crate::anomalies::*;
@@ -60,6 +61,7 @@ pub struct Setting<'a> {
     pub layout: &'a Layout,
     pub labels: &'a Labels,
     pub meanings: &'a Meanings,
+    pub tally: &'a TallyPlan,
     /// The trace has no states, so they follow from its kernels, copies and calls.
     pub derives_states: bool,
     pub replays: bool,
@@ -89,8 +91,9 @@ pub struct Shard<'a> {
     pub threads: Vec<ThreadState>,
     pub tasks: Vec<TaskState>,
     pub out: Batcher<'a>,
-    names: FxHashMap<(u32, u64), Name>,
-    pub transfers: Vec<Vec<Transfer>>,
+    /// By an entry's type, value and region: the site that it has if its own exit ends it.
+    sites: FxHashMap<(u32, u64, Region), u32>,
+    pub transfers: Vec<Array<Transfer>>,
     pub signs: Signs,
     /// Those of further applications, which decide nothing.
     other_signs: Signs,
@@ -102,7 +105,7 @@ impl<'a> Shard<'a> {
     pub fn new(setting: Setting<'a>, tasks: Range<usize>, sink: &'a dyn Sink) -> Self {
         let layout = setting.layout;
         let max_held = (HELD_INTERVALS / layout.threads.len()).clamp(8, 4096);
-        let mut out = Batcher::new(sink, &layout.threads);
+        let mut out = Batcher::new(sink, &layout.threads).tallying(setting.tally);
         out.dictionary.state_names = setting.labels.states.clone().into_iter().collect();
         let mut shard = Self {
             setting,
@@ -110,7 +113,7 @@ impl<'a> Shard<'a> {
             threads: Vec::new(),
             tasks: Vec::new(),
             out,
-            names: FxHashMap::default(),
+            sites: FxHashMap::default(),
             transfers: Vec::new(),
             signs: Signs::default(),
             other_signs: Signs::default(),
@@ -131,39 +134,49 @@ impl<'a> Shard<'a> {
     pub fn add_records(&mut self, records: &[Record]) -> Result<(), Stop> {
         self.has_records |= !records.is_empty();
         let [instructions, cycles] = self.setting.meanings.counters;
-        for record in records {
-            let index = ((record.tagged_row & !Record::STATE) - self.first_row) as usize;
-            let thread = &mut self.threads[index];
-            let task = &mut self.tasks[thread.task];
-            if record.time < task.now {
+        // No event type is as large as the stand-in for a missing counter.
+        let [instructions, cycles] = [instructions, cycles].map(|code| code.map_or(u64::MAX, u64::from));
+        let mut rest = records;
+        while let [first, ..] = rest {
+            let (row, time) = (first.tagged_row & !Record::STATE, first.time);
+            let index = (row - self.first_row) as usize;
+            let mut thread = &mut self.threads[index];
+            if time < std::mem::replace(&mut self.tasks[thread.task].now, time) {
                 return Err(Stop::Unsorted);
             }
-            task.now = record.time;
-            if record.tagged_row & Record::STATE != 0 {
-                thread.advance(record.time, &mut self.out);
-                thread.saw_state(record);
-                if thread.timeline.begin_state(record.code, record.value as i64) {
-                    self.diagnostics.add(&OVERLAPPING_STATE, 1);
+            // A thread's records of one instant mostly follow each other.
+            while let [record, later @ ..] = rest
+                && (record.time, record.tagged_row & !Record::STATE) == (time, row)
+            {
+                rest = later;
+                if record.tagged_row != row {
+                    thread.advance(time, &mut self.out);
+                    thread.saw_state(record);
+                    if thread.timeline.begin_state(record.code, record.value as i64) {
+                        self.diagnostics.add(&OVERLAPPING_STATE, 1);
+                    }
+                    continue;
                 }
-                continue;
-            }
-            thread.saw_event(record.time);
-            let is_held = if Some(record.code) == instructions || Some(record.code) == cycles {
-                thread.advance(record.time, &mut self.out);
-                let is_usable = record.value < MAX_READING;
-                if !is_usable {
-                    self.diagnostics.add(&BAD_COUNTER, 1);
+                thread.saw_event(time);
+                let code = u64::from(record.code);
+                let is_held = if code == instructions || code == cycles {
+                    thread.advance(time, &mut self.out);
+                    let is_usable = record.value < MAX_READING;
+                    if !is_usable {
+                        self.diagnostics.add(&BAD_COUNTER, 1);
+                    }
+                    let value = if is_usable { record.value as i64 } else { 0 };
+                    thread.timeline.read_counter(usize::from(code == cycles), value, &mut self.out.dictionary) && is_usable
+                } else {
+                    let is_held = self.interpret(index, record)?;
+                    thread = &mut self.threads[index];
+                    is_held
+                };
+                if !is_held {
+                    let (event_type, value, sequence) = (record.code, record.value, thread.events);
+                    self.out.events.push(Event { thread: row, event_type, time_ns: time, value, sequence });
+                    thread.events += 1;
                 }
-                let slot = usize::from(Some(record.code) == cycles);
-                thread.timeline.read_counter(slot, if is_usable { record.value as i64 } else { 0 }) && is_usable
-            } else {
-                self.interpret(index, record)?
-            };
-            if !is_held {
-                let thread = &mut self.threads[index];
-                let Record { time: time_ns, value, code: event_type, tagged_row } = *record;
-                self.out.events.push(Event { thread: tagged_row, event_type, time_ns, value, sequence: thread.events });
-                thread.events += 1;
             }
         }
         Ok(self.out.write_full()?)
@@ -184,7 +197,11 @@ impl<'a> Shard<'a> {
             };
             match self.transfers.last_mut().filter(|block| block.len() < TRANSFERS_PER_BLOCK) {
                 Some(block) => block.push(transfer),
-                None => self.transfers.push(vec![transfer]),
+                None => {
+ let mut block = Array::with_capacity(TRANSFERS_PER_BLOCK);
+block.push(transfer);
+self.transfers.push(block);
+}
             }
         }
     }
@@ -212,8 +229,17 @@ impl<'a> Shard<'a> {
     }
 
     /// Applies an event other than a counter reading. Returns whether `calls` holds it.
+    #[inline]
     fn interpret(&mut self, index: usize, record: &Record) -> Result<bool, Stop> {
-        let Some(&meaning) = self.setting.meanings.by_type.get(&record.code) else { return Ok(false) };
+        match self.setting.meanings.by_type.get(&record.code) {
+            None => Ok(false),
+            Some(&Meaning::Mpi { is_io }) => Ok(self.mpi_event(index, record, is_io)),
+            Some(&meaning) => self.apply(index, record, meaning),
+        }
+    }
+
+    #[inline(never)]
+    fn apply(&mut self, index: usize, record: &Record, meaning: Meaning) -> Result<bool, Stop> {
         let Record { time, value, .. } = *record;
         let thread = &mut self.threads[index];
         let signs = if thread.role == Role::Ignored { &mut self.other_signs } else { &mut self.signs };

@@ -54,6 +54,8 @@ impl TaskState {
 #[derive(Clone, Copy)]
 pub struct OpenCall {
     pub site: Site,
+    /// The site's number.
+    pub site_id: u32,
     pub start_ns: i64,
     pub sequence: i64,
     pub attributes: [i64; slot::COUNT],
@@ -160,7 +162,7 @@ impl ThreadState {
         self.end_ns = self.end_ns.max(if record.value == Record::OPEN_END { record.time } else { record.value as i64 });
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, time: i64, out: &mut Batcher) {
         self.timeline.advance(time, out);
         if self.inherits_late {
@@ -197,11 +199,14 @@ impl ThreadState {
         let innermost = self.mpi.as_ref().or(self.calls.last());
         (context.call, context.call_kind) =
             innermost.map_or((Name::default(), CallKind::None), |call| (call.site.name, call.site.kind));
-        if !self.derives_state {
-            return;
+        if self.derives_state {
+            self.derive_state();
         }
+    }
+
+    fn derive_state(&mut self) {
         let is_open = |kind| self.calls.iter().any(|call| call.site.kind == kind);
-        context.state = match (self.role, &self.mpi) {
+        self.timeline.context.state = match (self.role, &self.mpi) {
             (Role::Stream, _) if is_open(CallKind::Kernel) => state::RUNNING,
             (Role::Stream, _) if is_open(CallKind::Transfer) => state::MEMORY_TRANSFER,
             (Role::Host, Some(call)) if Rule::of(call.site.value as u32).is_collective() => state::GROUP_COMMUNICATION,

@@ -4,7 +4,8 @@
 //! may share an instant. A counter reading covers the time since the previous one, so intervals are held back
 //! until theirs arrives.
 
-use poplake_model::{ABSENT, Batcher, Context, Interval, state};
+use poplake_model::grid::share;
+use poplake_model::{ABSENT, Batcher, Context, Dictionary, Interval, state};
 
 const NEVER: i64 = i64::MAX;
 
@@ -17,7 +18,7 @@ pub struct Timeline {
     state_end: i64,
     /// The overlapped (state, end) pairs that will resume, innermost last.
     outer_states: Vec<(u32, i64)>,
-    held: Vec<(Interval, Context)>,
+    held: Vec<Interval>,
     /// Bounds the memory of a thread that goes on without readings.
     max_held: usize,
     /// Per counter, the first held interval that its next reading covers.
@@ -49,8 +50,15 @@ impl Timeline {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, time: i64, out: &mut Batcher) {
+        if self.now < time {
+            self.cut_up_to(time, out);
+        }
+    }
+
+    #[inline(never)]
+    fn cut_up_to(&mut self, time: i64, out: &mut Batcher) {
         while self.now < time {
             let until = time.min(self.state_end);
             self.cut(until, out);
@@ -78,17 +86,17 @@ impl Timeline {
 
     /// Takes a reading made now. Returns whether one interval holds it as it was recorded.
     #[inline]
-    pub fn read_counter(&mut self, slot: usize, value: i64) -> bool {
+    pub fn read_counter(&mut self, slot: usize, value: i64, dictionary: &mut Dictionary) -> bool {
         let first = std::mem::replace(&mut self.uncounted[slot], self.held.len());
         match &mut self.held[first..] {
             [] => false,
-            [(only, _)] if !self.overflowed[slot] => {
+            [only] if !self.overflowed[slot] => {
                 only.counters[slot] = value;
                 true
             }
             span => {
                 self.overflowed[slot] = false;
-                prorate(span, slot, value);
+                prorate(span, slot, value, dictionary);
                 false
             }
         }
@@ -100,22 +108,29 @@ impl Timeline {
         self.held = Vec::new();
     }
 
-    #[inline]
+    #[inline(always)]
     fn cut(&mut self, until: i64, out: &mut Batcher) {
-        let mut interval =
-            Interval { parallel_region: self.parallel_region, ..Interval::new(self.row, 0, self.now, until) };
-        let length = until - std::mem::replace(&mut self.now, until);
+        let start = std::mem::replace(&mut self.now, until);
+        let (length, mut burst_ns) = (until - start, ABSENT);
         if self.context.state != state::RUNNING {
             self.burst_ns = 0;
             self.gap_ns += if self.state_end == NEVER { length } else { 0 };
         } else {
             if self.burst_ns > 0
-                && let Some((previous, _)) = self.held.last_mut()
+                && let Some(previous) = self.held.last_mut()
             {
-                (previous.burst_ns, interval.burst_ns) = (0, self.burst_ns + length);
+                (previous.burst_ns, burst_ns) = (0, self.burst_ns + length);
             }
             self.burst_ns += length;
             self.ever_runs = true;
+        }
+        let (context, parallel_region) = (out.dictionary.contexts.intern(&self.context), self.parallel_region);
+        let interval = Interval { parallel_region, burst_ns, ..Interval::new(self.row, context, start, until) };
+        // With readings at every record, one interval is held at a time.
+        if let ([previous], [1, 1]) = (self.held.as_mut_slice(), self.uncounted) {
+            out.intervals.push(*previous);
+            (*previous, self.uncounted) = (interval, [0; 2]);
+            return;
         }
         let counted = self.uncounted[0].min(self.uncounted[1]);
         if counted > 0 {
@@ -123,26 +138,19 @@ impl Timeline {
         } else if self.held.len() >= self.max_held {
             self.overflow(out);
         }
-        self.held.push((interval, self.context));
+        self.held.push(interval);
     }
 
-    #[inline]
+    #[inline(never)]
     fn release(&mut self, count: usize, out: &mut Batcher) {
-        for (interval, context) in &self.held[..count] {
-            out.intervals.push(Interval { context: out.dictionary.contexts.intern(context), ..*interval });
-        }
-        if count == self.held.len() {
-            self.held.clear()
-        } else {
-            drop(self.held.drain(..count))
-        }
+        out.intervals.extend(self.held.drain(..count));
         self.uncounted = self.uncounted.map(|first| first.saturating_sub(count));
     }
 
     /// Lets go of all but the latest useful interval, so that the next reading still counts as useful.
     #[cold]
     fn overflow(&mut self, out: &mut Batcher) {
-        let useful = self.held.iter().rposition(|(_, context)| context.state == state::RUNNING);
+        let useful = self.held.iter().rposition(|interval| is_useful(interval, &out.dictionary));
         let uncounted = self.uncounted;
         self.overflowed = [0, 1].map(|slot| self.overflowed[slot] || uncounted[slot] < self.held.len());
         let kept = useful.map(|index| self.held.remove(index));
@@ -154,17 +162,21 @@ impl Timeline {
 
 /// Shares a reading exactly among the useful intervals of its span by length, or among all if none is useful.
 #[cold]
-fn prorate(span: &mut [(Interval, Context)], slot: usize, value: i64) {
-    let any_useful = span.iter().any(|(_, context)| context.state == state::RUNNING);
-    let weight = |(interval, context): &(Interval, Context)| {
-        if any_useful && context.state != state::RUNNING { 0 } else { i128::from(interval.end_ns - interval.start_ns) }
+fn prorate(span: &mut [Interval], slot: usize, value: i64, dictionary: &mut Dictionary) {
+    let any_useful = span.iter().any(|interval| is_useful(interval, dictionary));
+    let weight = |interval: &Interval, dictionary: &Dictionary| {
+        if any_useful && !is_useful(interval, dictionary) { 0 } else { interval.end_ns - interval.start_ns }
     };
-    let total: i128 = span.iter().map(weight).sum();
-    let (mut covered, mut given) = (0, 0);
-    for entry in span {
-        covered += weight(entry);
-        let due = (i128::from(value) * covered / total) as i64;
-        entry.0.counters[slot] = due - std::mem::replace(&mut given, due);
-        entry.1.prorated |= 1 << slot;
+    let total = span.iter().map(|interval| weight(interval, dictionary)).sum();
+    let mut covered = 0;
+    for interval in span {
+        let piece = (covered, covered + weight(interval, dictionary));
+        (interval.counters[slot], covered) = (share(value, (0, total), piece), piece.1);
+        let context = dictionary.contexts[interval.context];
+        interval.context = dictionary.contexts.intern(&Context { prorated: context.prorated | 1 << slot, ..context });
     }
+}
+
+fn is_useful(interval: &Interval, dictionary: &Dictionary) -> bool {
+    dictionary.contexts[interval.context].state == state::RUNNING
 }
