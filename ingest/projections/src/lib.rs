@@ -8,10 +8,12 @@ mod log;
 mod logs;
 mod migrations;
 mod record;
+mod record_type;
 mod scratch;
 mod sends;
 mod sts;
 mod summary;
+mod survey;
 mod timeline;
 
 use std::path::Path;

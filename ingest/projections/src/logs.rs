@@ -1,25 +1,21 @@
-//! The two passes over a run's logs.
-
-use std::sync::Arc;
+//! Surveys a run's logs, then reads them again to write the rows.
 
 use poplake_model::input::Fingerprint;
-use poplake_model::{Anomaly, Batcher, Diagnostics, Doubt, Error, Event, Message, Result, Run, Sink, max_time_ns};
+use poplake_model::{Anomaly, Batcher, Doubt, Error, Event, Message, Result, Run, Sink, max_time_ns};
 
+use crate::Input;
 use crate::events::{self, Catalogue};
 use crate::log::Log;
-use crate::migrations::{Migration, Migrations};
-use crate::record::{Activity, Body, Change, Execution, Mark, Record};
-use crate::sends::{Lookup, Sends};
+use crate::migrations::Migration;
+use crate::record::{Body, Change, Execution, Mark, Record};
+use crate::sends::Lookup;
+use crate::survey::Survey;
 use crate::timeline::{Names, Output, Timeline};
-use crate::{CUT_OFF, Input};
 
 const NEWEST_VERSION: f64 = 11.0;
 
 const NEWER: Anomaly = Anomaly::warning("newer_version", Doubt::All, "");
 const FLUSHES: Anomaly = Anomaly::warning("log_flush", Doubt::All, "");
-const UNKNOWN: Anomaly =
-    Anomaly::warning("unknown_record", Doubt::None, "records are of an unknown type and were skipped");
-const OUT_OF_ORDER: Anomaly = Anomaly::note("out_of_order", Doubt::None, "records are out of order and were sorted");
 const NO_SEND: Anomaly =
     Anomaly::note("unmatched_message", Doubt::None, "entry methods answer a send that is in no log");
 const EARLY_ARRIVAL: Anomaly =
@@ -67,60 +63,6 @@ pub fn read(input: &Input, sink: &dyn Sink, fingerprint: &mut Fingerprint, run: 
     writer.out.batcher.finish()?;
     run.event_labels = writer.catalogue.into_labels(input.sts);
     Ok(())
-}
-
-#[derive(Default)]
-struct Survey {
-    span_us: Option<(i64, i64)>,
-    in_order: Vec<bool>,
-    flushes: u64,
-    /// Of the longest log, plus one: a buffer is flushed as soon as it is full.
-    most_records: u64,
-    sends: Sends,
-    migrations: Migrations,
-}
-
-impl Survey {
-    fn add(&mut self, input: &Input, thread: usize, hash: &mut Fingerprint, found: &mut Diagnostics) -> Result<()> {
-        let file = &input.files[thread];
-        let mut log = Log::open(&file.path, input.sts, input.options, &Arc::default())?;
-        let (mut latest_us, mut in_order, mut records) = (0, true, 1);
-        while let Some(Record { time_us, body }) = log.next()? {
-            records += 1;
-            let change = match body {
-                Body::Change(change) => change,
-                Body::Send { event, bytes, sending_us } => {
-                    self.sends.add([event, time_us, sending_us, bytes])?;
-                    continue;
-                }
-                Body::Unknown => {
-                    found.add_at(&UNKNOWN, log.line);
-                    continue;
-                }
-                Body::Mark(_) | Body::Redundant => continue,
-            };
-            if time_us < latest_us {
-                in_order = false;
-                found.add_at(&OUT_OF_ORDER, log.line);
-            }
-            latest_us = latest_us.max(time_us);
-            let (first_us, last_us) = self.span_us.unwrap_or((time_us, time_us));
-            self.span_us = Some((first_us.min(time_us), last_us.max(time_us)));
-            match change {
-                Change::Begin(Activity::Flush) => self.flushes += 1,
-                Change::BeginEntry(Execution { entry, object: Some(object), .. }) => {
-                    self.migrations.survey(object, thread as u32, input.sts.entries[&entry].constructs);
-                }
-                _ => {}
-            }
-        }
-        found.add(&CUT_OFF, u64::from(log.cut_off));
-        hash.add(&file.pe.to_le_bytes());
-        hash.add(log.fingerprint.finish().as_bytes());
-        self.most_records = self.most_records.max(records);
-        self.in_order.push(in_order);
-        self.sends.end_sender()
-    }
 }
 
 struct Writer<'a> {
@@ -174,7 +116,7 @@ impl Writer<'_> {
 
     fn message(&mut self, receiver: u32, receive_ns: i64, execution: &Execution, line: u64) -> Result<()> {
         let sender = self.input.files.binary_search_by_key(&execution.source_pe, |file| file.pe.into());
-        let (Ok(sender), 0..) = (sender, execution.event) else { return Ok(()) };
+        let Some(sender) = sender.ok().filter(|_| execution.event >= 0) else { return Ok(()) };
         match self.survey.sends.deliver(sender, execution.event)? {
             Lookup::Found { time_us, sending_us, bytes } => {
                 let (send_ns, sent_ns) = (self.ns(time_us), self.ns(time_us.saturating_add(sending_us)));

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use poplake_model::{ABSENT, input};
 
+use crate::record_type;
 use crate::sts::{MAX_DIMENSIONS, Sts};
 
 pub struct Record {
@@ -92,32 +93,31 @@ pub enum Mark {
 pub fn parse(line: &[u8], sts: &Sts) -> Result<Record, String> {
     let mut fields = Fields(line);
     let kind: u32 = fields.number("a record type")?;
-    let change = |change| Body::Change(change);
     let (time_us, body) = match kind {
-        1 | 20 | 21 => {
+        record_type::CREATION | record_type::CREATION_BCAST | record_type::CREATION_MULTICAST => {
             let (time_us, event) = (fields.skip(2).time()?, fields.number("an event number")?);
             let bytes = if sts.is_at_least(2.0) { fields.skip(1).number("a size")? } else { 0 };
             // Absent before 5.0, and a negative duration is written as a huge unsigned number.
             let sending_us = fields.number::<i64>("").unwrap_or(0).max(0);
             (time_us, Body::Send { event, bytes, sending_us })
         }
-        2 => begin_entry(&mut fields, sts)?,
-        3 => (fields.skip(2).time()?, change(Change::EndEntry { counters: fields.skip(4).counters(sts) })),
-        4 | 5 | 10 => (0, Body::Redundant),
-        6 => (fields.time()?, change(Change::BeginComputation)),
-        7 => (fields.time()?, change(Change::EndComputation)),
-        11 => (fields.time()?, change(Change::TracingOn)),
-        12 => (fields.time()?, change(Change::TracingOff)),
-        8 | 9 | 14..=19 => {
-            let activity = match kind {
-                8 | 9 => Activity::Flush,
-                14 | 15 => Activity::Idle,
-                16 | 17 => Activity::Pack,
-                _ => Activity::Unpack,
-            };
-            let edge = if kind.is_multiple_of(2) { Change::Begin } else { Change::End };
-            (fields.time()?, change(edge(activity)))
+        record_type::BEGIN_PROCESSING => begin_entry(&mut fields, sts)?,
+        record_type::END_PROCESSING => {
+            (fields.skip(2).time()?, Body::Change(Change::EndEntry { counters: fields.skip(4).counters(sts) }))
         }
+        record_type::ENQUEUE | record_type::DEQUEUE | record_type::MESSAGE_RECV => (0, Body::Redundant),
+        record_type::BEGIN_COMPUTATION => (fields.time()?, Body::Change(Change::BeginComputation)),
+        record_type::END_COMPUTATION => (fields.time()?, Body::Change(Change::EndComputation)),
+        record_type::BEGIN_TRACE => (fields.time()?, Body::Change(Change::TracingOn)),
+        record_type::END_TRACE => (fields.time()?, Body::Change(Change::TracingOff)),
+        record_type::BEGIN_INTERRUPT => (fields.time()?, Body::Change(Change::Begin(Activity::Flush))),
+        record_type::END_INTERRUPT => (fields.time()?, Body::Change(Change::End(Activity::Flush))),
+        record_type::BEGIN_IDLE => (fields.time()?, Body::Change(Change::Begin(Activity::Idle))),
+        record_type::END_IDLE => (fields.time()?, Body::Change(Change::End(Activity::Idle))),
+        record_type::BEGIN_PACK => (fields.time()?, Body::Change(Change::Begin(Activity::Pack))),
+        record_type::END_PACK => (fields.time()?, Body::Change(Change::End(Activity::Pack))),
+        record_type::BEGIN_UNPACK => (fields.time()?, Body::Change(Change::Begin(Activity::Unpack))),
+        record_type::END_UNPACK => (fields.time()?, Body::Change(Change::End(Activity::Unpack))),
         _ => match mark(kind, &mut fields)? {
             Some((time_us, mark)) => (time_us, Body::Mark(mark)),
             None => (0, Body::Unknown),
@@ -147,22 +147,22 @@ fn begin_entry(fields: &mut Fields, sts: &Sts) -> Result<(i64, Body), String> {
 
 fn mark(kind: u32, fields: &mut Fields) -> Result<Option<(i64, Mark)>, String> {
     let value_first = match kind {
-        13 => Mark::Event(fields.id()?),
-        98 => Mark::BeginBracket(fields.id()?),
-        99 => Mark::EndBracket(fields.id()?),
-        26 => Mark::Value(fields.number("a value")?),
-        27 => Mark::Memory(fields.number("a size")?),
-        30 => Mark::EndPhase(fields.id()?),
-        100 => {
+        record_type::USER_EVENT => Mark::Event(fields.id()?),
+        record_type::BEGIN_USER_EVENT_PAIR => Mark::BeginBracket(fields.id()?),
+        record_type::END_USER_EVENT_PAIR => Mark::EndBracket(fields.id()?),
+        record_type::USER_SUPPLIED => Mark::Value(fields.number("a value")?),
+        record_type::MEMORY_USAGE_CURRENT => Mark::Memory(fields.number("a size")?),
+        record_type::END_PHASE => Mark::EndPhase(fields.id()?),
+        record_type::USER_EVENT_PAIR => {
             let (id, time_us) = (fields.id()?, fields.time()?);
             return Ok(Some((time_us, Mark::PairedBracket { id, event: fields.number("an event number")? })));
         }
-        32 => {
+        record_type::USER_STAT => {
             let (time_us, value) = (fields.time()?, fields.skip(1).number("a value")?);
             return Ok(Some((time_us, Mark::Statistic { id: fields.skip(1).id()?, value })));
         }
-        28 => return Ok(Some((fields.time()?, note(fields.0, None)))),
-        29 => {
+        record_type::USER_SUPPLIED_NOTE => return Ok(Some((fields.time()?, note(fields.0, None)))),
+        record_type::USER_SUPPLIED_BRACKETED_NOTE => {
             let (time_us, end_us) = (fields.time()?, fields.time()?);
             return Ok(Some((time_us, note(fields.skip(1).0, Some(end_us)))));
         }

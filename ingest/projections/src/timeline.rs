@@ -113,8 +113,10 @@ impl<'a> Timeline<'a> {
                 out.diagnostics.add_at(&TRACING_OFF, line);
             }
             Change::BeginEntry(execution) => {
-                paired = !self.close_copies(out) & !std::mem::take(&mut self.idle);
-                paired &= !self.close_entry([ABSENT; 2], Ending::Replaced, out);
+                let was_copying = self.close_copies(out);
+                let was_idle = std::mem::take(&mut self.idle);
+                let was_in_entry = self.close_entry([ABSENT; 2], Ending::Replaced, out);
+                paired = !(was_copying || was_idle || was_in_entry);
                 let (name, region) = self.names.entries[&execution.entry];
                 let value = events::value_of(execution.entry);
                 let site = Site {
@@ -128,13 +130,17 @@ impl<'a> Timeline<'a> {
                 self.entry = Some(OpenEntry { call: self.open(site), counters: execution.counters });
             }
             Change::EndEntry { counters } => {
-                paired = !self.close_copies(out) & self.close_entry(counters, Ending::Exit, out);
+                let was_copying = self.close_copies(out);
+                let was_in_entry = self.close_entry(counters, Ending::Exit, out);
+                paired = was_in_entry && !was_copying;
             }
             Change::Begin(Activity::Idle) => {
                 if self.entry.is_some() {
                     out.diagnostics.add_at(&IDLE_IN_ENTRY, line);
                 }
-                paired = !self.close_copies(out) & !std::mem::replace(&mut self.idle, true);
+                let was_copying = self.close_copies(out);
+                let was_idle = std::mem::replace(&mut self.idle, true);
+                paired = !(was_copying || was_idle);
             }
             Change::End(Activity::Idle) => paired = std::mem::take(&mut self.idle),
             Change::Begin(activity) => {
@@ -260,8 +266,9 @@ impl<'a> Timeline<'a> {
     }
 
     fn close_copies(&mut self, out: &mut Output) -> bool {
-        self.close_runtime(Activity::Pack, Ending::Replaced, out)
-            | self.close_runtime(Activity::Unpack, Ending::Replaced, out)
+        let was_packing = self.close_runtime(Activity::Pack, Ending::Replaced, out);
+        let was_unpacking = self.close_runtime(Activity::Unpack, Ending::Replaced, out);
+        was_packing || was_unpacking
     }
 
     fn close_all(&mut self, ending: Ending, out: &mut Output) {

@@ -1,0 +1,33 @@
+//! The number that a log's line begins with, under Charm++'s name for it.
+
+pub const CREATION: u32 = 1;
+pub const BEGIN_PROCESSING: u32 = 2;
+pub const END_PROCESSING: u32 = 3;
+pub const ENQUEUE: u32 = 4;
+pub const DEQUEUE: u32 = 5;
+pub const BEGIN_COMPUTATION: u32 = 6;
+pub const END_COMPUTATION: u32 = 7;
+/// A flush of the log.
+pub const BEGIN_INTERRUPT: u32 = 8;
+pub const END_INTERRUPT: u32 = 9;
+pub const MESSAGE_RECV: u32 = 10;
+pub const BEGIN_TRACE: u32 = 11;
+pub const END_TRACE: u32 = 12;
+pub const USER_EVENT: u32 = 13;
+pub const BEGIN_IDLE: u32 = 14;
+pub const END_IDLE: u32 = 15;
+pub const BEGIN_PACK: u32 = 16;
+pub const END_PACK: u32 = 17;
+pub const BEGIN_UNPACK: u32 = 18;
+pub const END_UNPACK: u32 = 19;
+pub const CREATION_BCAST: u32 = 20;
+pub const CREATION_MULTICAST: u32 = 21;
+pub const USER_SUPPLIED: u32 = 26;
+pub const MEMORY_USAGE_CURRENT: u32 = 27;
+pub const USER_SUPPLIED_NOTE: u32 = 28;
+pub const USER_SUPPLIED_BRACKETED_NOTE: u32 = 29;
+pub const END_PHASE: u32 = 30;
+pub const USER_STAT: u32 = 32;
+pub const BEGIN_USER_EVENT_PAIR: u32 = 98;
+pub const END_USER_EVENT_PAIR: u32 = 99;
+pub const USER_EVENT_PAIR: u32 = 100;
