@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use poplake_model::{Error, MAX_THREADS, Result, Run, Thread, Totals, max_time_ns};
+use poplake_model::{Error, Facts, MAX_THREADS, Result, Run, Thread, Totals, max_time_ns};
 
 /// How one thread spent its life.
-#[derive(Default)]
 pub struct Usage {
     pub lifetime_ns: f64,
     pub useful_ns: f64,
@@ -24,6 +23,16 @@ pub fn count_threads(path: &Path, run: &mut Run) -> Result<()> {
     run.facts.host_threads = run.threads.len() as u32;
     run.facts.nodes = run.threads.iter().flat_map(|thread| &thread.node).collect::<BTreeSet<_>>().len() as u32;
     Ok(())
+}
+
+/// The runtimes that a profile shows, and those that its counts of ranks and threads imply.
+pub fn runtimes(facts: &Facts, shows_mpi: bool, shows_openmp: bool) -> Vec<String> {
+    let runtimes = [
+        ("MPI", shows_mpi || facts.ranks > 1),
+        ("OpenMP", shows_openmp),
+        ("Pthreads", !shows_openmp && facts.threads > 1),
+    ];
+    runtimes.into_iter().filter(|&(_, used)| used).map(|(name, _)| name.to_owned()).collect()
 }
 
 /// The totals of `run`, given the usage of each of its threads. Also sets its duration.

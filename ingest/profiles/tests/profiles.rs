@@ -119,6 +119,7 @@ fn maqao_damage_is_named() {
         ("99;99;80;20;0;10", "99;99;80;20;0;ten", "line 5: expected a number of 0 or more under \"Time (s)\""),
         ("99;99;80;20;0", "99;99;80;20;90", "add up to 110 %"),
         ("100;100;60;40;0;10;0;\n", "100;100;60;4", "line 7: the file is cut off"),
+        ("100;100;60;40;0;10;0;\n", "100;100;60;40;0;10;0", "line 7: the file is cut off"),
         ("100;100;", "99;99;", "listed twice"),
     ];
     for (from, to, expected) in cases {

@@ -32,14 +32,16 @@ impl<'a> Loader<'a> {
 
     /// Loads a table that must have the columns `required`, and a cell for each column in every row.
     pub fn load(&mut self, path: &Path, required: &[&str]) -> Result<Table> {
-        let (mut table, ends_whole) = self.parse(path, required)?;
-        let columns = table.header.len();
-        if let Some((line, _)) = table.records.pop_if(|(_, last)| !ends_whole && last.len() < columns) {
+        let (mut table, ends_with_line_break) = self.parse(path, required)?;
+        // Where the header ends in a delimiter so does every row, which shows a cut inside the last cell too.
+        let is_cut = |last: &csv::StringRecord| !ends_with_line_break && last.len() < table.header.len();
+        if let Some((line, _)) = table.records.pop_if(|(_, last)| is_cut(last)) {
             if !self.options.allow_partial {
                 return Err(Error::cut_off(path, line, "the last row is incomplete"));
             }
             self.cut_off += 1;
         }
+        let columns = table.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         for (line, record) in &table.records {
             if record.len() < columns || record.iter().skip(columns).any(|cell| !cell.is_empty()) {
                 let cause = format!("the row has {} cells, but the header has {columns}", record.len());
@@ -71,8 +73,7 @@ impl<'a> Loader<'a> {
         }
         let mut records = records.into_iter();
         let (line, header) = records.next().ok_or_else(|| Error::input(path, "the file is empty"))?;
-        let mut header: Vec<String> = header.iter().map(str::to_owned).collect();
-        while header.pop_if(|name| name.is_empty()).is_some() {}
+        let header = header.iter().map(str::to_owned).collect();
         let table = Table { path: path.to_owned(), header, records: records.collect() };
         match required.iter().find(|name| table.column(name).is_none()) {
             Some(name) => Err(Error::at_line(path, line, format!("the header has no column {name:?}"))),

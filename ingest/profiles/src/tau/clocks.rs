@@ -2,7 +2,7 @@
 
 use poplake_model::{Anomaly, Diagnostics, Doubt};
 
-use super::Metric;
+use super::metrics::Metric;
 
 /// Wall clocks, all in microseconds, the most trusted first.
 const WALL_CLOCKS: [&str; 7] =
