@@ -5,6 +5,8 @@ use std::path::Path;
 use poplake_model::{Error, Result};
 use serde_json::Value;
 
+use crate::values::{is_unavailable, whole};
+
 const NOT_NUMBERS: [&str; 7] = ["NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"];
 
 pub fn is_object(text: &str) -> bool {
@@ -38,18 +40,6 @@ pub fn number(value: &Value, key: &str) -> Result<Option<f64>, String> {
 /// A count, which may be written as a decimal.
 pub fn count(value: &Value, key: &str) -> Result<Option<u32>, String> {
     number(value, key)?.map(|number| whole(number, key)).transpose()
-}
-
-pub fn whole(number: f64, key: &str) -> Result<u32, String> {
-    if number.fract() == 0.0 && (0.0..=poplake_model::MAX_THREADS as f64).contains(&number) {
-        Ok(number as u32)
-    } else {
-        Err(format!("expected a count up to the limit of {} under {key:?}, found {number}", poplake_model::MAX_THREADS))
-    }
-}
-
-pub fn is_unavailable(text: &str) -> bool {
-    ["", "NaN", "Non-Avail", "N/A", "#N/A", "Warning!"].iter().any(|marker| marker.eq_ignore_ascii_case(text.trim()))
 }
 
 /// Both producers write a failed division as a bare word, which JSON does not allow.

@@ -3,6 +3,7 @@
 mod basicanalysis;
 mod json;
 mod talp;
+mod values;
 
 use std::path::Path;
 

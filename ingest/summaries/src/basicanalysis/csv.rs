@@ -1,16 +1,13 @@
-//! `rawdata.csv`, and the `modelfactors.csv` of early versions, which has the same rows after its metrics.
+//! Reads `rawdata.csv`, and the `modelfactors.csv` of early versions, which has the same rows after its metrics.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::path::Path;
 
 use poplake_model::{Anomaly, Doubt, Error, Result, input};
 
-use super::keys::{self, KEYS};
-use super::{RawRun, Record, numbers};
-use crate::json::{is_unavailable, whole};
-
-const HEADER: &str = "Number of processes";
+use super::table::{HEADER, Row, Table};
+use super::{Record, keys, numbers};
+use crate::values::{is_unavailable, whole};
 
 const ROUNDED: Anomaly =
     Anomaly::warning("rounded_values", Doubt::All, "values were saved with an exponent and may have lost digits");
@@ -89,64 +86,4 @@ fn is_last_row_cut(rows: &[(&str, Row)], width: usize) -> bool {
     let is_whole = |cell: &String| has_decimals(cell) || (!cell.is_empty() && is_unavailable(cell));
     rows.last().is_some_and(|(_, row)| row.cells.len() < width)
         || (cells.next().is_some_and(|last| !is_whole(last)) && cells.all(is_whole))
-}
-
-/// What a direct run of `modelfactors.py` writes.
-pub fn rawdata_csv(runs: &[RawRun]) -> String {
-    let records: Vec<Record> = runs.iter().map(Record::from).collect();
-    let mut text = HEADER.to_owned();
-    text.extend(records.iter().map(|record| format!(";{}", record.processes)));
-    for (key, label) in KEYS {
-        let _ = write!(text, "\n#{label}");
-        for record in &records {
-            let _ = match record.values.get(key) {
-                Some(value) => write!(text, ";{value:.2}"),
-                None => write!(text, ";{}", keys::marker(key)),
-            };
-        }
-    }
-    text + "\n"
-}
-
-struct Table {
-    header: Row,
-    rows: Vec<Row>,
-}
-
-struct Row {
-    line: u64,
-    label: String,
-    cells: Vec<String>,
-}
-
-impl Table {
-    /// Skips any titles above the header and any empty columns before the labels.
-    fn parse(text: &str) -> Option<Self> {
-        let is_header = |cell: &str| keys::letters(cell).eq(keys::letters(HEADER));
-        let header_in = |line: &str| {
-            let found = |&delimiter: &u8| {
-                let cells: Vec<&str> = line.split(char::from(delimiter)).collect();
-                cells
-                    .iter()
-                    .position(|cell| is_header(cell))
-                    .filter(|indent| indent + 1 < cells.len())
-                    .map(|indent| (delimiter, indent))
-            };
-            b";\t,|".iter().find_map(found)
-        };
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let mut lines = text.lines().zip(1..);
-        let (header, (delimiter, indent)) =
-            lines.by_ref().take(100).find_map(|line| Some((line, header_in(line.0)?)))?;
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(delimiter).has_headers(false).buffer_capacity(512);
-        let row = |(text, line): (&str, u64)| {
-            // A spreadsheet that splits at commas pads the lines of a `;` file with them.
-            let text = if delimiter == b',' { text } else { text.trim_end_matches([' ', ',']) };
-            let record = builder.from_reader(text.trim_start_matches(' ').as_bytes()).into_records().next()?.ok()?;
-            let mut cells = record.iter().skip(indent).map(|cell| cell.trim().trim_matches('"').to_owned());
-            Some(Row { line, label: cells.next()?, cells: cells.collect() })
-        };
-        Some(Self { header: row(header)?, rows: lines.filter_map(row).collect() })
-    }
 }

@@ -6,7 +6,7 @@ use poplake_model::input::{self, Fingerprint};
 use poplake_model::{Anomaly, Doubt, Error, Facts, Result, Run, Totals};
 
 use super::{RawRun, Record};
-use crate::json::whole;
+use crate::values::whole;
 
 const GPU_RUNTIMES: [&str; 3] = ["CUDA", "HIP", "OpenCL"];
 /// Paraver's sums are rounded to 0.01 µs.

@@ -6,14 +6,15 @@ mod import;
 pub mod json;
 mod keys;
 mod numbers;
+mod table;
+mod write;
 
 use std::collections::BTreeMap;
 
 use poplake_model::{Diagnostics, Facts, Totals};
 use serde::{Deserialize, Serialize};
 
-pub use csv::rawdata_csv;
-pub use json::{merged_json, rawdata_json};
+pub use write::{merged_json, rawdata_csv, rawdata_json};
 
 /// One trace's result, as the staged scripts pass it on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

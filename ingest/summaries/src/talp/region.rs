@@ -36,15 +36,20 @@ pub struct Region {
     gpu_runtime: f64,
     instructions: Option<f64>,
     cycles: Option<f64>,
-    /// Per CPU: of the process, then of the node.
-    least_mpi: [Option<f64>; 2],
-    most_useful: [Option<f64>; 2],
+    least_mpi: PerCpu,
+    most_useful: PerCpu,
     kernels: Option<f64>,
     transfers: Option<f64>,
     most_kernels: Option<f64>,
     most_active: Option<f64>,
     /// Empty unless every process is listed.
     processes: Vec<Process>,
+}
+
+/// An extreme of the time per CPU, among the processes and among the nodes.
+struct PerCpu {
+    process: Option<f64>,
+    node: Option<f64>,
 }
 
 struct Process {
@@ -92,8 +97,8 @@ impl Region {
             gpu_runtime: or_zero("gpuRuntimeTime")?,
             instructions: optional("instructions")?,
             cycles: optional("cycles")?,
-            least_mpi: [optional("minMpiNormdProc")?, optional("minMpiNormdNode")?],
-            most_useful: [optional("maxUsefulNormdProc")?, optional("maxUsefulNormdNode")?],
+            least_mpi: PerCpu { process: optional("minMpiNormdProc")?, node: optional("minMpiNormdNode")? },
+            most_useful: PerCpu { process: optional("maxUsefulNormdProc")?, node: optional("maxUsefulNormdNode")? },
             kernels: optional("gpuUsefulTime")?,
             transfers: optional("gpuCommunicationTime")?,
             most_kernels: optional("maxGpuUsefulTime")?,
@@ -113,7 +118,8 @@ impl Region {
             self.gpu_runtime,
         ];
         let others = [self.mpi_worker_idle, self.kernels, self.transfers, self.most_kernels, self.most_active];
-        let optional = others.into_iter().chain(self.least_mpi).chain(self.most_useful).flatten();
+        let extremes = [self.least_mpi.process, self.least_mpi.node, self.most_useful.process, self.most_useful.node];
+        let optional = others.into_iter().chain(extremes).flatten();
         host.into_iter().chain(optional).any(|time| time < 0.0)
     }
 
@@ -178,8 +184,8 @@ impl Region {
             return Some(self.useful);
         }
         let listed = self.processes.iter().map(|process| process.useful).reduce(f64::max);
-        let implied = self.least_mpi[0].filter(|_| self.is_pure_mpi()).map(|mpi| self.elapsed - mpi);
-        listed.or(self.most_useful[0]).or(implied).filter(|_| self.has_one_cpu_a_process())
+        let implied = self.least_mpi.process.filter(|_| self.is_pure_mpi()).map(|mpi| self.elapsed - mpi);
+        listed.or(self.most_useful.process).or(implied).filter(|_| self.has_one_cpu_a_process())
     }
 
     /// DLB 3.5a wrote the scheduling time twice, but got each process's own time right.
@@ -197,8 +203,8 @@ impl Region {
         let (cpus, ranks) = (f64::from(self.cpus), f64::from(self.ranks.max(1)));
         let (average, largest, node) = if !self.processes.is_empty() {
             self.listed_outside_mpi()
-        } else if self.is_pure_mpi() && self.most_useful[0].is_some() {
-            (self.useful / cpus, self.most_useful[0], self.most_useful[1])
+        } else if self.is_pure_mpi() && self.most_useful.process.is_some() {
+            (self.useful / cpus, self.most_useful.process, self.most_useful.node)
         } else {
             // Older files spread the calling thread's MPI time over all CPUs, although the whole rank waits.
             let scale = if self.mpi_worker_idle.is_some() { 1.0 } else { cpus / ranks };
@@ -206,8 +212,8 @@ impl Region {
             // The file rounds its times per CPU to whole nanoseconds.
             let outside =
                 |least: Option<f64>| Some(self.elapsed - scale * least?).filter(|&most| most + scale >= average);
-            let [largest, node] = self.least_mpi.map(outside);
-            (average, largest.or((ranks == 1.0).then_some(average)), node)
+            let largest = outside(self.least_mpi.process).or((ranks == 1.0).then_some(average));
+            (average, largest, outside(self.least_mpi.node))
         };
         if average >= 0.0 {
             // Offload efficiency compares this sum with the useful time of all host threads.
