@@ -5,7 +5,8 @@ use poplake_results::{Change, Diff, RunSummary};
 use crate::Format;
 use crate::number::{duration, signed_duration, signed_percent};
 use crate::spreadsheet::{Field, Sheet};
-use crate::text::{capitalised, markdown, markdown_table, printable, table};
+use crate::text::{capitalised, markdown, printable};
+use crate::text_table::{markdown_table, table};
 
 /// Text and Markdown show this many rows of a table other than the factors.
 const LARGEST_CHANGES: usize = 15;

@@ -4,22 +4,24 @@ mod diff;
 mod history;
 mod html;
 mod metrics;
+mod naming;
 mod number;
 mod outline;
 mod spreadsheet;
 #[cfg(test)]
 mod tests;
 mod text;
+mod text_table;
 mod tree;
 mod verdicts;
 
 pub use diff::diff;
-pub use history::{badge, histories, site};
-pub use html::{files, files_with_history, html, html_with_history};
+pub use history::{histories, site};
+pub use html::{files_with_history, html, html_with_history};
 pub use metrics::{metrics_csv, metrics_json};
 pub use number::{duration, format_value};
 pub use spreadsheet::spreadsheet_text;
-pub use text::table;
+pub use text_table::table;
 pub use tree::{full_tree, tree};
 pub use verdicts::verdicts;
 

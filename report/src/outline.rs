@@ -29,12 +29,7 @@ impl<'a> Outline<'a> {
 
     /// The overview first, then the others as they are defined, and the raw sums last.
     pub fn groups(&self) -> Vec<&'a str> {
-        let mut groups = Vec::new();
-        for definition in &self.0 {
-            if !groups.contains(&definition.group.as_str()) {
-                groups.push(definition.group.as_str());
-            }
-        }
+        let mut groups = distinct(self.0.iter().map(|definition| definition.group.as_str()));
         groups.sort_by_key(|&group| (group != "overview", group == "raw"));
         groups
     }
@@ -53,23 +48,6 @@ impl<'a> Outline<'a> {
             }
         }
         nodes
-    }
-}
-
-pub fn group_title(group: &str) -> &str {
-    match group {
-        "overview" => "General figures",
-        "raw" => "Raw quantities",
-        "application" => "Application efficiency",
-        "hybrid" => "Efficiency by runtime",
-        "nodes" => "Load balance by node",
-        "openmp" => "OpenMP efficiency",
-        "host" => "Host efficiency",
-        "device" => "Device efficiency",
-        "gpu_counters" => "GPU hardware counters",
-        "io" => "I/O efficiency",
-        "custom" => "Custom metrics",
-        other => other,
     }
 }
 
@@ -128,4 +106,15 @@ impl Footnotes {
             self.0.len() - 1
         })
     }
+}
+
+/// Each item once, in the order of first appearance.
+pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = Vec::new();
+    for item in items {
+        if !seen.contains(&item) {
+            seen.push(item);
+        }
+    }
+    seen
 }

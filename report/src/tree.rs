@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use poplake_results::{RunResult, Study, Unit};
 
+use crate::naming::group_title;
 use crate::number::format_optional;
-use crate::outline::{Family, Footnotes, Node, Outline, group_title};
-use crate::text::{align_left, align_right, capitalised, printable, shortened, width};
+use crate::outline::{Family, Footnotes, Node, Outline};
+use crate::text::{capitalised, printable, shortened};
+use crate::text_table::{align_left, align_right, width};
 use crate::{Grade, Thresholds};
 
 const LONGEST_NAME: usize = 28;

@@ -1,12 +1,14 @@
 //! The output of `check`.
 
 use askama::Template;
-use poplake_results::{Status, Unit, Verdict};
+use poplake_results::{Status, Verdict};
 
 use crate::Format;
+use crate::naming::unit_of;
 use crate::number::{format_optional, signed_percent};
 use crate::spreadsheet::{Field, Sheet};
-use crate::text::{markdown, markdown_table, printable};
+use crate::text::{markdown, printable};
+use crate::text_table::markdown_table;
 
 /// One verdict per history and metric. Text and Markdown put regressions first.
 pub fn verdicts(verdicts: &[Verdict], format: Format) -> String {
@@ -41,21 +43,6 @@ pub fn tally(verdicts: &[Verdict]) -> String {
     let parts: Vec<_> =
         counts.filter(|&(count, _)| count > 0).map(|(count, words)| format!("{count} {words}")).collect();
     if parts.is_empty() { "nothing to check".into() } else { parts.join(", ") }
-}
-
-/// A verdict names its metric but not the unit, which the name's ending gives away.
-pub fn unit_of(metric: &str) -> Unit {
-    let endings = [
-        ("_ns", Unit::Ns),
-        ("_efficiency", Unit::Efficiency),
-        ("_scalability", Unit::Efficiency),
-        ("load_balance", Unit::Efficiency),
-        ("_share", Unit::Share),
-        ("_bytes", Unit::Bytes),
-        ("_bandwidth", Unit::BytesPerSecond),
-        ("_ghz", Unit::Ghz),
-    ];
-    endings.iter().find(|(ending, _)| metric.ends_with(ending)).map_or(Unit::Ratio, |&(_, unit)| unit)
 }
 
 fn worst_first(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {

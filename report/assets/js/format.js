@@ -29,6 +29,8 @@ function displayUnit(value, unit) {
 export function formatValue(value, unit) {
   if (value === null || value === undefined) return "n/a";
   if (unit === "count") return value.toLocaleString("en-US");
+  const needsExponent = value !== 0 && (Math.abs(value) < 0.01 || Math.abs(value) >= 1e9);
+  if (unit === "ratio" && needsExponent) return value.toExponential(2).replace("+", "");
   const [divisor, sign] = displayUnit(value, unit);
   const size = Math.abs(value / divisor);
   const significant = size >= 99.95 || (divisor === 1 && Number.isInteger(size)) ? 0 : size >= 9.995 ? 1 : 2;

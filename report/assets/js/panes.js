@@ -2,9 +2,10 @@
 // browser's history and bookmarks work: #view/run+view/run.
 import { all, button, copyOf, html, one } from "./dom.js";
 import { exportButtons } from "./export.js";
-import { PlotView, showTip } from "./plots.js";
+import { PlotView } from "./plots.js";
 import { regrade } from "./settings.js";
 import { enableArrowKeys, enableSorting } from "./tables.js";
+import { showTip } from "./tooltip.js";
 
 const MOST_SUGGESTED_RUNS = 12;
 

@@ -1,8 +1,9 @@
 // Stacked or grouped columns.
-import { formatValue } from "./format.js";
-import { Frame, boxPath, clipped, fillMark } from "./frame.js";
+import { Frame } from "./frame.js";
+import { boxPath, clipped, fillMark } from "./marks.js";
 import { activityColour } from "./palette.js";
 import { clamp, extentOf, ticksAround } from "./scales.js";
+import { valueLines } from "./tooltip.js";
 
 const WIDEST_COLUMN = 96;
 
@@ -58,11 +59,7 @@ function drawColumns({ labels, series, stacked, unit, xTitle }, width) {
   );
   const tip = (/** @type {number} */ x) => {
     const at = clamp(Math.floor((x - box.left) / slot), 0, labels.length - 1);
-    const lines = items.map(({ name, colour }, index) => ({
-      label: name,
-      colour,
-      value: formatValue(series[index].values[at], unit),
-    }));
+    const lines = valueLines(items, series, at, unit);
     return { title: labels[at], lines: lines.filter((_, index) => series[index].values[at] !== null) };
   };
   return frame.finish({ ...box, tip });

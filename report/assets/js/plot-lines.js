@@ -1,7 +1,8 @@
 // Curves over the size of the run, with the ideal, the range of repeats and the projection.
 import { svg } from "./dom.js";
 import { formatValue } from "./format.js";
-import { Frame, boxPath, clipped, fillMark, label, lineMark, linePath, markerPath } from "./frame.js";
+import { Frame } from "./frame.js";
+import { boxPath, clipped, fillMark, label, lineMark, linePath, markerPath } from "./marks.js";
 import { seriesColour } from "./palette.js";
 import { extentOf, linearScale, logScale, powerTicks, ticksAround } from "./scales.js";
 

@@ -1,7 +1,8 @@
 // The communication matrix.
 import { svg } from "./dom.js";
 import { formatValue } from "./format.js";
-import { Frame, boxPath, fillMark, label } from "./frame.js";
+import { Frame } from "./frame.js";
+import { boxPath, fillMark, label } from "./marks.js";
 import { clamp, extentOf, linearScale, logScale } from "./scales.js";
 
 const HEAT_STEPS = 9;

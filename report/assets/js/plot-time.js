@@ -1,51 +1,11 @@
-// The time profile and the efficiency over time, on the time axis that they share with the timeline.
-import { formatSpan, formatTicks, formatValue } from "./format.js";
-import { Frame, fillMark, lineMark, linePath } from "./frame.js";
+// The time profile and the efficiency over time.
+import { formatSpan } from "./format.js";
+import { Frame } from "./frame.js";
+import { fillMark, lineMark, linePath } from "./marks.js";
 import { activityColour, seriesColour } from "./palette.js";
-import { clamp, extentOf, linearScale, ticksAround } from "./scales.js";
-
-/**
- * @param {string} key
- * @param {Span} extent
- * @returns {Zoomable}
- */
-export function timeZoom(key, extent) {
-  return { key, extent, least: (extent[1] - extent[0]) / 64, describe: formatSpan };
-}
-
-/**
- * The same margins for every plot over time, so that they line up.
- * @param {Frame} frame
- * @param {number} height
- * @param {Span} range
- */
-export function timeBox(frame, height, range) {
-  const box = {
-    left: frame.width < 520 ? 74 : 92,
-    right: frame.width - 4,
-    top: frame.top,
-    bottom: frame.top + height,
-  };
-  const scale = linearScale(range, [box.left, box.right]);
-  const ticks = ticksAround(range, (box.right - box.left) / 90, 1).filter(
-    (tick) => tick >= range[0] && tick <= range[1],
-  );
-  frame.xAxis(
-    box,
-    formatTicks(ticks, "ns").map((text, at) => [text, scale(ticks[at])]),
-  );
-  const x = (/** @type {number} */ time) => clamp(scale(time), box.left, box.right);
-  return { box, x, timeAt: linearScale([box.left, box.right], range) };
-}
-
-/**
- * @param {number[]} edges
- * @param {number} time
- */
-export function binAt(edges, time) {
-  const next = edges.findIndex((edge) => edge > time);
-  return next < 0 ? edges.length - 2 : Math.max(0, next - 1);
-}
+import { extentOf, ticksAround } from "./scales.js";
+import { binAt, timeBox, timeZoom } from "./time-axis.js";
+import { valueLines } from "./tooltip.js";
 
 /**
  * @param {Span[]} spans
@@ -79,11 +39,7 @@ export function profilePlot({ zoom, edges, series }) {
     });
     const tip = (/** @type {number} */ pixel) => {
       const at = binAt(edges, timeAt(pixel));
-      const lines = items.map(({ name, colour }, index) => ({
-        label: name,
-        colour,
-        value: formatValue(series[index].values[at], "share"),
-      }));
+      const lines = valueLines(items, series, at, "share");
       return { title: formatSpan(spans[at]), lines: lines.filter((_, index) => series[index].values[at]) };
     };
     return frame.finish({ ...box, tip });
@@ -114,11 +70,7 @@ export function windowsPlot({ zoom, span, windows, series }) {
     const tip = (/** @type {number} */ pixel) => {
       const at = windows.findIndex(([start, end]) => start <= timeAt(pixel) && timeAt(pixel) <= end);
       if (at < 0) return null;
-      const lines = items.map(({ name, colour }, index) => ({
-        label: name,
-        colour,
-        value: formatValue(series[index].values[at], "efficiency"),
-      }));
+      const lines = valueLines(items, series, at, "efficiency");
       return { title: formatSpan(windows[at]), lines };
     };
     return frame.finish({ ...box, tip });

@@ -1,10 +1,11 @@
 // Threads by time, coloured by state, call or region.
 import { svg } from "./dom.js";
 import { formatSpan } from "./format.js";
-import { Frame, boxPath, clipped, fillMark, label } from "./frame.js";
+import { Frame } from "./frame.js";
+import { boxPath, clipped, fillMark, label } from "./marks.js";
 import { entryColour } from "./palette.js";
-import { binAt, timeBox, timeZoom } from "./plot-time.js";
 import { clamp, extentOf } from "./scales.js";
+import { binAt, timeBox, timeZoom } from "./time-axis.js";
 
 /** @typedef {{entry: number, from: number, to: number}} Stretch bins in a row with one legend entry */
 

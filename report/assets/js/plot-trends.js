@@ -1,6 +1,7 @@
 // A history's metrics over its commits: one small plot each, the first of them wide.
 import { formatChange, formatValue } from "./format.js";
-import { Frame, clipped, fillMark, label, lineMark, linePath, markerPath, textWidth } from "./frame.js";
+import { Frame } from "./frame.js";
+import { clipped, fillMark, label, lineMark, linePath, markerPath, textWidth } from "./marks.js";
 import { seriesColour } from "./palette.js";
 import { clamp, extentOf, linearScale, ticksAround } from "./scales.js";
 
@@ -104,8 +105,29 @@ function drawTrend(frame, box, chart, trend, range) {
     );
   }
 
+  const [changes, marks] = [trend.changes.filter(isVisible), chart.marks.filter(isVisible)];
+  drawChanges(frame, box, changes, x);
+  drawLabelsAndAcceptances(frame, box, marks, x);
+
+  const pointAt = linearScale([box.left, box.right], range);
+  const tip = (/** @type {number} */ pixel) => {
+    // Where points are denser than pixels, the pointer snaps to one with a story.
+    const near = [...changes, ...marks].find(({ point }) => Math.abs(x(point) - pixel) < 3);
+    return trendTip(chart, trend, near?.point ?? clamp(Math.round(pointAt(pixel)), first, last));
+  };
+  return { ...box, tip };
+}
+
+/**
+ * A line at each change point, with its size where there is room.
+ * @param {Frame} frame
+ * @param {Box} box
+ * @param {TrendLine["changes"]} changes
+ * @param {import("./scales.js").Scale} x
+ */
+function drawChanges(frame, box, changes, x) {
   let free = box.left;
-  for (const { point, change } of trend.changes.filter(isVisible)) {
+  for (const { point, change } of changes) {
     frame.add(lineMark(`M${x(point)} ${box.top}V${box.bottom}`, CHANGE_KEY.colour, CHANGE_KEY.name, "dashed thin"));
     const half = textWidth(formatChange(change)) / 2;
     const centre = clamp(x(point), box.left + half, box.right - half);
@@ -115,31 +137,23 @@ function drawTrend(frame, box, chart, trend, range) {
     text.style.fill = CHANGE_KEY.colour;
     frame.add(text);
   }
-  const marks = chart.marks.filter(isVisible);
-  const signs = (/** @type {typeof LABEL_KEY} */ key, /** @type {typeof marks} */ own, /** @type {number} */ height) =>
-    fillMark(own.map(({ point }) => markerPath(key.shape, x(point), height)).join(""), key.colour, key.name);
-  frame.add(
-    signs(
-      LABEL_KEY,
-      marks.filter((mark) => mark.labels.length > 0),
-      box.bottom - 4,
-    ),
-  );
-  frame.add(
-    signs(
-      ACCEPTED_KEY,
-      marks.filter((mark) => mark.accepted),
-      box.top + 6,
-    ),
-  );
+}
 
-  const pointAt = linearScale([box.left, box.right], range);
-  const tip = (/** @type {number} */ pixel) => {
-    // Where points are denser than pixels, the pointer snaps to one with a story.
-    const near = [...trend.changes.filter(isVisible), ...marks].find(({ point }) => Math.abs(x(point) - pixel) < 3);
-    return trendTip(chart, trend, near?.point ?? clamp(Math.round(pointAt(pixel)), first, last));
-  };
-  return { ...box, tip };
+/**
+ * Label changes along the bottom, accepted points along the top.
+ * @param {Frame} frame
+ * @param {Box} box
+ * @param {TrendsChart["marks"]} marks
+ * @param {import("./scales.js").Scale} x
+ */
+function drawLabelsAndAcceptances(frame, box, marks, x) {
+  const rows = [
+    { key: LABEL_KEY, own: marks.filter((mark) => mark.labels.length > 0), y: box.bottom - 4 },
+    { key: ACCEPTED_KEY, own: marks.filter((mark) => mark.accepted), y: box.top + 6 },
+  ];
+  for (const { key, own, y } of rows) {
+    frame.add(fillMark(own.map(({ point }) => markerPath(key.shape, x(point), y)).join(""), key.colour, key.name));
+  }
 }
 
 /**

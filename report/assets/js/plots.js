@@ -1,5 +1,5 @@
 // Brings a plot to life: its controls, its tooltip, and redrawing on zoom and resize.
-import { all, button, enclosing, html, one } from "./dom.js";
+import { all, button, enclosing, html } from "./dom.js";
 import { columnsPlot } from "./plot-columns.js";
 import { linesPlot } from "./plot-lines.js";
 import { matrixPlot } from "./plot-matrix.js";
@@ -7,6 +7,7 @@ import { profilePlot, windowsPlot } from "./plot-time.js";
 import { timelinePlot } from "./plot-timeline.js";
 import { trendsPlot } from "./plot-trends.js";
 import { clamp, linearScale } from "./scales.js";
+import { showTip } from "./tooltip.js";
 import { ZOOM_ACTIONS, adjustZoom, rangeOf, zoomEvents, zoomTo } from "./zoom.js";
 
 const LEAST_DRAG = 5;
@@ -38,24 +39,6 @@ function plotOf(chart) {
     case "trends":
       return trendsPlot(chart);
   }
-}
-
-/**
- * @param {Tip | null} tip
- * @param {PointerEvent} [event]
- */
-export function showTip(tip, event) {
-  const tooltip = one(document, "#tooltip", HTMLElement);
-  tooltip.hidden = !tip;
-  if (!tip || !event) return;
-  const lines = tip.lines.map(({ label, value, colour }) =>
-    html("p", {}, colour ? html("i", { style: `background:${colour}` }) : "", label, html("b", {}, value ?? "")),
-  );
-  tooltip.replaceChildren(html("strong", {}, tip.title), ...lines);
-  tooltip.style.left = "0";
-  const fitsRight = event.clientX + tooltip.offsetWidth + 32 < innerWidth;
-  tooltip.style.left = `${Math.max(0, event.clientX + (fitsRight ? 14 : -14 - tooltip.offsetWidth))}px`;
-  tooltip.style.top = `${clamp(event.clientY + 14, 0, innerHeight - tooltip.offsetHeight - 4)}px`;
 }
 
 export class PlotView {

@@ -33,7 +33,7 @@ function remember(key, value) {
 }
 
 /** @param {number} efficiency */
-export function gradeOf(efficiency) {
+function gradeOf(efficiency) {
   return efficiency < thresholds.critical ? "critical" : efficiency < thresholds.attention ? "attention" : "good";
 }
 

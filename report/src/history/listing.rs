@@ -2,11 +2,13 @@
 
 use poplake_results::{Definition, History, HistoryKey, Trend};
 
-use super::{at, change_at, naming, short_commit, short_time};
+use super::{at, change_at};
 use crate::Format;
+use crate::naming::{naming, short_commit, short_time};
 use crate::number::{counted, format_optional, format_value, signed_percent};
 use crate::spreadsheet::{Field, Sheet};
-use crate::text::{markdown, markdown_table, printable, table};
+use crate::text::{markdown, printable};
+use crate::text_table::{markdown_table, table};
 
 /// Per history, its metrics over commits, with change points, label changes and accepted points marked.
 pub fn histories(histories: &[History], definitions: &[Definition], format: Format) -> String {

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use poplake_results::{Definition, History, Status, Unit, Verdict};
 
-use super::{badge, csv, naming, short_time};
+use super::{badge, csv};
 use crate::html::card::Card;
 use crate::html::page::{Page, View};
 use crate::html::panel::{Owner, panels, render};
 use crate::html::table::{Cell, Column, Table, row};
 use crate::html::{name, views};
-use crate::number::{counted, format_value, signed_percent};
+use crate::naming::{naming, short_time};
+use crate::number::counted;
 use crate::text::file_stem;
 use crate::verdicts::{WORST_FIRST, status_words, tally};
 use crate::{File, Format, Grade, Thresholds};
@@ -152,9 +153,9 @@ fn verdict_table<'a>(
     verdicts.sort_by_key(|verdict| WORST_FIRST.iter().position(|&status| status == verdict.status));
     let rows = verdicts.into_iter().map(|verdict| {
         let (label, unit) = naming(definitions, &verdict.metric);
-        let [value, baseline] = [verdict.value, verdict.baseline]
-            .map(|value| value.map(|value| Cell::Worded(value, format_value(value, unit))));
-        let change = verdict.change.map(|change| Cell::Worded(change, signed_percent(change)));
+        let [value, baseline] =
+            [verdict.value, verdict.baseline].map(|value| value.map(|value| Cell::in_unit(value, unit)));
+        let change = verdict.change.map(Cell::relative_change);
         row![history(verdict), status_cell(verdict.status), label, value, baseline, change, &verdict.summary]
     });
     Table::new("verdicts", columns, rows).showing(usize::MAX)

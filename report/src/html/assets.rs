@@ -6,12 +6,14 @@ macro_rules! embed {
     ($folder:literal: $($file:literal),*) => { concat!($(include_str!(concat!("../../assets/", $folder, "/", $file))),*) };
 }
 
-pub const STYLE: &str = embed!("css": "theme.css", "layout.css", "cards.css", "tables.css", "plots.css", "print.css");
+pub const STYLE: &str = embed!("css":
+    "theme.css", "layout.css", "cards.css", "summary.css", "glossary.css", "tables.css", "plots.css", "print.css"
+);
 
 const MODULES: &str = embed!("js":
-    "dom.js", "format.js", "palette.js", "scales.js", "frame.js", "zoom.js",
+    "dom.js", "format.js", "palette.js", "scales.js", "marks.js", "frame.js", "time-axis.js", "tooltip.js", "zoom.js",
     "plot-lines.js", "plot-columns.js", "plot-matrix.js", "plot-timeline.js", "plot-time.js", "plot-trends.js",
-    "plots.js", "settings.js", "tables.js", "export.js", "details.js", "panes.js", "print.js", "main.js"
+    "plots.js", "settings.js", "tables.js", "picture.js", "export.js", "details.js", "panes.js", "print.js", "main.js"
 );
 
 /// The modules in one scope, since a page on disk cannot import. So top-level names are unique across the files.

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 
 use poplake_results::{Definition, History, RunResult, Study};
 
+use super::heading::heading;
 use super::page::{Page, RunChoice, View};
 use super::panel::{Owner, Panel, panels, render, size};
-use super::{glossary, name, sentence, views};
+use super::{glossary, name, views};
 use crate::Thresholds;
 use crate::number::counted;
 use crate::outline::{Family, Outline};
-use crate::text::capitalised;
 
 /// 3 MB less the scripts, styles and frame.
 const CONTENT_BYTES: usize = 2_750_000;
@@ -21,6 +21,8 @@ const HISTORY_BYTES: usize = 450_000;
 const MOST_RUNS: usize = 400;
 const MOST_HISTORIES: usize = 24;
 const MOST_POINTS: usize = 2000;
+/// At this length, whole histories go before more of their points do.
+const FEWEST_POINTS: usize = 60;
 
 pub fn report(study: &Study, histories: &[&History], thresholds: Thresholds) -> String {
     let mut notices = Vec::new();
@@ -55,8 +57,7 @@ fn comparison<'a>(
     loop {
         let selection = Selection::new(study, runs, &study.definitions[..metrics], thresholds);
         let content = selection.series_panels();
-        let menu: usize =
-            selection.choices().iter().map(|choice| (choice.id.len() + choice.label.len()) * 5 + 40).sum();
+        let menu: usize = selection.choices().iter().map(RunChoice::size).sum();
         let reserved = size(&selection.linking_panels(|_, _| true)) + menu;
         if size(&content) + reserved <= COMPARISON_BYTES || runs == 0 {
             if runs < study.runs.len() {
@@ -80,9 +81,9 @@ impl<'a> Selection<'a> {
             let (detailed, plain): (Vec<_>, Vec<_>) = study.runs.iter().partition(|run| run.detail.is_some());
             let spread = count.saturating_sub(detailed.len());
             let chosen = detailed.iter().rev().take(count).chain((0..spread).map(|i| &plain[i * plain.len() / spread]));
-            let chosen: HashSet<*const RunResult> = chosen.map(|&run| std::ptr::from_ref(run)).collect();
+            let chosen: HashSet<&str> = chosen.map(|result| result.run.run_id.as_str()).collect();
             for family in &mut families {
-                family.runs.retain(|&run| chosen.contains(&std::ptr::from_ref(run)));
+                family.runs.retain(|result| chosen.contains(result.run.run_id.as_str()));
             }
             families.retain(|family| !family.runs.is_empty());
         }
@@ -176,36 +177,6 @@ fn history(all: &[&History], definitions: &[Definition], thresholds: Thresholds)
             }
             return content;
         }
-        if points > 60 { points /= 2 } else { count /= 2 }
+        if points > FEWEST_POINTS { points /= 2 } else { count /= 2 }
     }
-}
-
-fn heading(study: &Study) -> (String, Vec<String>) {
-    let families = Family::all(study);
-    let title = match (families.as_slice(), study.runs.as_slice()) {
-        ([family], _) if family.app().is_some() => family.app().unwrap_or_default(),
-        (_, [only]) => &only.run.name,
-        (_, runs) => common_stem(runs),
-    };
-    let mut models: Vec<&str> = study.runs.iter().map(|result| result.run.model.as_str()).collect();
-    models.sort_unstable();
-    models.dedup();
-    let mut facts = vec![counted(study.runs.len(), "run"), name(&models.join(", ")).into()];
-    match families.as_slice() {
-        [] => {}
-        [family] => facts.extend(family.scaling().map(|scaling| sentence(&capitalised(&scaling)).into())),
-        several => facts.push(counted(several.len(), "application")),
-    }
-    facts.extend(study.scope.iter().map(|scope| format!("Scope: {}", sentence(scope))));
-    facts.retain(|fact| !fact.is_empty());
-    (if title.is_empty() { "Performance analysis".into() } else { name(title).into() }, facts)
-}
-
-/// `stencil` for `stencil_16` and `stencil_128`.
-fn common_stem(runs: &[RunResult]) -> &str {
-    let Some(first) = runs.first() else { return "" };
-    let first = &first.run.name;
-    let word_ends = first.rmatch_indices(['_', '-', '.', ' ']).map(|(end, _)| end);
-    let shared = |&end: &usize| runs.iter().all(|result| result.run.name.starts_with(&first[..end]));
-    [first.len()].into_iter().chain(word_ends).find(shared).map_or("", |end| &first[..end])
 }

@@ -6,7 +6,8 @@ use poplake_results::Definition;
 use super::advice::{Advice, advice};
 use super::panel::{Owner, Panel, render};
 use super::topics::{Topic, topic};
-use crate::outline::{Outline, group_title};
+use crate::naming::group_title;
+use crate::outline::Outline;
 
 #[derive(Template)]
 #[template(path = "glossary.html")]

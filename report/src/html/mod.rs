@@ -9,6 +9,7 @@ mod chart;
 mod fit;
 mod glossary;
 mod grid;
+mod heading;
 pub mod page;
 pub mod panel;
 mod sheets;
@@ -30,12 +31,7 @@ pub fn html_with_history(study: &Study, histories: &[History], thresholds: Thres
     fit::report(study, &with_trend(histories), thresholds)
 }
 
-/// `report.html`, `metrics.csv` and a CSV file for every table. The CSV files leave nothing out.
-pub fn files(study: &Study, thresholds: Thresholds) -> Vec<File> {
-    files_with_history(study, &[], thresholds)
-}
-
-/// As [`files`], with the History view and its CSV files.
+/// `report.html`, `metrics.csv` and a CSV file for every table, histories included. The CSV files leave nothing out.
 pub fn files_with_history(study: &Study, histories: &[History], thresholds: Thresholds) -> Vec<File> {
     let mut files = vec![
         File::new("report.html", html_with_history(study, histories, thresholds)),

@@ -28,6 +28,13 @@ pub struct RunChoice {
     pub is_default: bool,
 }
 
+impl RunChoice {
+    /// Its bytes in the page if every character is escaped, with room for the markup around it.
+    pub fn size(&self) -> usize {
+        (self.id.len() + self.label.len()) * "&#34;".len() + 40
+    }
+}
+
 pub struct View {
     pub id: String,
     pub section: &'static str,

@@ -8,7 +8,7 @@ use super::card::Card;
 use super::table::{Cell, Table};
 use super::views;
 use crate::File;
-use crate::outline::{Family, Outline};
+use crate::outline::{Family, Outline, distinct};
 use crate::spreadsheet::{Field, Sheet};
 
 /// Leading columns, as (heading, text).
@@ -50,12 +50,7 @@ impl<'a> Tables<'a> {
 
 /// The parts under the union of their columns.
 fn merged(parts: &[(Keys, Table)]) -> String {
-    let mut header: Vec<&str> = Vec::new();
-    for column in parts.iter().flat_map(|(_, table)| &table.columns) {
-        if !header.contains(&column.key.as_ref()) {
-            header.push(&column.key);
-        }
-    }
+    let header = distinct(parts.iter().flat_map(|(_, table)| &table.columns).map(|column| &*column.key));
     let key_names = parts.iter().take(1).flat_map(|(keys, _)| keys.iter().map(|(name, _)| *name));
     let mut sheet = Sheet::new(key_names.chain(header.iter().copied()));
     for (keys, table) in parts {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use askama::Template;
 use poplake_results::{Definition, Unit};
 
-use crate::number::{exact, format_optional};
+use crate::number::{exact, format_optional, format_value, signed_percent};
 use crate::spreadsheet::Field;
 use crate::{Grade, Thresholds};
 
@@ -81,6 +81,15 @@ pub enum Cell<'a> {
 }
 
 impl Cell<'_> {
+    /// For a column whose rows differ in their unit.
+    pub fn in_unit(value: f64, unit: Unit) -> Self {
+        Cell::Worded(value, format_value(value, unit))
+    }
+
+    pub fn relative_change(fraction: f64) -> Self {
+        Cell::Worded(fraction, signed_percent(fraction))
+    }
+
     pub fn field(&self) -> Field<'_> {
         match self {
             Cell::Empty => Field::Text(""),

@@ -1,7 +1,8 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::{Format, badge, histories, site, verdicts};
+use crate::history::badge;
+use crate::{Format, histories, site, verdicts};
 
 fn verdict(app: &str, status: Status, summary: &str) -> Verdict {
     let (key, metric) = (history(app, 1).key, "runtime_ns".into());
@@ -53,6 +54,12 @@ fn regressions_come_first_in_text_and_markdown() {
     let markdown = verdicts(&mixed_verdicts(), Format::Markdown);
     assert!(markdown.contains("**b, MPI 4**: &lt;slow&gt; &amp;"), "{markdown}");
     assert!(markdown.contains("|\n| regression | b, MPI 4 | runtime\\_ns | 1.20 s | n/a | +20.0 % |"), "{markdown}");
+}
+
+#[test]
+fn counters_are_counts_in_a_pull_request_comment() {
+    let counted = Verdict { metric: "useful_instructions".into(), ..verdict("a", Status::Pass, "fine") };
+    assert!(verdicts(&[counted], Format::Markdown).contains("| 1,200,000,000 |"));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use super::*;
-use crate::{Thresholds, files, files_with_history, html, html_with_history};
+use crate::{Thresholds, files_with_history, html, html_with_history};
 
 const LIMIT: usize = 3_000_000;
 
@@ -48,6 +48,16 @@ fn finding(view: &str, text: &str) -> Finding {
 fn views_that_do_not_apply_are_absent() {
     assert_eq!(views(&page(&study(vec![run("a", 4)]))), ["summary", "overview", "model", "glossary"]);
     assert!(views(&page(&Study::default())).is_empty());
+}
+
+#[test]
+fn the_title_is_the_whole_words_that_all_names_begin_with() {
+    let cases =
+        [("heat_1", "heat_16", "heat"), ("heat", "heat-2", "heat"), ("lu_4", "lulesh_8", "Performance analysis")];
+    for (first, second, title) in cases {
+        let page = page(&study(vec![run(first, 1), run(second, 2)]));
+        assert!(page.contains(&format!("<h1>{title}</h1>")), "{first} and {second}");
+    }
 }
 
 #[test]
@@ -140,7 +150,7 @@ fn streams_that_share_a_name_stay_apart() {
     let usage =
         entries.map(|(name, activity, time_ns)| Usage { threads: name.into(), activity: activity.into(), time_ns });
     let detail = Some(Detail { usage: usage.into(), ..Detail::default() });
-    let files = files(&study(vec![RunResult { detail, ..run("a", 4) }]), Thresholds::default());
+    let files = files_with_history(&study(vec![RunResult { detail, ..run("a", 4) }]), &[], Thresholds::default());
     let expected =
         "run,run_id,threads,useful_ns,mpi_ns,idle_ns\na,r4,S7,2,,1\na,r4,S7,,,3\na,r4,host,,4,\na,r4,S7,5,,\n";
     assert_eq!(text_of(&files, "usage.csv"), expected);
@@ -160,7 +170,7 @@ fn detail_gives_way_to_the_size_limit_and_the_largest_run_keeps_it() {
 #[test]
 fn runs_give_way_to_the_size_limit_but_stay_in_the_csv() {
     let wordy = |ranks| RunResult { findings: vec![finding("model", &"&".repeat(900)); 3], ..run("a", ranks) };
-    let files = files(&study((1..=500).map(wordy).collect()), Thresholds::default());
+    let files = files_with_history(&study((1..=500).map(wordy).collect()), &[], Thresholds::default());
     let page = text_of(&files, "report.html");
     assert!(page.len() < LIMIT, "{}", page.len());
     assert!(page.contains(" of 500 runs."));

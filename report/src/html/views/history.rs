@@ -2,12 +2,12 @@
 
 use poplake_results::{ChangePoint, Definition, History, Trend, Unit};
 
-use crate::history::{at, naming, short_commit, short_time};
+use crate::history::at;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Mark, TrendLine};
 use crate::html::name;
 use crate::html::table::{Cell, Column, Table, row};
-use crate::number::{format_value, signed_percent};
+use crate::naming::{naming, short_commit, short_time};
 
 const NEWEST_ROWS: usize = 10;
 const MOST_LABEL_CHANGES: usize = 6;
@@ -63,9 +63,9 @@ pub fn events<'a>(history: &'a History, definitions: &'a [Definition]) -> Table<
     let mut events: Vec<(usize, Vec<Cell>)> = Vec::new();
     for trend in &history.trends {
         let (label, unit) = naming(definitions, &trend.metric);
-        let value = |value: f64| Cell::Worded(value, format_value(value, unit));
+        let value = |value: f64| Cell::in_unit(value, unit);
         events.extend(trend.changes.iter().map(|step| {
-            let change = Cell::Worded(step.change, signed_percent(step.change));
+            let change = Cell::relative_change(step.change);
             (step.point, row!["change point", label, value(step.before), value(step.after), change])
         }));
     }

@@ -2,12 +2,12 @@
 
 use poplake_results::{Detail, IoFile, IoOperation, IoPattern, IoSizeBin, Unit};
 
-use super::distinct;
-use super::profiles::doublings;
+use super::doublings;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve};
 use crate::html::table::{Cell, Column, Table, row};
 use crate::number::binary_size;
+use crate::outline::distinct;
 
 pub fn cards(detail: &Detail) -> Vec<Card<'_>> {
     vec![

@@ -5,10 +5,12 @@ pub mod history;
 mod io;
 mod metrics;
 mod profiles;
+mod runs;
 mod scaling;
 pub mod summary;
 mod threads;
 mod time;
+mod usage;
 
 use poplake_results::{Definition, Measure, RunResult};
 
@@ -18,7 +20,8 @@ use crate::outline::Family;
 
 /// The cards that compare the runs of a series.
 pub fn series_cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> Vec<Card<'a>> {
-    let mut cards = metrics::cards(definitions, family);
+    let mut cards = runs::cards(definitions, family);
+    cards.extend(metrics::cards(definitions, family));
     cards.extend(scaling::cards(definitions, family));
     cards
 }
@@ -27,21 +30,11 @@ pub fn series_cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> V
 pub fn detail_cards<'a>(definitions: &'a [Definition], result: &'a RunResult) -> Vec<Card<'a>> {
     let Some(detail) = &result.detail else { return Vec::new() };
     let mut cards = time::cards(definitions, &result.run, detail);
-    cards.extend(profiles::cards(definitions, &result.run, detail));
+    cards.extend(usage::cards(&result.run, detail));
+    cards.extend(profiles::cards(definitions, detail));
     cards.extend(communication::cards(&result.run, detail));
     cards.extend(io::cards(detail));
     cards
-}
-
-/// Each item once, in the order of first appearance.
-fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = Vec::new();
-    for item in items {
-        if !seen.contains(&item) {
-            seen.push(item);
-        }
-    }
-    seen
 }
 
 fn find<'a>(measures: &'a [Measure], definition: &Definition) -> Option<&'a Measure> {
@@ -52,4 +45,15 @@ fn metric_cells<'a>(measures: &[Measure], definitions: &[&Definition]) -> Vec<Ce
     let cell =
         |definition: &&Definition| find(measures, definition).map_or(Cell::Empty, |found| Cell::Number(found.value));
     definitions.iter().map(cell).collect()
+}
+
+/// Every power of two from the least to the largest of `starts`, so that a histogram shows its gaps.
+fn doublings(starts: impl Iterator<Item = i64>) -> Vec<i64> {
+    let mut starts: Vec<i64> = starts.collect();
+    let (least, largest) = (starts.iter().copied().filter(|&start| start > 0).min(), starts.iter().copied().max());
+    starts
+        .extend(std::iter::successors(least, |start| start.checked_mul(2)).take_while(|&start| Some(start) < largest));
+    starts.sort_unstable();
+    starts.dedup();
+    starts
 }

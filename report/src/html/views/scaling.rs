@@ -8,7 +8,8 @@ use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve};
 use crate::html::table::{Cell, Column, Table, row};
 use crate::html::{name, sentence};
-use crate::outline::{Family, group_title};
+use crate::naming::group_title;
+use crate::outline::Family;
 use crate::text::capitalised;
 
 const X_TITLE: &str = "Processes";

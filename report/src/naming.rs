@@ -1,0 +1,59 @@
+//! What metrics, their groups, times and commits are called in every output.
+
+use poplake_results::{Definition, HistoryPoint, Unit};
+
+/// A metric's label and unit, also where its definition is gone.
+pub fn naming<'a>(definitions: &'a [Definition], metric: &'a str) -> (&'a str, Unit) {
+    match definitions.iter().find(|definition| definition.name == metric) {
+        Some(definition) => (&definition.label, definition.unit),
+        None => (metric, unit_of(metric)),
+    }
+}
+
+/// A verdict names its metric but not the unit, which the name's ending gives away.
+pub fn unit_of(metric: &str) -> Unit {
+    let endings = [
+        ("_ns", Unit::Ns),
+        ("_efficiency", Unit::Efficiency),
+        ("_scalability", Unit::Efficiency),
+        ("load_balance", Unit::Efficiency),
+        ("_share", Unit::Share),
+        ("_bytes", Unit::Bytes),
+        ("_bandwidth", Unit::BytesPerSecond),
+        ("_instructions", Unit::Count),
+        ("_cycles", Unit::Count),
+        ("_ghz", Unit::Ghz),
+    ];
+    endings.iter().find(|(ending, _)| metric.ends_with(ending)).map_or(Unit::Ratio, |&(_, unit)| unit)
+}
+
+pub fn group_title(group: &str) -> &str {
+    match group {
+        "overview" => "General figures",
+        "raw" => "Raw quantities",
+        "application" => "Application efficiency",
+        "hybrid" => "Efficiency by runtime",
+        "nodes" => "Load balance by node",
+        "openmp" => "OpenMP efficiency",
+        "host" => "Host efficiency",
+        "device" => "Device efficiency",
+        "gpu_counters" => "GPU hardware counters",
+        "io" => "I/O efficiency",
+        "custom" => "Custom metrics",
+        other => other,
+    }
+}
+
+/// An RFC 3339 time to the minute. An offset other than UTC's is kept.
+pub fn short_time(time: &str) -> String {
+    match time.get(..16) {
+        Some(minute) if time.ends_with('Z') || time.ends_with("+00:00") => minute.replace('T', " "),
+        _ => time.into(),
+    }
+}
+
+/// Hashes are abbreviated; tags and other names are not.
+pub fn short_commit(point: &HistoryPoint) -> &str {
+    let commit = point.commit.as_deref().unwrap_or_default();
+    if commit.len() > 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..10] } else { commit }
+}
