@@ -1,10 +1,19 @@
 // What a reader can do with a report.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { analyze, card, exported, openView, recorded, withPage } from "./support/browser.js";
+import { analyze, card, exported, openView, recorded, viewsOf, withPage } from "./support/browser.js";
+
+/** @import { Locator, Page } from "playwright-core" */
 
 const { file, metrics } = analyze(recorded("stencil_strong"));
+
+/** @param {string} metric */
 const valuesOf = (metric) => metrics.filter((row) => row.metric === metric).map((row) => row.value);
+
+/**
+ * @param {Page} page
+ * @param {string} metric
+ */
 const cellsOf = (page, metric, scope = ".pane") => page.locator(`${scope} tr:has(> [data-metric="${metric}"]) td`);
 
 test("findings are ranked by time lost, and lead to their evidence", () =>
@@ -49,7 +58,7 @@ test("thresholds recolour at once, are remembered and can be reset", () =>
   withPage(file, async (page) => {
     const grades = () =>
       cellsOf(page, "parallel_efficiency").evaluateAll((cells) => cells.map((cell) => cell.className));
-    const expected = (critical, attention) =>
+    const expected = (/** @type {number} */ critical, /** @type {number} */ attention) =>
       valuesOf("parallel_efficiency").map((value) =>
         value < critical ? "critical" : value < attention ? "attention" : "good",
       );
@@ -100,7 +109,7 @@ test("two views, or two runs, stand side by side", () =>
     await left.locator(".view-choice").selectOption("usage");
     await right.locator(".view-choice").selectOption("usage");
     await right.locator(".run-choice select").selectOption({ index: 1 });
-    const threads = (pane) => pane.locator("[data-file=usage] tbody tr").count();
+    const threads = (/** @type {Locator} */ pane) => pane.locator("[data-file=usage] tbody tr").count();
     assert.deepEqual([await threads(left), await threads(right)], [8, 2]);
     const [a, b] = [await left.boundingBox(), await right.boundingBox()];
     assert.ok(a.y === b.y && a.x + a.width <= b.x);
@@ -136,6 +145,18 @@ test("tables and plots export as CSV, SVG and PNG", () =>
     }
   }));
 
+test("a value that is not known is exported as an empty cell", () =>
+  withPage(file, async (page) => {
+    await openView(page, "calls");
+    await card(page, "MPI calls")
+      .locator("tbody tr:first-child td:last-child")
+      .evaluate((cell) => {
+        delete cell.dataset.value;
+        Object.assign(cell, { className: "unknown", textContent: "n/a" });
+      });
+    assert.match(String(await exported(page, "MPI calls", "CSV")).split("\n")[1], /\d,$/);
+  }));
+
 test("printing lays out every view with its plots", () =>
   withPage(file, async (page) => {
     await page.emulateMedia({ media: "print" });
@@ -161,7 +182,7 @@ test("no view is wider than a narrow window", () =>
   withPage(
     file,
     async (page) => {
-      for (const view of await page.$$eval("nav a", (links) => links.map((link) => link.hash.slice(1)))) {
+      for (const view of await viewsOf(page)) {
         await openView(page, view);
         assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), view);
       }

@@ -3,35 +3,49 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { analyze, card, exported, openView, recorded, withPage } from "./support/browser.js";
+import { analyze, card, exported, openView, recorded, viewsOf, withPage } from "./support/browser.js";
 import { gpuTrace, regionTrace } from "./support/traces.js";
 
+/** @import { Page } from "playwright-core" */
+/** @import { Report } from "./support/browser.js" */
+
+/** @type {Record<string, number>} */
 const SCALES = { "": 1, "%": 0.01, GHz: 1, ns: 1, µs: 1e3, ms: 1e6, s: 1e9, B: 1, kB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12 };
 
-/** The text is the value, rounded to the digits that it has. */
+/**
+ * The text is the value, rounded to the digits that it has.
+ * @param {string} text
+ * @param {number | null} value
+ * @param {string} what
+ */
 function assertShows(text, value, what) {
   if (value === null) return assert.equal(text, "n/a", what);
   const [, digits, decimals = "", exponent = "0", unit = ""] = text.match(
     /^(-?[\d,]+(?:\.(\d+))?)(?:e(-?\d+))?(?: (\S+?)(?:\/s)?)?$/,
   );
-  const scale = SCALES[unit] * 10 ** exponent;
+  const scale = SCALES[unit] * 10 ** Number(exponent);
   const error = Math.abs(Number(digits.replaceAll(",", "")) - value / scale);
   assert.ok(error <= 0.5001 * 10 ** -decimals.length, `${what}: ${text} for ${value}`);
 }
 
+/** @param {Page} page */
 function shownMetrics(page) {
-  return page.$$eval(".pane .metrics td:not(.absent), .pane .tiles dd", (cells) =>
+  return page.$$eval(".pane .metrics td:not(.absent), .pane .tiles dd", (/** @type {HTMLTableCellElement[]} */ cells) =>
     cells.map((cell) => ({
-      metric: cell.dataset.metric ?? cell.parentElement.cells[0].dataset.metric,
+      metric: cell.dataset.metric ?? cell.closest("tr").cells[0].dataset.metric,
       run:
         cell.closest("table")?.rows[0].cells[cell.cellIndex].dataset.run ??
-        document.querySelector(".run-choice select").value,
+        /** @type {HTMLSelectElement} */ (document.querySelector(".run-choice select")).value,
       text: cell.firstChild.textContent,
       value: cell.dataset.value ? Number(cell.dataset.value) : null,
     })),
   );
 }
 
+/**
+ * @param {Page} page
+ * @param {string} view
+ */
 async function assertDrawn(page, view) {
   assert.ok((await page.locator(".pane .card:visible, .pane .notice").count()) > 0, `${view} is empty`);
   const drawings = await page.$$eval(".pane .plot", (plots) =>
@@ -43,11 +57,16 @@ async function assertDrawn(page, view) {
   assert.doesNotMatch(await page.innerText(".pane"), /NaN|undefined|Infinity/, view);
 }
 
-/** Clicks through all views, runs and plot options. Every metric must be shown, and rightly. */
+/**
+ * Clicks through all views, runs and plot options. Every metric must be shown, and rightly.
+ * @param {Page} page
+ * @param {Report} report
+ * @param {{has: string[], lacks: string[]}} views
+ */
 async function tour(page, { metrics, out }, { has, lacks }) {
   const expected = new Map(metrics.map((row) => [`${row.run_id} ${row.metric}`, row.value]));
   const seen = new Set();
-  const views = await page.$$eval("nav a", (links) => links.map((link) => link.hash.slice(1)));
+  const views = await viewsOf(page);
   assert.deepEqual(
     has.filter((view) => !views.includes(view)),
     [],
@@ -86,6 +105,10 @@ async function tour(page, { metrics, out }, { has, lacks }) {
   }
 }
 
+/**
+ * @param {Page} page
+ * @param {string} metric
+ */
 function metricText(page, metric) {
   return page
     .locator(`.pane tr:has(> [data-metric="${metric}"]) td`)
@@ -167,8 +190,8 @@ test("a region named like markup, in a run named like a formula", async () => {
     await page.getByRole("button", { name: "By call" }).click();
     const legend = await card(page, "Threads over time")
       .locator(".legend")
-      .evaluateAll((items) => items.map((item) => [item.textContent, getComputedStyle(item.firstChild).fill]));
-    const colours = new Map(legend);
+      .evaluateAll((items) => items.map((item) => [item.textContent, getComputedStyle(item.firstElementChild).fill]));
+    const colours = new Map(legend.map(([name, colour]) => [name, colour]));
     assert.ok(colours.has(region) && colours.has("MPI_Barrier"), String(legend));
     assert.notEqual(colours.get(region), colours.get("MPI_Barrier"));
     assert.ok(String(await exported(page, "Threads over time", "SVG")).includes("&lt;/script&gt;&lt;img src=x&gt;"));

@@ -16,6 +16,7 @@ test("a trace goes from upload to report and query", async (t) => {
 
   const context = await newContext({ httpCredentials: { username: "anyone", password: "sesame" } });
   const page = await context.newPage();
+  /** @type {string[]} */
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.stack));
   await page.goto(address);

@@ -8,6 +8,10 @@ import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
+/** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
+/** @typedef {{run: string, run_id: string, metric: string, value: number | null}} MetricRow */
+/** @typedef {{out: string, file: string, metrics: MetricRow[]}} Report */
+
 const CHROMIUM_FLAGS = [
   "--disable-gpu",
   "--disable-quic",
@@ -17,6 +21,7 @@ const CHROMIUM_FLAGS = [
 ];
 
 const scratch = mkdtempSync(join(tmpdir(), "poplake-browser-"));
+/** @type {Promise<Browser> | undefined} */
 let launched;
 
 after(async () => {
@@ -36,16 +41,22 @@ export function newFolder() {
   return mkdtempSync(join(scratch, "case-"));
 }
 
+/** @param {string} name */
 export function recorded(name) {
   return fileURLToPath(new URL(`../../traces/recorded/${name}`, import.meta.url));
 }
 
-export function poplake(...args) {
+/** @param {...string} args */
+function poplake(...args) {
   assert.ok(process.env.POPLAKE, "set POPLAKE to the path of the binary");
   return execFileSync(resolve(process.env.POPLAKE), args, { encoding: "utf8", stdio: "pipe" });
 }
 
-/** Analyses traces into a new lake. Returns the report's folder and file, and the rows of `metrics`. */
+/**
+ * Analyses traces into a new lake. Returns the report's folder and file, and the rows of `metrics`.
+ * @param {...string} inputs
+ * @returns {Report}
+ */
 export function analyze(...inputs) {
   const folder = newFolder();
   const [lake, out] = [join(folder, "lake"), join(folder, "report")];
@@ -57,15 +68,22 @@ export function analyze(...inputs) {
   };
 }
 
+/** @param {BrowserContextOptions} options */
 export async function newContext(options) {
   launched ??= chromium.launch({ executablePath: findChromium(), args: CHROMIUM_FLAGS });
   return (await launched).newContext({ viewport: { width: 1360, height: 900 }, ...options });
 }
 
-/** Hands `use` a page, then fails if the page logged anything, threw, or asked for anything but itself. */
+/**
+ * Hands `use` a page, then fails if the page logged anything, threw, or asked for anything but itself.
+ * @param {string} file
+ * @param {(page: Page) => Promise<unknown>} use
+ * @param {BrowserContextOptions} [options]
+ */
 export async function withPage(file, use, options = {}) {
   const context = await newContext({ offline: true, ...options });
   const page = await context.newPage();
+  /** @type {string[]} */
   const problems = [];
   page.on("console", (message) => problems.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => problems.push(`error: ${error.stack}`));
@@ -82,16 +100,34 @@ export async function withPage(file, use, options = {}) {
   }
 }
 
+/** @param {Page} page */
+export function viewsOf(page) {
+  return page.$$eval("nav a", (links) => links.map((link) => link.getAttribute("href").slice(1)));
+}
+
+/**
+ * @param {Page} page
+ * @param {string} view
+ */
 export async function openView(page, view) {
   await page.click(`nav a[href="#${view}"]`);
   await page.waitForSelector(`.pane[data-view="${view}"]`);
 }
 
+/**
+ * @param {Page} page
+ * @param {string} title
+ */
 export function card(page, title) {
   return page.locator(".pane .card", { has: page.getByRole("heading", { name: title, exact: true }) });
 }
 
-/** Presses a card's export button, and returns the saved bytes. */
+/**
+ * Presses a card's export button, and returns the saved bytes.
+ * @param {Page} page
+ * @param {string} title
+ * @param {"CSV" | "SVG" | "PNG"} format
+ */
 export async function exported(page, title, format) {
   const [download] = await Promise.all([
     page.waitForEvent("download"),

@@ -1,16 +1,25 @@
-// Small traces with round times, written by hand.
+// Small made-up traces with round times.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newFolder } from "./browser.js";
 
 const MS = 1_000_000;
 
+/**
+ * @param {string} name
+ * @param {Record<string, string[]>} files their lines, by extension
+ */
 function write(name, files) {
   const stem = join(newFolder(), name);
   for (const [ending, lines] of Object.entries(files)) writeFileSync(`${stem}.${ending}`, `${lines.join("\n")}\n`);
   return `${stem}.prv`;
 }
 
+/**
+ * @param {number} type
+ * @param {string} label
+ * @param {Record<number, string>} values
+ */
 function eventType(type, label, values) {
   return [
     "EVENT_TYPE",
@@ -22,19 +31,33 @@ function eventType(type, label, values) {
   ];
 }
 
-/** The events that enter and leave `value` of `type`, with times in ms. */
+/**
+ * The events that enter and leave `value` of `type`, with times in ms.
+ * @param {number} task
+ * @param {number} thread
+ * @param {number} from
+ * @param {number} to
+ * @param {number} type
+ * @param {number} value
+ */
 function span(task, thread, from, to, type, value) {
-  const event = (time, now) => `2:0:1:${task}:${thread}:${time * MS}:${type}:${now}`;
+  const event = (/** @type {number} */ time, /** @type {number} */ now) =>
+    `2:0:1:${task}:${thread}:${time * MS}:${type}:${now}`;
   return [event(from, value), event(to, 0)];
 }
 
+/** @param {string[]} records */
 function byTime(records) {
-  return records.sort((a, b) => a.split(":")[5] - b.split(":")[5]);
+  return records.sort((a, b) => Number(a.split(":")[5]) - Number(b.split(":")[5]));
 }
 
-/** Two ranks compute in one region for 80 and 40 ms, then meet in a barrier that ends at 100 ms. */
+/**
+ * Two ranks compute in one region for 80 and 40 ms, then meet in a barrier that ends at 100 ms.
+ * @param {string} name
+ * @param {string} region
+ */
 export function regionTrace(name, region) {
-  const rank = (task, busy) => [
+  const rank = (/** @type {number} */ task, /** @type {number} */ busy) => [
     `1:0:1:${task}:1:0:${busy * MS}:1`,
     ...span(task, 1, 0, busy, 60000019, 1),
     `1:0:1:${task}:1:${busy * MS}:${100 * MS}:5`,
@@ -56,7 +79,7 @@ export function regionTrace(name, region) {
 
 /** As nsys2prv writes them: over 100 ms, two ranks' GPUs copy for 10 ms, then run a kernel for 60 and 30 ms. */
 export function gpuTrace() {
-  const rank = (task, end) => [
+  const rank = (/** @type {number} */ task, /** @type {number} */ end) => [
     ...span(task, 1, 10, 20, 63000000, 1),
     ...span(task, 2, 10, 20, 63000001, 5),
     ...span(task, 2, 20, end, 63000006, 1),
