@@ -15,6 +15,7 @@ mod sql;
 
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
@@ -27,6 +28,8 @@ use crate::failure::{Failure, Result};
 const STACK_BYTES: usize = 16 << 20;
 /// Every stack counts against a worker's memory cap.
 const BLOCKING_THREADS_OF_WORKER: usize = 4;
+/// A query's tasks remove their spill files as they are dropped.
+const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
     let cli = Cli::parse_from(compat::arguments());
@@ -37,14 +40,14 @@ fn main() -> ExitCode {
     let runtime = builder.enable_all().thread_stack_size(STACK_BYTES).build();
     let outcome = runtime.map_err(|cause| Failure::unusable(format!("cannot start: {cause}"))).and_then(|runtime| {
         let outcome = runtime.block_on(run(cli));
-        runtime.shutdown_background();
+        runtime.shutdown_timeout(TIME_TO_CLEAN_UP);
         outcome
     });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
-/// Runs the command until it ends or is interrupted. Dropping it removes its scratch files; an ingest is left to
-/// remove its own, unless a second signal comes.
+/// Runs the command until it ends or is interrupted. Dropping it removes its scratch files; what has staged files
+/// in a lake is left to commit or remove them, unless a second signal comes.
 async fn run(cli: Cli) -> Result<()> {
     let context = Context::new(cli.global);
     let handles_signals = cli.command.handles_signals();

@@ -2,7 +2,7 @@ use datafusion::error::DataFusionError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The request is at fault: its SQL, window, region or run name.
     #[error("{0}")]
@@ -18,13 +18,22 @@ impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Self {
         use DataFusionError::*;
         let root = error.find_root();
+        // Our own error has passed through a view, and is worded already.
+        if let External(cause) = root
+            && let Some(own) = cause.downcast_ref::<Self>()
+        {
+            return own.clone();
+        }
         let text = root.strip_backtrace();
         match root {
             ResourcesExhausted(_) => Self::Unusable(format!(
                 "the query needs more memory than it may use; raise --memory-limit, or select fewer runs or a shorter time ({})",
                 text.lines().next().unwrap_or_default()
             )),
-            ParquetError(_) | ObjectStore(_) | IoError(_) => unreadable(&text),
+            ParquetError(_) | ObjectStore(_) => unreadable(&text),
+            // The lake is read through its store, so the only plain files are those that a query spills to.
+            IoError(_) => cannot_spill(&text),
+            ArrowError(cause, _) if matches!(**cause, arrow::error::ArrowError::IoError(..)) => cannot_spill(&text),
             // A cluster passes errors on as text.
             ArrowError(..) | External(_) | Execution(_)
                 if text.contains("Parquet") || text.contains("Object Store") =>
@@ -32,10 +41,7 @@ impl From<DataFusionError> for Error {
                 unreadable(&text)
             }
             Internal(_) => Self::Internal(text),
-            External(cause) => match cause.downcast_ref::<Self>() {
-                Some(Self::Usage(message)) => Self::Usage(message.clone()),
-                _ => Self::Unusable(cause.to_string()),
-            },
+            External(cause) => Self::Unusable(cause.to_string()),
             Execution(_) if text.contains("Job ") => Self::Unusable(format!("the cluster failed: {text}")),
             _ => Self::Usage(text),
         }
@@ -45,6 +51,15 @@ impl From<DataFusionError> for Error {
 fn unreadable(cause: &str) -> Error {
     let cause = cause.lines().next().unwrap_or_default();
     Error::Unusable(format!("a file of the lake cannot be read ({cause}); `poplake verify` names the run"))
+}
+
+fn cannot_spill(cause: &str) -> Error {
+    let cause = cause.rsplit("error: ").next().unwrap_or(cause);
+    let folder = std::env::temp_dir();
+    Error::Unusable(format!(
+        "cannot keep the query's scratch files in {} ({cause}); name another folder in TMPDIR, or raise --memory-limit",
+        folder.display()
+    ))
 }
 
 impl From<Error> for DataFusionError {

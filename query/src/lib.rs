@@ -6,7 +6,6 @@
 pub mod compare;
 pub mod engine;
 mod error;
-mod findings;
 pub mod library;
 pub mod measure;
 pub mod program;

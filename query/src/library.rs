@@ -4,6 +4,7 @@
 //! `@metric name | label | group | parent | unit` with indented lines of meaning and `= formula`,
 //! `@needs X` (the view is empty for runs without X) and `@stored` (a roll-up computes it once).
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -70,6 +71,7 @@ impl Library {
         files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql")));
         files.sort();
         let mut library = Self::clone(&Self::builtin());
+        let mut metric_names: HashSet<_> = library.definitions().into_iter().map(|metric| metric.name).collect();
         for file in files {
             let text = poplake_model::input::read_text(&file).map_err(|error| Error::Unusable(error.to_string()))?;
             for mut view in parse(&file.display().to_string(), &text).map_err(Error::Usage)? {
@@ -81,7 +83,15 @@ impl Library {
                         view.file, view.name
                     )));
                 }
-                view.metrics.iter_mut().for_each(|metric| metric.group = "custom".to_owned());
+                for metric in &mut view.metrics {
+                    if !metric_names.insert(metric.name.clone()) {
+                        return Err(Error::Usage(format!(
+                            "{}: there is already a metric named {}",
+                            view.file, metric.name
+                        )));
+                    }
+                    metric.group = "custom".to_owned();
+                }
                 library.views.push(View { is_custom: true, is_stored: false, needs: None, ..view });
             }
         }

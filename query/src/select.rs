@@ -10,6 +10,8 @@ use poplake_results::RunSummary;
 
 use crate::{Error, Result};
 
+pub(crate) const PARTIAL: &str = "partial: the input was cut off";
+
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
     /// Names or ids.
@@ -103,7 +105,7 @@ pub fn one<'a>(runs: &'a [Entry], wanted: &str) -> Result<&'a Entry> {
     }
 }
 
-fn answers_to(entry: &Entry, wanted: &str) -> bool {
+pub fn answers_to(entry: &Entry, wanted: &str) -> bool {
     entry.manifest.run_id == wanted || entry.manifest.name == wanted
 }
 
@@ -183,4 +185,10 @@ pub fn timestamp(time: DateTime<Utc>) -> String {
 /// A stored metric's value.
 pub fn value(entry: &Entry, metric: &str) -> Option<f64> {
     *entry.manifest.results.metrics.get(metric)?
+}
+
+/// Why a stored metric is missing or in doubt.
+pub fn note<'a>(entry: &'a Entry, metric: &str) -> Option<&'a str> {
+    let stored = entry.manifest.results.notes.get(metric).map(String::as_str);
+    stored.or(entry.manifest.facts.partial.then_some(PARTIAL))
 }

@@ -4,6 +4,7 @@
 -- @column app: Its app label; NULL if it has none.
 -- @column ranks: Its tasks.
 -- @column threads: The host threads of its largest task.
+-- @column partial: Its input was cut off.
 -- @column runtime_ns: The runtime, in ns; NULL if it is unknown.
 -- @column parallel_efficiency: Mean useful time / runtime; NULL without useful time.
 -- @column load_balance: Mean / largest useful time; NULL without useful time.
@@ -15,7 +16,7 @@
 -- @column ipc: Useful instructions per cycle; NULL without counters.
 -- @column frequency_ghz: The clock rate in useful time, in GHz; NULL without counters.
 CREATE VIEW efficiency_table AS
-SELECT r.run_id, name, app, ranks, threads,
+SELECT r.run_id, name, app, ranks, threads, partial,
     max(CASE WHEN metric = 'runtime_ns' THEN value END) AS runtime_ns,
     max(CASE WHEN metric = 'parallel_efficiency' THEN value END) AS parallel_efficiency,
     max(CASE WHEN metric = 'load_balance' THEN value END) AS load_balance,
@@ -27,7 +28,7 @@ SELECT r.run_id, name, app, ranks, threads,
     max(CASE WHEN metric = 'ipc' THEN value END) AS ipc,
     max(CASE WHEN metric = 'frequency_ghz' THEN value END) AS frequency_ghz
 FROM runs r LEFT JOIN run_metrics m ON m.run_id = r.run_id
-GROUP BY r.run_id, name, app, ranks, threads;
+GROUP BY r.run_id, name, app, ranks, threads, partial;
 
 -- A run against the reference run of its app, with ratios in columns. series_metrics says why one is NULL.
 -- @column run_id: The run.
@@ -35,6 +36,7 @@ GROUP BY r.run_id, name, app, ranks, threads;
 -- @column app: Its app label; NULL if it has none.
 -- @column ranks: Its tasks.
 -- @column threads: The host threads of its largest task.
+-- @column partial: Its input was cut off.
 -- @column scaling: strong or weak; NULL if the runs cannot be scaled against each other.
 -- @column speedup: The reference's runtime / its own, times the growth in resources if scaling is weak; NULL for a lone run.
 -- @column scaling_efficiency: Speedup / the growth in resources; NULL if scaling is.
@@ -44,7 +46,7 @@ GROUP BY r.run_id, name, app, ranks, threads;
 -- @column instruction_scalability: The reference's instructions / its own, for equal work; also NULL without counters.
 -- @column frequency_scalability: Its clock rate / the reference's; also NULL without counters.
 CREATE VIEW scaling_table AS
-SELECT r.run_id, name, app, ranks, threads, max(scaling) AS scaling,
+SELECT r.run_id, name, app, ranks, threads, partial, max(scaling) AS scaling,
     max(CASE WHEN metric = 'speedup' THEN value END) AS speedup,
     max(CASE WHEN metric = 'scaling_efficiency' THEN value END) AS scaling_efficiency,
     max(CASE WHEN metric = 'global_efficiency' THEN value END) AS global_efficiency,
@@ -53,7 +55,7 @@ SELECT r.run_id, name, app, ranks, threads, max(scaling) AS scaling,
     max(CASE WHEN metric = 'instruction_scalability' THEN value END) AS instruction_scalability,
     max(CASE WHEN metric = 'frequency_scalability' THEN value END) AS frequency_scalability
 FROM runs r LEFT JOIN series_metrics m ON m.run_id = r.run_id
-GROUP BY r.run_id, name, app, ranks, threads;
+GROUP BY r.run_id, name, app, ranks, threads, partial;
 
 -- A user region of a run with its main efficiencies, as fractions, in columns. region_metrics says why one is NULL.
 -- @column run_id: The run.

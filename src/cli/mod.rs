@@ -1,10 +1,20 @@
 //! The commands and their flags: the one source of the help, the manual page and the completions.
+//!
+//! Flags that several commands take are defined once, in the modules below, so that they mean the same everywhere.
 
-mod shared;
+mod ingest;
+mod part;
+mod places;
+mod select;
+mod series;
 pub mod units;
 
 use clap::{Parser, Subcommand};
-pub use shared::*;
+pub use ingest::IngestFlags;
+pub use part::{Part, WindowFlags};
+pub use places::{Global, ReportFlags, TableFormat};
+pub use select::{Select, Target};
+pub use series::{Ideal, Scaling, SeriesFlags};
 
 use crate::commands::{history, parts, reference, replay, runs, study, upkeep};
 use crate::{compat, export, serve, sql};

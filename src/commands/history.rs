@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use chrono::TimeDelta;
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use poplake_query::compare::check::{CheckOptions, check};
 use poplake_query::compare::history::{FOLLOWED, histories};
@@ -15,7 +16,7 @@ use poplake_results::Status;
 use crate::cli::{Select, units};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
-use crate::output::{print, publish, say, warn};
+use crate::output::{print, publish, say, warn_if_partial};
 
 #[derive(ValueEnum, Clone, Copy, Default)]
 enum Listing {
@@ -77,7 +78,7 @@ pub struct History {
     #[arg(long, value_enum, default_value_t, help = "How to print them")]
     format: Listing,
     /// Writes a static site with an index, trends and status badges, and prints nothing
-    #[arg(long, value_name = "DIR|URL")]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new(), value_name = "DIR|URL")]
     out: Option<String>,
     #[command(flatten)]
     judging: Judging,
@@ -171,9 +172,7 @@ impl Diff {
     pub async fn run(self, context: &Context) -> Result<()> {
         let (engine, catalog) = context.open().await?;
         let runs = [select::one(&catalog, &self.before)?, select::one(&catalog, &self.after)?];
-        runs.iter()
-            .filter(|entry| entry.manifest.facts.partial)
-            .for_each(|entry| warn(format!("{} is partial: its input was cut off", entry.manifest.name)));
+        runs.into_iter().for_each(warn_if_partial);
         print(poplake_report::diff(
             &poplake_query::compare::diff::diff(&engine, runs[0], runs[1]).await?,
             self.format.into(),

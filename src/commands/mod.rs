@@ -6,6 +6,7 @@ pub mod reference;
 pub mod replay;
 pub mod runs;
 pub mod study;
+mod target;
 pub mod upkeep;
 
 use poplake_lake::Edit;

@@ -3,15 +3,14 @@
 use clap::Args;
 use poplake_lake::Entry;
 use poplake_query::measure::{Depth, Measured, Scope, Windows, load_detail, measure};
-use poplake_report::{duration, format_value};
-use poplake_results::{Measure, RegionResult, Unit, Window};
+use poplake_results::{Measure, RegionResult, Window};
 use serde_json::{Value, json};
 
 use super::study::in_given_order;
 use crate::cli::{Part, Select, TableFormat, WindowFlags};
 use crate::context::Context;
 use crate::failure::Result;
-use crate::output::{self, print, say, warn};
+use crate::output::{print, readable_table, say, warn, warn_if_partial};
 
 const FACTORS: [&str; 12] = [
     "parallel_efficiency",
@@ -79,6 +78,7 @@ async fn measured(context: &Context, select: Select, scope: Scope) -> Result<Vec
     let (engine, catalog) = context.open().await?;
     let (dropped, runs): (Vec<_>, Vec<_>) =
         in_given_order(select, &catalog)?.into_iter().partition(|entry| entry.intervals_dropped && scope.is_whole());
+    dropped.iter().chain(&runs).for_each(warn_if_partial);
     let mut results = measure(&engine, &runs, &scope, Depth::Metrics).await?;
     let mut measured = Vec::new();
     for entry in dropped {
@@ -144,22 +144,4 @@ fn part_table(format: TableFormat, keys: [&str; 2], parts: &[(&Entry, [Value; 2]
         .chain((!is_for_people).then_some("run_id"))
         .collect();
     readable_table(format, &columns, &parts.iter().map(row).collect::<Vec<_>>())
-}
-
-/// A table whose columns' names tell their units, which people get spelled out under shorter headings.
-pub fn readable_table(format: TableFormat, columns: &[&str], rows: &[Vec<Value>]) -> Result<String> {
-    let shorten = |column: &&str| column.trim_end_matches("_ns").trim_end_matches("_efficiency").replace('_', " ");
-    let short: Vec<String> = columns.iter().map(shorten).collect();
-    let headings: Vec<&str> =
-        if format == TableFormat::Table { short.iter().map(String::as_str).collect() } else { columns.to_vec() };
-    output::table(format, &headings, rows, |heading, value| {
-        let (column, number) = (columns[headings.iter().position(|known| *known == heading)?], value.as_f64()?);
-        match column {
-            _ if column.ends_with("_ns") => Some(duration(number)),
-            _ if column.ends_with("_efficiency") || column.ends_with("balance") || column == "share" => {
-                Some(format_value(number, Unit::Efficiency))
-            }
-            _ => value.is_f64().then(|| format_value(number, Unit::Ratio)),
-        }
-    })
 }

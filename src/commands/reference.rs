@@ -14,12 +14,16 @@ use crate::sql::describe::{Relation, relations};
 #[derive(Subcommand)]
 pub enum Page {
     /// Every metric, as Markdown
+    #[command(after_help = "Example: poplake reference metrics > metrics.md")]
     Metrics,
     /// Every table and view, as Markdown
+    #[command(after_help = "Example: poplake reference schema > schema.md")]
     Schema,
     /// The manual page, as roff
+    #[command(after_help = "Example: poplake reference man > poplake.1")]
     Man,
     /// Completions for a shell
+    #[command(after_help = "Example: poplake reference completions bash > poplake.bash")]
     Completions { shell: clap_complete::Shell },
 }
 

@@ -10,11 +10,10 @@ use poplake_query::select::{self, Selector};
 use serde_json::{Value, json};
 
 use super::counted;
-use super::parts::readable_table;
 use crate::cli::{Select, TableFormat, units};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
-use crate::output::{self, print, say};
+use crate::output::{self, print, readable_table, say};
 
 const EDITS_AT_ONCE: usize = 16;
 

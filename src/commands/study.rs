@@ -3,15 +3,14 @@
 use clap::Args;
 use poplake_lake::Entry;
 use poplake_query::compare::history::{FOLLOWED, histories};
-use poplake_query::compare::series::{self, SeriesOptions};
 use poplake_query::engine::Engine;
 use poplake_query::measure::Depth;
-use poplake_query::select::{self, Selector, link_replays};
+use poplake_query::select::{Selector, answers_to, link_replays};
 use poplake_query::study::StudyOptions;
 use poplake_report::Thresholds;
 use poplake_results::{History, Study};
 
-use crate::cli::{Ideal, IngestFlags, Part, ReportFlags, Scaling, Select, SeriesFlags, TableFormat};
+use crate::cli::{Ideal, IngestFlags, Part, ReportFlags, Select, SeriesFlags, TableFormat};
 use crate::context::{Context, runs_of};
 use crate::failure::Result;
 use crate::ingest::Ingester;
@@ -38,13 +37,12 @@ impl Ingest {
                 if *is_new { "ingested" } else { "already ingested" }.to_owned(),
             ]
         };
-        if !ingested.runs.is_empty() {
-            print(poplake_report::table(
-                &["run_id", "name", "outcome"],
-                &ingested.runs.iter().map(line).collect::<Vec<_>>(),
-            ))?;
+        if ingested.runs.is_empty() {
+            return ingested.status();
         }
-        ingested.status()
+        let lines: Vec<_> = ingested.runs.iter().map(line).collect();
+        let printed = print(poplake_report::table(&["run_id", "name", "outcome"], &lines));
+        ingested.status().and(printed)
     }
 }
 
@@ -143,9 +141,7 @@ impl Report {
 pub fn in_given_order(select: Select, catalog: &[Entry]) -> Result<Vec<Entry>> {
     let selector = Selector::from(select);
     let mut runs = selector.measured(catalog)?;
-    runs.sort_by_key(|entry| {
-        selector.runs.iter().position(|wanted| *wanted == entry.manifest.run_id || *wanted == entry.manifest.name)
-    });
+    runs.sort_by_key(|entry| selector.runs.iter().position(|wanted| answers_to(entry, wanted)));
     Ok(runs)
 }
 
@@ -157,21 +153,10 @@ pub async fn study(
     part: Part,
     depth: Depth,
 ) -> Result<Study> {
-    let reference = flags
-        .reference
-        .map(|wanted| select::one(&runs, &wanted).map(|entry| entry.manifest.run_id.clone()))
-        .transpose()?;
-    let scaling = match flags.scaling {
-        Scaling::Auto => series::Scaling::Auto,
-        Scaling::Strong => series::Scaling::Strong,
-        Scaling::Weak => series::Scaling::Weak,
-    };
-    let workloads = [flags.workload, flags.host_workload, flags.device_workload];
-    let series = SeriesOptions { scaling, reference, keep_order: flags.no_sort, workloads };
     let options = StudyOptions {
         scope: part.into(),
-        series,
         uses_dimemas: flags.ideal == Some(Ideal::Dimemas),
+        series: flags.options(&runs)?,
         depth,
         duration: poplake_report::duration,
     };

@@ -36,7 +36,8 @@ pub async fn verify(context: &Context, select: Select) -> Result<()> {
             counted(runs.iter().flat_map(Entry::files).count(), "file")
         ));
     }
-    print(lines.join("\n"))?;
+    // A closed pipe must not hide the failure.
+    print(lines.join("\n")).ok();
     Err(Failure::unusable(format!(
         "found {}; `poplake rm` a damaged run and ingest it again",
         counted(lines.len(), "problem")
@@ -94,30 +95,29 @@ impl Recompute {
             warn(format!("{} without intervals kept the old results", counted(kept.len(), "run")));
         }
         // A run that is clipped by default is measured here, and must not keep its batch off the cluster.
-        runs.sort_by_key(|entry| entry.manifest.facts.format == "nsys2prv");
+        let is_clipped = |entry: &Entry| entry.manifest.facts.format == "nsys2prv";
+        runs.sort_by_key(is_clipped);
         let mut failures = 0;
-        for batch in runs
-            .chunk_by(|a, b| (a.manifest.facts.format == "nsys2prv") == (b.manifest.facts.format == "nsys2prv"))
-            .flat_map(|alike| alike.chunks(RUNS_PER_BATCH))
+        for batch in runs.chunk_by(|a, b| is_clipped(a) == is_clipped(b)).flat_map(|alike| alike.chunks(RUNS_PER_BATCH))
         {
-            if recompute(&engine, batch).await.is_ok() {
+            if recompute(context, &engine, batch).await.is_ok() {
                 continue;
             }
             for entry in batch {
-                if let Err(failure) = recompute(&engine, std::slice::from_ref(entry)).await {
+                if let Err(failure) = recompute(context, &engine, std::slice::from_ref(entry)).await {
                     say(format!("error: run {}: {failure}", entry.manifest.run_id));
                     failures += 1;
                 }
             }
         }
         engine.lake.compact(true).await?;
-        print(format!("recomputed {}", counted(runs.len() - failures, "run")))?;
-        if failures == 0 { Ok(()) } else { Err(Failure::unusable("")) }
+        let printed = print(format!("recomputed {}", counted(runs.len() - failures, "run")));
+        if failures == 0 { printed } else { Err(Failure::unusable("")) }
     }
 }
 
 /// On a cluster only the metrics are computed afresh; the report's pictures stay.
-async fn recompute(engine: &Engine, runs: &[Entry]) -> Result<()> {
+async fn recompute(context: &Context, engine: &Engine, runs: &[Entry]) -> Result<()> {
     let depth = if engine.cluster.is_some() { Depth::Metrics } else { Depth::Detail };
     let mut results = measure(engine, runs, &Scope::default(), depth).await?;
     for entry in runs {
@@ -126,6 +126,7 @@ async fn recompute(engine: &Engine, runs: &[Entry]) -> Result<()> {
         if depth == Depth::Metrics {
             measured.detail = Detail { regions: measured.detail.regions, ..load_detail(&engine.lake, entry).await? };
         }
+        let _writing = context.writing.read().await;
         let staging = engine.lake.stage_for(entry.manifest.run_id.clone());
         match store_results(&staging, measured).await {
             Ok(results) => engine.lake.commit_results(staging, &mut entry.clone(), results).await?,
@@ -149,19 +150,20 @@ pub struct Copy {
 
 impl Copy {
     pub async fn push(self, context: &Context) -> Result<()> {
-        copy(&context.global.lake, &self.other, self.select).await
+        copy(context, &context.global.lake, &self.other, self.select).await
     }
 
     pub async fn pull(self, context: &Context) -> Result<()> {
-        copy(&self.other, &context.global.lake, self.select).await
+        copy(context, &self.other, &context.global.lake, self.select).await
     }
 }
 
-async fn copy(from: &str, to: &str, select: Select) -> Result<()> {
+async fn copy(context: &Context, from: &str, to: &str, select: Select) -> Result<()> {
     let (source, target) = (Lake::open(from).await?, Lake::open_or_new(to).await?);
     let catalog = runs_of(&source).await?;
     let runs: Vec<Entry> = Selector::from(select).pick(&catalog)?.into_iter().cloned().collect();
     let copy_one = async |entry: Entry| {
+        let _writing = context.writing.read().await;
         let outcome = async {
             match target.copy_from(&source, &entry).await? {
                 Outcome::Committed(_) => Ok(true),
@@ -178,6 +180,6 @@ async fn copy(from: &str, to: &str, select: Select) -> Result<()> {
     if count(Some(true)) > 0 {
         target.compact(true).await?;
     }
-    print(format!("copied {}; {} there already", counted(count(Some(true)), "run"), count(Some(false))))?;
-    if count(None) == 0 { Ok(()) } else { Err(Failure::unusable("")) }
+    let printed = print(format!("copied {}; {} there already", counted(count(Some(true)), "run"), count(Some(false))));
+    if count(None) == 0 { printed } else { Err(Failure::unusable("")) }
 }

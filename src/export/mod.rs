@@ -3,25 +3,21 @@
 mod paraver;
 mod perfetto;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use poplake_model::input::stem;
 use poplake_query::measure::Scope;
 
-use crate::cli::{Part, units};
+use crate::cli::{Part, Target, units};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
-use crate::ingest::stored_or_file;
 use crate::output::{Draft, say};
 
 #[derive(Args)]
 pub struct Export {
-    /// A stored run's name or id, or a trace file
-    #[arg(value_name = "RUN|FILE", required_unless_present = "run")]
-    target: Option<String>,
-    /// The same as naming the run directly
-    #[arg(long, value_name = "NAME|ID", conflicts_with = "target")]
-    run: Option<String>,
+    #[command(flatten)]
+    target: Target,
     /// What to write [default: ideal-prv if --out ends in .prv, else perfetto]
     #[arg(long, value_enum)]
     format: Option<Format>,
@@ -48,23 +44,40 @@ enum Format {
 impl Export {
     pub async fn run(self, context: &Context) -> Result<()> {
         let is_named_prv = self.out.as_deref().is_some_and(poplake_paraver::has_trace_name);
-        let (format, scope) = (
-            self.format.unwrap_or(if is_named_prv { Format::IdealPrv } else { Format::Perfetto }),
-            Scope::from(self.part),
-        );
+        let format = self.format.unwrap_or(if is_named_prv { Format::IdealPrv } else { Format::Perfetto });
+        let scope = Scope::from(self.part);
+        if let Some(out) = self.out.as_deref().filter(|_| format == Format::IdealPrv) {
+            check_trace_name(out, Path::new(self.target.name()))?;
+        }
         if format == Format::IdealPrv && !scope.is_whole() {
             return Err(Failure::usage("the ideal replay is exported whole, so it takes no window or region"));
         }
-        let (engine, entry, _scratch) = stored_or_file(context, &self.target.or(self.run).unwrap_or_default()).await?;
+        let (engine, entry, _scratch) = self.target.open(context).await?;
         let extension = if format == Format::IdealPrv { "ideal.prv" } else { "json" };
         let path = self.out.unwrap_or_else(|| format!("{}.{extension}", entry.manifest.name.replace('/', "_")).into());
-        let mut draft = Draft::new(&path)?;
         match format {
-            Format::Perfetto => perfetto::write(&engine, &entry, &scope, &mut draft.writer).await?,
-            Format::IdealPrv => paraver::write(&engine, &entry, self.eager_limit, &mut draft.writer, &path).await?,
+            Format::Perfetto => {
+                let mut draft = Draft::new(&path)?;
+                perfetto::write(&engine, &entry, &scope, &mut draft.writer).await?;
+                draft.finish()?;
+            }
+            Format::IdealPrv => paraver::write(&engine, &entry, self.eager_limit, &path).await?,
         }
-        draft.finish()?;
         say(format!("wrote {}", path.display()));
         Ok(())
     }
+}
+
+/// The `.pcf` and `.row` are named after the trace, so one of the source's name would replace the source's.
+fn check_trace_name(out: &Path, source: &Path) -> Result<()> {
+    let identity =
+        |trace: &Path| Some((std::path::absolute(trace).ok()?.parent()?.canonicalize().ok()?, stem(trace, ".prv")?));
+    let complaint = if !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("prv")) {
+        "the ideal replay is written as plain text, so its name must end in .prv"
+    } else if identity(source).is_some_and(|source| Some(source) == identity(out)) {
+        "this would replace the files of the trace itself; choose another name"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::usage(format!("{}: {complaint}", out.display())))
 }

@@ -15,6 +15,9 @@ use crate::output::Draft;
 
 /// Many calls share one ideal instant, so only the real order keeps entries and exits apart. Within a real instant
 /// come counters, exits, entries (a call of no length with its exit), other events, messages, and then the state.
+///
+/// `a` to `g` are the fields of each `kind` of record: a state's (1) end and state; an event's (2) type; a message's (3)
+/// time sent, receiving task and thread, times posted and received, size and tag.
 const RECORDS: &str = "\
     SELECT 2 AS kind, task, thread, start_ns AS time_ns, 2 * sequence AS place, event_type AS a, value, mpi_call, false AS is_exit, \
         0 AS b, 0 AS c, 0 AS d, 0 AS e, 0 AS f, 0 AS g FROM numbered \
@@ -33,27 +36,22 @@ const RECORDS: &str = "\
 const NUMBERED: &str = "SELECT *, CASE WHEN thread = 1 AND kind IN ('mpi', 'mpi_io') THEN \
     CAST(row_number() OVER (PARTITION BY task, thread, kind IN ('mpi', 'mpi_io') ORDER BY sequence) AS BIGINT) - 1 END AS mpi_call FROM calls WHERE app = 1";
 
-pub async fn write(
-    engine: &Engine,
-    entry: &Entry,
-    eager_limit: Option<u64>,
-    out: &mut impl Write,
-    path: &Path,
-) -> Result<()> {
+pub async fn write(engine: &Engine, entry: &Entry, eager_limit: Option<u64>, path: &Path) -> Result<()> {
     let graph = graph(engine, entry, eager_limit.unwrap_or(DEFAULT_EAGER_LIMIT)).await?;
     let replay = graph.run(Network::default());
     replay.repair().into_iter().for_each(crate::output::warn);
     let session = engine.local_session([entry.clone()])?;
     let threads: Vec<Thread> = session.rows("SELECT * FROM threads WHERE app = 1 ORDER BY task, thread").await?;
-    write_header(&session, &threads, replay.runtime_ns(), out).await?;
-    write_records(&session, &replay, out).await?;
+    let mut trace = Draft::new(path)?;
+    write_header(&session, &threads, replay.runtime_ns(), &mut trace.writer).await?;
+    write_records(&session, &replay, &mut trace.writer).await?;
 
     let mut names = Draft::new(&path.with_extension("row"))?;
     writeln!(names.writer, "LEVEL THREAD SIZE {}", threads.len())?;
     threads.iter().try_for_each(|thread| writeln!(names.writer, "{}", thread.name))?;
     let mut labels = Draft::new(&path.with_extension("pcf"))?;
     write_labels(&session, &mut labels.writer).await?;
-    names.finish().and_then(|()| labels.finish())
+    [names.close()?, labels.close()?, trace.close()?].into_iter().try_for_each(|file| file.put_in_place())
 }
 
 async fn write_header(session: &Session, threads: &[Thread], runtime_ns: i64, out: &mut impl Write) -> Result<()> {

@@ -16,7 +16,7 @@ use poplake_query::measure::{Depth, add_custom_metrics};
 use poplake_query::select::Selector;
 use serde_json::json;
 
-use super::{Service, access, jobs, worker};
+use super::{Service, access, jobs, upload, worker};
 use crate::cli::{Part, Select, SeriesFlags, TableFormat};
 use crate::commands::runs::listing;
 use crate::commands::study::{in_given_order, study, with_histories};
@@ -57,7 +57,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/openapi.json", asset(JSON, include_str!("assets/openapi.json")))
         .route("/health", asset(JSON, "{\"status\":\"ok\"}"))
         .route("/metrics", get(prometheus))
-        .route("/api/runs", get(runs).merge(post(jobs::upload).layer(DefaultBodyLimit::disable())))
+        .route("/api/runs", get(runs).merge(post(upload::upload).layer(DefaultBodyLimit::disable())))
         .route("/api/jobs", get(jobs::list))
         .route("/api/jobs/{id}", get(jobs::status))
         .route("/api/metrics", get(metrics))

@@ -57,11 +57,7 @@ async fn take(service: &Service, inbox: &Store, name: &str, keys: &[&str]) -> Re
             .await
         {
             job if job.errors.is_empty() => ("done", job.runs.iter().map(|run_id| format!("run {run_id}")).collect()),
-            // When a store fails, the trace is not to blame.
-            job if job.errors.iter().any(|error| {
-                error.starts_with("cannot ") || error.contains(": cannot ") || error.contains("no answer from")
-            }) =>
-            {
+            job if job.errors.iter().any(|error| is_fault_of_store(error)) => {
                 return Err(Failure::unusable(job.errors.join("; ")));
             }
             job => ("failed", job.errors),
@@ -71,6 +67,11 @@ async fn take(service: &Service, inbox: &Store, name: &str, keys: &[&str]) -> Re
     inbox.put(&format!("{name}.{ending}"), format!("{}\n{remarks}", text.trim_end()).into_bytes()).await?;
     say(format!("inbox: {name} {ending}: {}", notes.join("; ")));
     Ok(inbox.delete(&sidecar).await?)
+}
+
+/// Such a trace is not to blame, and is tried again. The lake words these errors `cannot VERB PATH: cause`.
+fn is_fault_of_store(error: &str) -> bool {
+    error.starts_with("cannot ") || error.contains(": cannot ") || error.contains("no answer from")
 }
 
 /// The input that `NAME.labels` stands beside: `NAME` itself, a trace or Projections run of that name, or a folder.

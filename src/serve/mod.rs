@@ -8,6 +8,7 @@ mod http;
 mod inbox;
 mod jobs;
 mod postgres;
+mod upload;
 mod worker;
 
 use std::net::SocketAddr;

@@ -81,7 +81,7 @@ impl Worker {
             )
             .await;
         }
-        let frame = database.session().await?.query(&std::io::read_to_string(std::io::stdin())?).await?;
+        let frame = database.query(&std::io::read_to_string(std::io::stdin())?).await?;
         // The service holds the whole answer, so it has to fit under this process's cap too.
         let mut answer = Vec::new();
         format::write(frame, database.format, Some(self.limits.max_rows), &mut answer).await?;

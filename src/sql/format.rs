@@ -1,10 +1,11 @@
 //! Writes a query's rows as they arrive.
 
 use std::io::{IsTerminal, Write};
+use std::mem::take;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::DataType;
-use arrow::json::writer::{JsonArray, WriterBuilder};
+use arrow::datatypes::{DataType, SchemaRef};
+use arrow::json::writer::{JsonArray, Writer, WriterBuilder};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use clap::ValueEnum;
 use datafusion::prelude::DataFrame;
@@ -38,50 +39,84 @@ pub async fn write(
         return Err(Failure::usage("Parquet is binary; send it to a file with > FILE"));
     }
     let mut batches = frame.execute_stream().await?;
-    let schema = batches.schema();
-    let header: Vec<&str> = schema.fields().iter().map(|field| field.name().as_str()).collect();
-    // The encoders write here, so that a closed pipe shows as itself and not as their error.
-    let mut json = WriterBuilder::new().with_explicit_nulls(true).build::<_, JsonArray>(Vec::new());
-    let mut parquet =
-        (format == Format::Parquet).then(|| ArrowWriter::try_new(Vec::new(), schema.clone(), None)).transpose()?;
-    let mut pending = Vec::from_iter(
-        (format == Format::Csv).then(|| header.iter().map(|name| spreadsheet_text(name).into_owned()).collect()),
-    );
-    let mut rows = 0;
-    loop {
-        let batch = batches.try_next().await?;
-        rows += batch.as_ref().map_or(0, RecordBatch::num_rows);
+    let (mut encoder, mut rows) = (Encoder::new(format, batches.schema())?, 0);
+    while let Some(batch) = batches.try_next().await? {
+        rows += batch.num_rows();
         if let Some(limit) = max_rows.filter(|limit| rows > *limit) {
             return Err(too_many_rows(limit));
         }
-        let bytes = match (&mut parquet, format, &batch) {
-            (Some(parquet), _, batch) => {
-                batch.as_ref().map_or(Ok(()), |batch| parquet.write(batch))?;
-                batch.is_none().then(|| parquet.finish()).transpose()?;
-                std::mem::take(parquet.inner_mut())
-            }
-            (_, Format::Json, batch) => {
-                batch.as_ref().map_or(Ok(()), |batch| json.write(batch))?;
-                batch.is_none().then(|| json.finish().map(|()| json.get_mut().push(b'\n'))).transpose()?;
-                std::mem::take(json.get_mut())
-            }
-            (_, _, batch) => {
-                pending.extend(batch.as_ref().map(|batch| cells(batch, format)).transpose()?.into_iter().flatten());
-                match format {
-                    Format::Csv => csv_text(pending.drain(..))?.into_bytes(),
-                    _ if pending.len() >= ROWS_PER_TABLE || batch.is_none() && (rows == 0 || !pending.is_empty()) => {
-                        poplake_report::table(&header, &std::mem::take(&mut pending)).into_bytes()
-                    }
-                    _ => Vec::new(),
-                }
-            }
-        };
-        out.write_all(&bytes)?;
-        if batch.is_none() {
-            out.flush()?;
-            return Ok(rows);
-        }
+        out.write_all(&encoder.encode(&batch)?)?;
     }
+    out.write_all(&encoder.finish(rows)?)?;
+    out.flush()?;
+    Ok(rows)
+}
+
+/// Encodes into memory, so that a closed pipe shows as itself and not as an encoder's error.
+enum Encoder {
+    Table {
+        schema: SchemaRef,
+        pending: Vec<Vec<String>>,
+    },
+    /// The header, until it is written.
+    Csv(Option<Vec<String>>),
+    Json(Writer<Vec<u8>, JsonArray>),
+    Parquet(Box<ArrowWriter<Vec<u8>>>),
+}
+
+impl Encoder {
+    fn new(format: Format, schema: SchemaRef) -> Result<Self> {
+        Ok(match format {
+            Format::Table => Self::Table { schema, pending: Vec::new() },
+            Format::Csv => {
+                Self::Csv(Some(header(&schema).iter().map(|name| spreadsheet_text(name).into_owned()).collect()))
+            }
+            Format::Json => Self::Json(WriterBuilder::new().with_explicit_nulls(true).build(Vec::new())),
+            Format::Parquet => Self::Parquet(Box::new(ArrowWriter::try_new(Vec::new(), schema, None)?)),
+        })
+    }
+
+    fn encode(&mut self, batch: &RecordBatch) -> Result<Vec<u8>> {
+        Ok(match self {
+            Self::Table { schema, pending } => {
+                pending.extend(cells(batch, Format::Table)?);
+                if pending.len() < ROWS_PER_TABLE {
+                    return Ok(Vec::new());
+                }
+                poplake_report::table(&header(schema), &take(pending)).into_bytes()
+            }
+            Self::Csv(header) => csv_text(header.take().into_iter().chain(cells(batch, Format::Csv)?))?.into_bytes(),
+            Self::Json(writer) => {
+                writer.write(batch)?;
+                take(writer.get_mut())
+            }
+            Self::Parquet(writer) => {
+                writer.write(batch)?;
+                take(writer.inner_mut())
+            }
+        })
+    }
+
+    fn finish(self, rows: usize) -> Result<Vec<u8>> {
+        Ok(match self {
+            Self::Table { pending, .. } if pending.is_empty() && rows > 0 => Vec::new(),
+            Self::Table { schema, pending } => poplake_report::table(&header(&schema), &pending).into_bytes(),
+            Self::Csv(header) => csv_text(header.into_iter())?.into_bytes(),
+            Self::Json(mut writer) => {
+                writer.finish()?;
+                writer.get_mut().push(b'\n');
+                writer.into_inner()
+            }
+            Self::Parquet(mut writer) => {
+                writer.finish()?;
+                take(writer.inner_mut())
+            }
+        })
+    }
+}
+
+fn header(schema: &SchemaRef) -> Vec<&str> {
+    schema.fields().iter().map(|field| field.name().as_str()).collect()
 }
 
 pub fn too_many_rows(limit: usize) -> Failure {

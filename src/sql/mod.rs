@@ -2,14 +2,14 @@
 
 pub mod describe;
 pub mod format;
+mod script;
 mod shell;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Args;
-use datafusion::sql::sqlparser::dialect::GenericDialect;
-use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
+use datafusion::prelude::DataFrame;
 use poplake_query::engine::Engine;
 use poplake_query::measure::add_custom_metrics;
 use poplake_query::select::{Selector, link_replays};
@@ -19,6 +19,7 @@ use crate::context::{Context, runs_of};
 use crate::failure::{Failure, Result};
 use crate::ingest::into_scratch;
 use format::Format;
+use script::{check_chains, statements};
 
 #[derive(Args)]
 pub struct Sql {
@@ -30,6 +31,9 @@ pub struct Sql {
     /// Queries this trace, and needs no lake; may be repeated
     #[arg(long, value_name = "FILE")]
     trace: Vec<String>,
+    /// Analyses a cut-off --trace as far as it goes
+    #[arg(long, requires = "trace")]
+    allow_partial: bool,
     #[arg(long, value_enum, default_value_t, help = "How to print the rows")]
     format: Format,
     #[command(flatten)]
@@ -45,7 +49,8 @@ impl Sql {
         let (engine, _scratch) = if self.trace.is_empty() {
             (context.connect(context.engine(poplake_lake::Lake::open(&context.global.lake).await?)?).await?, None)
         } else {
-            let (engine, _, folder) = into_scratch(context, &self.trace, IngestFlags::default()).await?;
+            let flags = IngestFlags { allow_partial: self.allow_partial, ..IngestFlags::default() };
+            let (engine, _, folder) = into_scratch(context, &self.trace, flags).await?;
             (engine, Some(folder))
         };
         let is_shell = self.is_shell();
@@ -84,8 +89,9 @@ impl Database {
         Ok(runs)
     }
 
-    pub async fn session(&self) -> Result<poplake_query::engine::Session> {
-        Ok(self.engine.session(self.runs().await?)?)
+    pub async fn query(&self, statement: &str) -> Result<DataFrame> {
+        check_chains(statement)?;
+        Ok(self.engine.session(self.runs().await?)?.query(statement).await?)
     }
 
     /// Prints a statement's result, and returns its number of rows.
@@ -93,48 +99,6 @@ impl Database {
         if let Some(name) = statement.strip_prefix("\\d") {
             return crate::output::print(describe::describe(&self.engine, name.trim()).await?).map(|()| 0);
         }
-        let session = self.session().await?;
-        format::write(session.query(statement).await?, self.format, None, &mut std::io::stdout()).await
-    }
-}
-
-/// Splits a script at its semicolons, and at line ends after a backslash command. Also says whether the last is ended.
-fn statements(script: &str) -> (Vec<&str>, bool) {
-    let (mut found, mut rest) = (Vec::new(), script.trim());
-    while !rest.is_empty() {
-        let (length, has_content) = if rest.starts_with('\\') {
-            (Some(rest.find('\n').unwrap_or(rest.len())), true)
-        } else {
-            first_statement(rest)
-        };
-        found.extend(has_content.then(|| rest[..length.unwrap_or(rest.len())].trim().trim_end_matches(';')));
-        let Some(length) = length else { return (found, !has_content) };
-        rest = rest[length..].trim();
-    }
-    (found, true)
-}
-
-/// The length up to and with the first semicolon outside strings and comments, and whether anything comes before it.
-fn first_statement(text: &str) -> (Option<usize>, bool) {
-    let mut tokens = Vec::new();
-    // An unclosed string is left for the parser to complain about.
-    let is_broken = Tokenizer::new(&GenericDialect, text).tokenize_with_location_into_buf(&mut tokens).is_err();
-    let end = tokens.iter().position(|token| token.token == Token::SemiColon);
-    let has_content =
-        tokens[..end.unwrap_or(tokens.len())].iter().any(|token| !matches!(token.token, Token::Whitespace(_)));
-    let offset = |index: usize| {
-        let place = tokens[index].span.start;
-        let line_start: usize = text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
-        line_start + text[line_start..].chars().take(place.column as usize).map(char::len_utf8).sum::<usize>()
-    };
-    (end.map(offset), has_content || end.is_none() && is_broken)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn semicolons_in_strings_and_comments_end_nothing() {
-        let (found, is_ended) = super::statements("SELECT 'é;' -- a;b\n, 2; \\d runs\nSELECT 3");
-        assert_eq!((found, is_ended), (vec!["SELECT 'é;' -- a;b\n, 2", "\\d runs", "SELECT 3"], false));
+        format::write(self.query(statement).await?, self.format, None, &mut std::io::stdout()).await
     }
 }

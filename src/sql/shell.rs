@@ -71,7 +71,10 @@ pub async fn run(mut database: Database) -> Result<()> {
             match statement.split_whitespace().collect::<Vec<_>>().as_slice() {
                 ["\\q" | "exit" | "quit"] => return Ok(()),
                 ["\\timing"] => is_timed = !is_timed,
-                ["\\format", name] if let Ok(format) = Format::from_str(name, true) => database.format = format,
+                ["\\format", name] => match Format::from_str(name, true) {
+                    Ok(format) => database.format = format,
+                    Err(_) => say(HELP),
+                },
                 [command, ..] if command.starts_with('\\') && *command != "\\d" => say(HELP),
                 _ => execute(&database, statement, is_timed && !statement.starts_with('\\')).await,
             }

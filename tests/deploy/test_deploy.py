@@ -29,7 +29,6 @@ class Scratch(unittest.TestCase):
         (self.folder / "bin/poplake").symlink_to(self.binary)
         for name in ("deploy", "tests"):
             (self.folder / name).symlink_to(ROOT / name)
-        (self.folder / ".gitconfig").write_text("[user]\nname=test\nemail=test@invalid")
         self.environment = {
             "PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}",
             "HOME": str(self.folder),

@@ -19,17 +19,17 @@ fn generated_pages_are_current_and_every_column_has_a_meaning() {
 #[test]
 fn every_command_has_an_example() {
     let sandbox = Sandbox::new();
-    let help = sandbox.ok(&["--help"]);
-    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-    let commands: Vec<_> = listed
-        .lines()
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next())
-        .collect();
-    assert!(commands.len() > 25);
-    for command in commands.into_iter().filter(|command| *command != "help") {
-        assert!(sandbox.ok(&[command, "--help"]).contains("Example:"), "{command}");
+    let (mut pending, mut seen) = (vec![Vec::<String>::new()], 0);
+    while let Some(command) = pending.pop() {
+        let help = sandbox.ok(&command.iter().map(String::as_str).chain(["--help"]).collect::<Vec<_>>());
+        assert!(help.contains("Example:"), "{command:?}");
+        let listed = help.split_once("Commands:\n").and_then(|(_, rest)| rest.split("\n\n").next()).unwrap_or_default();
+        let names =
+            listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+        pending.extend(names.filter(|name| *name != "help").map(|name| [&command[..], &[name.to_owned()]].concat()));
+        seen += 1;
     }
+    assert!(seen > 30, "{seen}");
 }
 
 /// Runs the `sh` blocks of a page in an empty folder, with `poplake` on the PATH and `tests` beside it.

@@ -11,7 +11,7 @@ use super::diff;
 use super::history::{self, PER_RUN_LABELS, Repeats};
 use super::thresholds::{Better, Thresholds};
 use crate::measure::load_detail;
-use crate::select::{Condition, Selector, timestamp};
+use crate::select::{Condition, Selector, answers_to, timestamp};
 use crate::{Error, Result};
 
 /// The points before a regression that its factors are compared with.
@@ -63,6 +63,14 @@ pub async fn check(
 }
 
 fn cases<'a>(runs: &'a [Entry], selector: &Selector, options: &CheckOptions) -> Result<Vec<Case<'a>>> {
+    for wanted in &selector.runs {
+        let named: Vec<_> = runs.iter().filter(|entry| answers_to(entry, wanted)).collect();
+        if !named.is_empty() && !named.into_iter().any(history::counts) {
+            return Err(Error::Unusable(format!(
+                "{wanted} cannot be checked: it is partial, excluded or a simulation"
+            )));
+        }
+    }
     let selected = selector.pick(runs.iter().filter(|entry| history::counts(entry)))?;
     if selected.is_empty() {
         return Err(Error::Unusable(
@@ -102,26 +110,37 @@ fn cases<'a>(runs: &'a [Entry], selector: &Selector, options: &CheckOptions) -> 
         }));
     }
     for case in &mut cases {
-        let Some(last) = case.points.last().and_then(|repeats| repeats.last()).copied() else { continue };
-        // A nightly job that finds no new commit is still alive, so the time of ingestion counts too.
-        let time = if case.points.last().is_some_and(|repeats| repeats.len() > 1) {
-            last.manifest.time.max(last.manifest.ingested)
-        } else {
-            last.manifest.time
-        };
-        if options.max_age.is_some_and(|limit| Utc::now() - time > limit) {
-            return Err(Error::Unusable(format!(
-                "the newest run of {} is from {}, which is older than --max-age",
-                case.key,
-                timestamp(time)
-            )));
-        }
-        case.points.iter_mut().for_each(|repeats| {
-            repeats.retain(|entry| entry.manifest.results.version == last.manifest.results.version)
-        });
-        case.points.retain(|repeats| !repeats.is_empty());
+        case.check_age(options.max_age)?;
+        case.keep_newest_definitions();
     }
     Ok(cases)
+}
+
+impl Case<'_> {
+    fn check_age(&self, max_age: Option<TimeDelta>) -> Result<()> {
+        let time = match self.points.last().map(Vec::as_slice) {
+            Some([only]) => only.manifest.time,
+            // A nightly job that finds no new commit is still alive, so the time of ingestion counts too.
+            Some([.., last]) => last.manifest.time.max(last.manifest.ingested),
+            _ => return Ok(()),
+        };
+        if max_age.is_some_and(|limit| Utc::now() - time > limit) {
+            let (key, time) = (&self.key, timestamp(time));
+            return Err(Error::Unusable(format!(
+                "the newest run of {key} is from {time}, which is older than --max-age"
+            )));
+        }
+        Ok(())
+    }
+
+    /// A change of formula must not pass for a change of speed.
+    fn keep_newest_definitions(&mut self) {
+        let newest = self.points.iter().flatten().next_back().map(|entry| entry.manifest.results.version);
+        for repeats in &mut self.points {
+            repeats.retain(|entry| Some(entry.manifest.results.version) == newest);
+        }
+        self.points.retain(|repeats| !repeats.is_empty());
+    }
 }
 
 async fn judge(
@@ -185,31 +204,38 @@ async fn judge(
     (verdict.status, verdict.summary) = match judgement.call {
         Call::Step(onset) | Call::Drift(onset) => {
             let onset = if case.is_branch { known.len() - 1 } else { onset };
-            let (first, before) = (known[onset].0[0], &known[onset.saturating_sub(EXPLAINING_POINTS)..onset]);
-            (verdict.commit, verdict.first_run_id) =
-                (first.label("commit").map(str::to_owned), Some(first.manifest.run_id.clone()));
+            let before = &known[onset.saturating_sub(EXPLAINING_POINTS)..onset];
             let earlier: Vec<&Entry> = before.iter().flat_map(|(repeats, _)| repeats.iter().copied()).collect();
-            verdict.factor = diff::factors(&earlier, repeats)?
-                .into_iter()
-                .find(|factor| factor.change_ns > 0.0)
-                .map(|factor| factor.name);
-            if let Some(previous) = earlier.last() {
-                verdict.region = diff::grown_region(
-                    &load_detail(lake, previous).await?,
-                    &load_detail(lake, repeats[repeats.len() - 1]).await?,
-                )?;
-            }
+            let cause = explain(lake, &mut verdict, &earlier, known[onset].0[0], repeats).await?;
             let how = if matches!(judgement.call, Call::Drift(_)) { "drifting since about" } else { "since" };
-            let culprit = verdict.commit.as_ref().map_or_else(
-                || format!("run {} ({})", first.manifest.name, first.manifest.run_id),
-                |commit| format!("commit {commit}"),
-            );
-            let factor = verdict.factor.as_ref().map(|factor| format!("; the factor is {factor}")).unwrap_or_default();
-            let region = verdict.region.as_ref().map(|region| format!(", in region {region}")).unwrap_or_default();
-            (Status::Regression, format!("{moved}, {how} {culprit}{factor}{region}"))
+            (Status::Regression, format!("{moved}, {how} {cause}"))
         }
         Call::Better => (Status::Improved, moved),
         _ => (Status::Pass, format!("{moved}, which is within the threshold")),
     };
     Ok(Some(verdict))
+}
+
+/// Fills in the commit, factor and region of a regression that began with `first`, and returns them in words.
+async fn explain(
+    lake: &Lake,
+    verdict: &mut Verdict,
+    earlier: &[&Entry],
+    first: &Entry,
+    newest: &[&Entry],
+) -> Result<String> {
+    verdict.commit = first.label("commit").map(str::to_owned);
+    verdict.first_run_id = Some(first.manifest.run_id.clone());
+    verdict.factor =
+        diff::factors(earlier, newest)?.into_iter().find(|factor| factor.change_ns > 0.0).map(|factor| factor.name);
+    if let (Some(before), Some(after)) = (earlier.last(), newest.last()) {
+        verdict.region = diff::grown_region(&load_detail(lake, before).await?, &load_detail(lake, after).await?)?;
+    }
+    let culprit = match &verdict.commit {
+        Some(commit) => format!("commit {commit}"),
+        None => format!("run {} ({})", first.manifest.name, first.manifest.run_id),
+    };
+    let factor = verdict.factor.as_ref().map(|factor| format!("; the factor is {factor}")).unwrap_or_default();
+    let region = verdict.region.as_ref().map(|region| format!(", in region {region}")).unwrap_or_default();
+    Ok(format!("{culprit}{factor}{region}"))
 }

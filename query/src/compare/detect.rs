@@ -1,10 +1,10 @@
-//! The statistics of a noisy series: is its newest point worse, and where did its level change?
+//! Is the newest point of a noisy series worse than those before it?
 //!
 //! Everything works on logarithms, in which noise and effects are relative and worse means larger.
 
 use std::collections::VecDeque;
 
-use poplake_results::ChangePoint;
+use super::statistics::{centre, median, noise_between_neighbours, spread};
 
 /// The points that a baseline remembers.
 const MEMORY: usize = 30;
@@ -15,8 +15,6 @@ const RECENT: usize = 5;
 const DRIFT_MARGIN: f64 = 1.0;
 /// This many better points in a row become the new normal; this many worse ones stay red as one finding.
 const LASTING: usize = 3;
-const LEAST_CHANGE: f64 = 0.03;
-const CHANGE_SIGMAS: f64 = 4.5;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
@@ -35,6 +33,12 @@ pub enum Call {
     /// Since this point.
     Step(usize),
     Drift(usize),
+}
+
+impl Call {
+    fn is_worse(self) -> bool {
+        matches!(self, Self::Step(_) | Self::Drift(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +88,7 @@ impl Tracker {
 
     /// Takes the latest points as normal, whatever they are: a branch is not to blame for its base's regression.
     pub fn settle(&mut self) {
-        if self.streak.len() >= LASTING - 1 || matches!(self.last, Call::Step(_) | Call::Drift(_)) {
+        if self.streak.len() >= LASTING - 1 || self.last.is_worse() {
             let streak = std::mem::take(&mut self.streak);
             self.reset();
             self.since -= streak.len();
@@ -95,13 +99,14 @@ impl Tracker {
     pub fn add(&mut self, value: f64) -> Judgement {
         self.seen.push(value);
         let judgement = self.judge(value);
-        let is_worse = |call| matches!(call, Call::Step(_) | Call::Drift(_));
-        if is_worse(judgement.call) != is_worse(self.last)
+        if judgement.call.is_worse() != self.last.is_worse()
             || (judgement.call == Call::Better) != (self.last == Call::Better)
         {
             // A short excursion was noise after all, and leaving it out would understate the noise.
             let streak = std::mem::take(&mut self.streak);
-            self.normal.extend(streak.iter().filter(|_| streak.len() < LASTING));
+            if streak.len() < LASTING {
+                self.normal.extend(streak);
+            }
         }
         self.last = judgement.call;
         match judgement.call {
@@ -151,22 +156,18 @@ impl Tracker {
             return None;
         }
         let window = &level[level.len().saturating_sub(2 * MEMORY)..];
-        // Neighbours differ by noise alone, however far the series has crept.
-        let differences: Vec<f64> =
-            window.windows(2).map(|pair| (pair[1] - pair[0]) / std::f64::consts::SQRT_2).collect();
-        let noise = spread(&differences, differences.len());
+        let noise = noise_between_neighbours(window);
         let (anchor, recent) = (centre(&level[..ANCHOR]), centre(&level[level.len() - RECENT..]));
         let error = noise * (1.0 / ANCHOR as f64 + 1.0 / RECENT as f64).sqrt();
-        let threshold = least.max(student(self.rule.sigmas + DRIFT_MARGIN, differences.len()) * error);
+        let threshold = least.max(student(self.rule.sigmas + DRIFT_MARGIN, window.len() - 1) * error);
         (recent - anchor > threshold && value - anchor > (recent - anchor) / 2.0).then_some((anchor, threshold))
     }
 
     /// The point from which the series fits the new level better than the old.
     fn onset(&self, baseline: f64, value: f64) -> usize {
         let recent: Vec<f64> = self.streak.iter().rev().take(MEMORY).copied().chain([value]).collect();
-        let middle = (baseline
-            + if matches!(self.last, Call::Step(_) | Call::Drift(_)) { median(&recent) } else { value })
-            / 2.0;
+        let new_level = if self.last.is_worse() { median(&recent) } else { value };
+        let middle = (baseline + new_level) / 2.0;
         let newest = self.seen.len() - 1;
         let (mut best, mut gain) = ((0.0, newest), 0.0);
         for index in (self.since..newest).rev() {
@@ -189,79 +190,10 @@ impl Tracker {
     }
 }
 
-pub fn median(values: &[f64]) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    match sorted.len() {
-        0 => 0.0,
-        count => (sorted[(count - 1) / 2] + sorted[count / 2]) / 2.0,
-    }
-}
-
-/// Deviations beyond four robust standard deviations are outliers, and count as that much.
-fn outlier_bound(deviations: &[f64]) -> f64 {
-    4.0 * 1.4826 * median(&deviations.iter().map(|deviation| deviation.abs()).collect::<Vec<_>>())
-}
-
-/// The mean, with outliers pulled in: as robust as a median and nearly as precise as a mean.
-fn centre(values: &[f64]) -> f64 {
-    let middle = median(values);
-    let deviations: Vec<f64> = values.iter().map(|value| value - middle).collect();
-    let bound = outlier_bound(&deviations);
-    middle + deviations.iter().map(|deviation| deviation.clamp(-bound, bound)).sum::<f64>() / values.len().max(1) as f64
-}
-
-fn spread(deviations: &[f64], freedom: usize) -> f64 {
-    let bound = outlier_bound(deviations);
-    (deviations.iter().map(|deviation| deviation.abs().min(bound).powi(2)).sum::<f64>() / freedom.max(1) as f64).sqrt()
-}
-
 /// Widens a normal quantile to Student's, for noise estimated from few points.
 fn student(z: f64, points: usize) -> f64 {
     let freedom = points.clamp(2, MEMORY) as f64 - 1.0;
     z + (z.powi(3) + z) / (4.0 * freedom) + (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / (96.0 * freedom * freedom)
-}
-
-/// Splits the series again and again where the means on either side differ most, while that stands out of the noise.
-pub fn change_points(series: &[Option<f64>]) -> Vec<ChangePoint> {
-    let (places, logs): (Vec<usize>, Vec<f64>) = series
-        .iter()
-        .enumerate()
-        .filter_map(|(place, value)| Some((place, value.filter(|value| *value > 0.0)?.ln())))
-        .unzip();
-    let differences: Vec<f64> = logs.windows(2).map(|pair| (pair[1] - pair[0]) / std::f64::consts::SQRT_2).collect();
-    let noise = spread(&differences, differences.len());
-    // A median of three keeps a lone outlier from passing for two changes.
-    let smoothed = (0..logs.len()).map(|index| {
-        if index == 0 || index + 1 == logs.len() { logs[index] } else { median(&logs[index - 1..=index + 1]) }
-    });
-    let sums: Vec<f64> = std::iter::once(0.0)
-        .chain(smoothed.scan(0.0, |sum, value| {
-            *sum += value;
-            Some(*sum)
-        }))
-        .collect();
-    let mut cuts = vec![0, logs.len()];
-    let mut segments = vec![(0, logs.len())];
-    while let Some((start, end)) = segments.pop() {
-        let contrast = |cut: usize| {
-            let (before, after) = ((cut - start) as f64, (end - cut) as f64);
-            ((sums[end] - sums[cut]) / after - (sums[cut] - sums[start]) / before).abs()
-                / (1.0 / before + 1.0 / after).sqrt()
-        };
-        let best = (start + 1..end).max_by(|a, b| contrast(*a).total_cmp(&contrast(*b)));
-        if let Some(cut) = best.filter(|cut| logs.len() > RECENT && contrast(*cut) > (CHANGE_SIGMAS * noise).max(1e-3))
-        {
-            cuts.push(cut);
-            segments.extend([(start, cut), (cut, end)]);
-        }
-    }
-    cuts.sort_unstable();
-    let change = |cuts: &[usize]| {
-        let (before, after) = (median(&logs[cuts[0]..cuts[1]]).exp(), median(&logs[cuts[1]..cuts[2]]).exp());
-        ChangePoint { point: places[cuts[1]], before, after, change: after / before - 1.0 }
-    };
-    cuts.windows(3).map(change).filter(|change| change.change.abs() >= LEAST_CHANGE).collect()
 }
 
 #[cfg(test)]
@@ -288,7 +220,7 @@ mod tests {
     }
 
     fn is_red(call: &Call) -> bool {
-        matches!(call, Call::Step(_) | Call::Drift(_))
+        call.is_worse()
     }
 
     /// Run with `--nocapture` for the figures that the manual quotes.
@@ -324,23 +256,5 @@ mod tests {
                 && calls[25] == Call::Step(25)),
             1.0
         );
-    }
-
-    #[test]
-    fn a_step_is_a_change_point_and_an_outlier_is_not() {
-        let series: Vec<_> = (0..40)
-            .map(|run| {
-                Some(
-                    if run == 8 {
-                        2.0
-                    } else if run >= 25 {
-                        1.2
-                    } else {
-                        1.0
-                    } + 0.005 * (run % 3) as f64,
-                )
-            })
-            .collect();
-        assert_eq!(change_points(&series).iter().map(|change| change.point).collect::<Vec<_>>(), [25]);
     }
 }

@@ -6,7 +6,8 @@ use poplake_lake::Entry;
 use poplake_results::{History, HistoryKey, HistoryPoint, Trend};
 use serde_json::{Value, json};
 
-use super::{detect, frames};
+use super::change_points::change_points;
+use super::frames;
 use crate::Result;
 use crate::select::{configuration, timestamp, value};
 
@@ -36,7 +37,7 @@ pub const PER_RUN_LABELS: [&str; 2] = ["commit", "job"];
 /// The repeats of one commit, in time order.
 pub type Repeats<'a> = Vec<&'a Entry>;
 
-pub fn key(entry: &Entry, by: &[String]) -> HistoryKey {
+fn key(entry: &Entry, by: &[String]) -> HistoryKey {
     let label = |name: &str| entry.label(name).map(str::to_owned);
     let further = by.iter().filter_map(|name| Some(format!(" {name}={}", entry.label(name)?)));
     let configuration =
@@ -98,7 +99,7 @@ pub fn histories<'a>(
                 .map(|which| levels[range.clone()].iter().map(|level| level.map(|level| level[which])).collect());
             median.iter().any(Option::is_some).then(|| Trend {
                 metric: (*metric).to_owned(),
-                changes: detect::change_points(&median),
+                changes: change_points(&median),
                 median,
                 min,
                 max,

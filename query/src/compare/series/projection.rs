@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use polars::prelude::*;
 use poplake_results::{Point, Projected};
 
-use super::frames;
 use crate::Result;
+use crate::compare::frames;
 
 const FITTED: [&str; 3] = ["load_balance", "communication_efficiency", "computation_scalability"];
 const LEAST_SIZES: usize = 3;

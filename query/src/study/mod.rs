@@ -1,19 +1,23 @@
 //! Gathers everything that `metrics` and `report` show about a selection of runs.
 
+mod findings;
+mod ideal;
+
 use std::collections::HashMap;
 
 use poplake_lake::Entry;
 use poplake_model::{Diagnostic, Doubt, Severity};
-use poplake_results::{Definition, Detail, Health, Measure, ReplayResult, RunResult, Study};
+use poplake_results::{Definition, Detail, Health, Measure, RunResult, Study};
 
 use crate::compare::series::{self, SeriesOptions};
 use crate::engine::Engine;
-use crate::measure::{Depth, Scope, add_custom_metrics, load_detail, measure, reapply_replay_formulas};
-use crate::select::{summary, value};
-use crate::{DEFINITIONS_VERSION, Error, Result, findings};
+use crate::measure::{Depth, Scope, add_custom_metrics, load_detail, measure};
+use crate::select::{configuration, note, summary};
+use crate::{DEFINITIONS_VERSION, Result};
 
 /// Runs whose timelines and tables a report holds.
 const DETAILED_RUNS: usize = 12;
+const STALE: &str = "computed with other definitions; `poplake recompute` refreshes runs that have their intervals";
 
 #[derive(Clone, Debug)]
 pub struct StudyOptions {
@@ -30,7 +34,7 @@ pub struct StudyOptions {
 pub async fn study(engine: &Engine, catalog: &[Entry], mut runs: Vec<Entry>, options: &StudyOptions) -> Result<Study> {
     let mut details =
         if options.scope.is_whole() { HashMap::new() } else { narrow(engine, &mut runs, options).await? };
-    let mut replays = replays(engine, catalog, &mut runs, options).await?;
+    let mut replays = ideal::replays(engine, catalog, &mut runs, options).await?;
     let definitions = if options.scope.is_whole() {
         add_custom_metrics(engine, &mut runs).await?
     } else {
@@ -47,17 +51,15 @@ pub async fn study(engine: &Engine, catalog: &[Entry], mut runs: Vec<Entry>, opt
             Some(value) => Some(Measure {
                 metric: definition.name.clone(),
                 value: *value,
-                note: stored.notes.get(&definition.name).cloned(),
+                note: note(entry, &definition.name).map(str::to_owned),
             }),
             None => across_runs.iter().find(|measure| measure.metric == definition.name).cloned(),
         };
         let mut metrics: Vec<Measure> = definitions.iter().filter_map(measure).collect();
-        let caveats = [
-            (entry.manifest.facts.partial, "partial: the input was cut off"),
-            (stored.version != DEFINITIONS_VERSION, STALE),
-        ];
-        for (_, caveat) in caveats.into_iter().filter(|(applies, _)| *applies) {
-            metrics.iter_mut().for_each(|measure| _ = measure.note.get_or_insert_with(|| caveat.to_owned()));
+        if stored.version != DEFINITIONS_VERSION {
+            for measure in &mut metrics {
+                measure.note.get_or_insert_with(|| STALE.to_owned());
+            }
         }
         let health = entry.diagnostics().map(|diagnostic| health(diagnostic, &metrics, &definitions)).collect();
         let mut result = RunResult {
@@ -86,8 +88,6 @@ pub async fn study(engine: &Engine, catalog: &[Entry], mut runs: Vec<Entry>, opt
     Ok(Study { scope: options.scope.describe(options.duration), definitions, runs: results, series: compared.series })
 }
 
-const STALE: &str = "computed with other definitions; `poplake recompute` refreshes runs that have their intervals";
-
 /// Replaces the runs' results by those of the scope.
 async fn narrow(engine: &Engine, runs: &mut [Entry], options: &StudyOptions) -> Result<HashMap<String, Detail>> {
     let mut measured = measure(engine, runs, &options.scope, options.depth).await?;
@@ -110,83 +110,11 @@ async fn narrow(engine: &Engine, runs: &mut [Entry], options: &StudyOptions) -> 
     Ok(details)
 }
 
-/// Every estimate of the ideal runtime for the runs that have a simulation; switches to the newest if asked to.
-async fn replays(
-    engine: &Engine,
-    catalog: &[Entry],
-    runs: &mut [Entry],
-    options: &StudyOptions,
-) -> Result<HashMap<String, Vec<ReplayResult>>> {
-    if !options.scope.is_whole() {
-        let refusal = "--ideal dimemas works on whole runs only: a simulation's times are not the run's";
-        return if options.uses_dimemas { Err(Error::Usage(refusal.to_owned())) } else { Ok(HashMap::new()) };
-    }
-    let linked: Vec<&Entry> = catalog.iter().filter(|entry| entry.manifest.replay_of.is_some()).collect();
-    let mut all = HashMap::new();
-    for entry in runs {
-        let mut simulations: Vec<_> =
-            linked.iter().filter(|other| other.manifest.replay_of.as_ref() == Some(&entry.manifest.run_id)).collect();
-        simulations.sort_by_key(|simulation| simulation.manifest.ingested);
-        if simulations.is_empty() && !options.uses_dimemas {
-            continue;
-        }
-        let mut estimates = vec![("builtin".to_owned(), entry.clone())];
-        for simulation in simulations {
-            estimates.push((simulation.manifest.name.clone(), with_ideal_of(engine, entry, Some(simulation)).await?));
-        }
-        let used = if options.uses_dimemas { estimates.len() - 1 } else { 0 };
-        if options.uses_dimemas {
-            *entry = if used == 0 { with_ideal_of(engine, entry, None).await? } else { estimates[used].1.clone() };
-        }
-        let result = |(index, (source, entry)): (usize, (String, Entry))| {
-            let either = |metric: &str| value(&entry, metric).or_else(|| value(&entry, &format!("mpi_{metric}")));
-            let (serialization, transfer) = (either("serialization_efficiency"), either("transfer_efficiency"));
-            Some(ReplayResult {
-                source,
-                ideal_runtime_ns: value(&entry, "ideal_runtime_ns")?,
-                serialization,
-                transfer,
-                used: index == used && (used > 0) == options.uses_dimemas,
-            })
-        };
-        all.insert(entry.manifest.run_id.clone(), estimates.into_iter().enumerate().filter_map(result).collect());
-    }
-    Ok(all)
-}
-
-async fn with_ideal_of(engine: &Engine, run: &Entry, simulation: Option<&Entry>) -> Result<Entry> {
-    let mut changed = [run.clone()];
-    let manifest = &mut changed[0].manifest;
-    let quantity = |entry: &Entry, name: &str| entry.manifest.results.quantities.get(name).copied();
-    // No replay can be shorter than the first threads' own work, so such a one has deadlocked.
-    let least = quantity(run, if run.manifest.facts.is_hybrid() { "outside_mpi_avg_ns" } else { "useful_max_ns" });
-    let is_whole = |simulation: &&Entry| quantity(simulation, "runtime_ns") >= least.map(|least| 0.999 * least);
-    manifest.facts.replay_note = None;
-    manifest.facts.no_replay = match simulation {
-        None => Some("no Dimemas simulation is linked to this run".to_owned()),
-        Some(simulation) if !is_whole(&simulation) => {
-            Some("the Dimemas simulation is shorter than the run's own work, so it ended in a deadlock".to_owned())
-        }
-        Some(_) => None,
-    };
-    for (ideal, simulated) in [("ideal_runtime_ns", "runtime_ns"), ("ideal_outside_mpi_ns", "outside_mpi_max_ns")] {
-        manifest.results.quantities.remove(ideal);
-        manifest.results.quantities.extend(
-            simulation
-                .filter(is_whole)
-                .and_then(|simulation| Some((ideal.to_owned(), quantity(simulation, simulated)?))),
-        );
-    }
-    reapply_replay_formulas(engine, &mut changed).await?;
-    let [changed] = changed;
-    Ok(changed)
-}
-
 /// The newest run of each configuration comes first, from the largest down.
 fn choose_detailed(runs: &[Entry], order: &[usize]) -> Vec<usize> {
     let mut seen = HashMap::new();
     let repeat = |&index: &usize| {
-        let count = seen.entry((runs[index].label("app"), crate::select::configuration(&runs[index]))).or_insert(0);
+        let count = seen.entry((runs[index].label("app"), configuration(&runs[index]))).or_insert(0);
         *count += 1;
         (*count, index)
     };

@@ -1,0 +1,51 @@
+//! Where a command reads and writes, and in which format.
+
+use std::path::PathBuf;
+
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
+
+use super::units;
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The lake: a folder, or an s3://, gs:// or az:// URL
+    #[arg(
+        long,
+        global = true,
+        env = "POPLAKE_LAKE",
+        hide_env_values = true,
+        default_value = "./lake",
+value_parser = NonEmptyStringValueParser::new(),
+        value_name = "DIR|URL"
+    )]
+    pub lake: String,
+    /// A folder of .sql files with your own views; those named *_metrics add metrics
+    #[arg(long, global = true, env = "POPLAKE_SQL_DIR", value_name = "DIR")]
+    pub sql_dir: Option<PathBuf>,
+    /// Memory for sorting and queries, beyond which they spill to TMPDIR or fail
+    #[arg(long, global = true, value_parser = units::bytes, value_name = "SIZE")]
+    pub memory_limit: Option<u64>,
+    /// Run `sql` and `recompute` on this Ballista scheduler
+    #[arg(long, global = true, value_name = "df://HOST:PORT")]
+    pub cluster: Option<String>,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ReportFlags {
+    /// Where to write report.html and the CSV files
+    #[arg(long, value_parser = NonEmptyStringValueParser::new(), default_value = "./report", value_name = "DIR|URL")]
+    pub out: String,
+    /// The percentages below which an efficiency is critical, and needs attention
+    #[arg(long, value_parser = units::thresholds, default_value = "60,85", value_name = "CRITICAL,ATTENTION")]
+    pub colour_limits: (f64, f64),
+}
+
+#[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq)]
+pub enum TableFormat {
+    #[default]
+    Table,
+    Csv,
+    Json,
+}

@@ -1,0 +1,57 @@
+//! Which runs a command works on.
+
+use std::num::NonZeroUsize;
+
+use chrono::{DateTime, Utc};
+use clap::Args;
+use poplake_query::select::{Condition, Selector};
+
+use super::units;
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Selecting runs")]
+pub struct Select {
+    /// Runs with this name or id; may be repeated
+    #[arg(long, value_name = "NAME|ID")]
+    pub run: Vec<String>,
+    /// Runs whose label, or ranks, threads, devices, model or format, matches; may be repeated
+    #[arg(long = "where", value_name = "K=V|K!=V")]
+    pub conditions: Vec<Condition>,
+    /// Only the newest N of them
+    #[arg(long, value_name = "N")]
+    pub last: Option<NonZeroUsize>,
+    /// Only those from this date on
+    #[arg(long, value_parser = units::date, value_name = "DATE")]
+    pub since: Option<DateTime<Utc>>,
+}
+
+impl From<Select> for Selector {
+    fn from(select: Select) -> Self {
+        Self {
+            runs: select.run,
+            conditions: select.conditions,
+            last: select.last.map(usize::from),
+            since: select.since,
+        }
+    }
+}
+
+/// One run, stored or not.
+#[derive(Args)]
+pub struct Target {
+    /// A stored run's name or id, or a trace file
+    #[arg(value_name = "RUN|FILE", required_unless_present = "run")]
+    name: Option<String>,
+    /// The same as naming the run directly
+    #[arg(long, value_name = "NAME|ID", conflicts_with = "name")]
+    run: Option<String>,
+    /// Analyses a cut-off trace file as far as it goes
+    #[arg(long)]
+    pub allow_partial: bool,
+}
+
+impl Target {
+    pub fn name(&self) -> &str {
+        self.name.as_deref().or(self.run.as_deref()).unwrap_or_default()
+    }
+}
