@@ -40,13 +40,7 @@ pub fn markdown_table(header: &[&str], rows: &[Vec<String>]) -> String {
 
 /// Terminal columns: none for combining marks, two for East Asian characters and emoji.
 pub fn width(text: &str) -> usize {
-    let columns = |character: char| match u32::from(character) {
-        0x300..=0x36f | 0x200b..=0x200d | 0xfe00..=0xfe0f => 0,
-        0x1100..=0x115f | 0x2e80..=0xa4cf | 0xac00..=0xd7a3 | 0xf900..=0xfaff | 0xff00..=0xff60 => 2,
-        0x1f300..=0x1faff | 0x20000..=0x3fffd => 2,
-        _ => 1,
-    };
-    text.chars().map(columns).sum()
+    unicode_width::UnicodeWidthStr::width(text)
 }
 
 pub fn align_left(text: &str, columns: usize) -> String {

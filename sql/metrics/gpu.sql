@@ -30,7 +30,9 @@ SELECT run_id, part,
         WHEN device_kernel_ns = 0 THEN 'no kernel runs' ELSE reason END AS reason
 FROM (
     SELECT *, CASE WHEN devices > 0 THEN host_useful_ns END
-        / nullif(CASE WHEN uses_mpi THEN outside_mpi_total_ns ELSE host_threads * runtime_ns END, 0) AS offload
+        / nullif(CASE WHEN NOT uses_mpi THEN host_threads * runtime_ns
+            WHEN uses_openmp THEN coalesce(outside_mpi_threads_ns, outside_mpi_total_ns)
+            ELSE outside_mpi_total_ns END, 0) AS offload
     FROM _basis
     WHERE uses_gpu
 );
@@ -96,18 +98,26 @@ WITH readings AS (
     JOIN event_labels l ON l.run_id = e.run_id AND l.event_type = e.event_type AND l.meaning IS NOT NULL
 ), instants AS (
     SELECT run_id, task, thread, time_ns,
-        max(reading) FILTER (WHERE meaning = 'gr_active') AS a, max(reading) FILTER (WHERE meaning = 'sms_active') AS b,
-        max(reading) FILTER (WHERE meaning = 'sm_issue') AS c, max(reading) FILTER (WHERE meaning = 'warps_in_flight') AS d,
-        max(reading) FILTER (WHERE meaning = 'tensor_active') AS e, max(reading) FILTER (WHERE meaning = 'dram_read') AS f,
-        max(reading) FILTER (WHERE meaning = 'dram_write') AS g, max(reading) FILTER (WHERE meaning = 'gpc_clock') AS h
+        max(reading) FILTER (WHERE meaning = 'gr_active') AS read_gr_active,
+        max(reading) FILTER (WHERE meaning = 'sms_active') AS read_sms_active,
+        max(reading) FILTER (WHERE meaning = 'sm_issue') AS read_sm_issue,
+        max(reading) FILTER (WHERE meaning = 'warps_in_flight') AS read_warps_in_flight,
+        max(reading) FILTER (WHERE meaning = 'tensor_active') AS read_tensor_active,
+        max(reading) FILTER (WHERE meaning = 'dram_read') AS read_dram_read,
+        max(reading) FILTER (WHERE meaning = 'dram_write') AS read_dram_write,
+        max(reading) FILTER (WHERE meaning = 'gpc_clock') AS read_gpc_clock
     FROM readings
     GROUP BY run_id, task, thread, time_ns
 )
 SELECT i.run_id, task, thread, time_ns AS start_ns, coalesce(lead(time_ns) OVER w, r.duration_ns) AS end_ns, is_complete,
-    last_value(a) IGNORE NULLS OVER w AS gr_active, last_value(b) IGNORE NULLS OVER w AS sms_active,
-    last_value(c) IGNORE NULLS OVER w AS sm_issue, last_value(d) IGNORE NULLS OVER w AS warps_in_flight,
-    last_value(e) IGNORE NULLS OVER w AS tensor_active, last_value(f) IGNORE NULLS OVER w AS dram_read,
-    last_value(g) IGNORE NULLS OVER w AS dram_write, last_value(h) IGNORE NULLS OVER w AS gpc_clock
+    last_value(read_gr_active) IGNORE NULLS OVER w AS gr_active,
+    last_value(read_sms_active) IGNORE NULLS OVER w AS sms_active,
+    last_value(read_sm_issue) IGNORE NULLS OVER w AS sm_issue,
+    last_value(read_warps_in_flight) IGNORE NULLS OVER w AS warps_in_flight,
+    last_value(read_tensor_active) IGNORE NULLS OVER w AS tensor_active,
+    last_value(read_dram_read) IGNORE NULLS OVER w AS dram_read,
+    last_value(read_dram_write) IGNORE NULLS OVER w AS dram_write,
+    last_value(read_gpc_clock) IGNORE NULLS OVER w AS gpc_clock
 FROM instants i
 JOIN runs r ON r.run_id = i.run_id
 JOIN (SELECT run_id, count(DISTINCT meaning) >= 9 AS is_complete FROM readings GROUP BY run_id) c ON c.run_id = i.run_id

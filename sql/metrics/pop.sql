@@ -46,7 +46,7 @@ FROM _basis;
 --   What moving data costs.
 --   = ideal runtime / runtime
 CREATE VIEW replay_metrics AS
-SELECT run_id, part, ideal_runtime_ns, coalesce(no_replay, replay_note) AS ideal_runtime_ns_note,
+SELECT run_id, part, ideal_runtime_ns, ideal_runtime_ns_note,
     CASE WHEN is_flat THEN useful_max_ns / nullif(ideal_runtime_ns, 0) END AS serialization_efficiency,
     CASE WHEN is_flat THEN ideal_runtime_ns / elapsed_ns END AS transfer_efficiency,
     CASE WHEN NOT is_flat THEN NULL

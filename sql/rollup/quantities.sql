@@ -15,10 +15,11 @@
 -- @column cycles_time_ns: The useful time in which cycles were counted.
 -- @column instruction_threads: Threads that counted instructions.
 -- @column running_threads: Host threads that are useful at some time in the run.
--- @column outside_mpi_total_ns: Time outside MPI, summed over ranks; with OpenMP, over threads.
+-- @column outside_mpi_total_ns: Time outside MPI, summed over ranks.
 -- @column outside_mpi_avg_ns: Its mean over ranks, weighted by their threads unless there are GPUs.
 -- @column outside_mpi_max_ns: Its largest value.
 -- @column outside_mpi_node_max_ns: Its largest mean over one node.
+-- @column outside_mpi_threads_ns: Its sum with each rank counted once per host thread.
 -- @column ideal_outside_mpi_ns: The ideal runtime less the least time that a task spends in MPI in the replay.
 -- @column omp_work_ns: Useful and MPI time of host threads.
 -- @column omp_serial_ns: Time that workers idle while the first thread computes alone or is in MPI.
@@ -32,7 +33,7 @@
 -- @column device_active_ns: Time in kernels or transfers, summed over devices.
 -- @column device_active_max_ns: Its largest value.
 -- @column flush_ns: Time that the tracer spends writing its buffer.
--- @column io_ns: Time in POSIX or MPI file calls, counted once.
+-- @column io_ns: Time in POSIX or MPI file calls. A trace counts their overlap once; imported totals cannot.
 -- @column posix_io_ns: Time in POSIX and C I/O calls.
 -- @column posix_io_max_ns: Its largest value on one thread.
 -- @column mpi_io_ns: Time in MPI file calls.
@@ -101,10 +102,11 @@ WITH threads AS (
         CASE WHEN f.has_states AND NOT f.burst_mode THEN t.useful_node_max_ns END AS useful_node_max_ns,
         h.instructions AS useful_instructions, h.cycles AS useful_cycles, h.paired_instructions, h.paired_cycles,
         h.cycles_time_ns, t.running_threads, nullif(h.instruction_threads, 0) AS instruction_threads,
-        CASE WHEN f.has_mpi_calls THEN CASE WHEN f.uses_openmp THEN t.thread_outside_ns ELSE t.outside_ns END END AS outside_mpi_total_ns,
+        CASE WHEN f.has_mpi_calls THEN t.outside_ns END AS outside_mpi_total_ns,
         CASE WHEN f.has_mpi_calls THEN t.outside_avg_ns END AS outside_mpi_avg_ns,
         CASE WHEN f.has_mpi_calls THEN t.outside_max_ns END AS outside_mpi_max_ns,
         CASE WHEN f.has_mpi_calls THEN t.outside_node_max_ns END AS outside_mpi_node_max_ns,
+        CASE WHEN f.has_mpi_calls THEN t.thread_outside_ns END AS outside_mpi_threads_ns,
         CASE WHEN f.no_replay IS NULL THEN t.ideal_ns - t.ideal_mpi_ns END AS ideal_outside_mpi_ns,
         CASE WHEN f.has_parallel_functions THEN h.useful_ns + h.mpi_ns END AS omp_work_ns,
         CASE WHEN f.has_parallel_functions THEN t.serial_ns END AS omp_serial_ns,

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering;
 use chrono::{DateTime, Utc};
 use futures::StreamExt;
 use poplake_lake::schema::RUNS;
-use poplake_lake::{Edit, Entry, Lake, Outcome, is_url};
+use poplake_lake::{Edit, Entry, Lake, Outcome};
 use poplake_model::Severity;
 use poplake_model::tally::Tallies;
 use poplake_query::engine::{Engine, run_row};
@@ -161,7 +161,10 @@ impl Ingester {
         }
         let fresh: Vec<Entry> =
             staged.iter().filter(|run| run.present.is_none()).map(|run| run.entry.clone()).collect();
-        let tallies = staged.iter_mut().filter_map(|run| Some((run.entry.manifest.run_id.clone(), run.tallies.take()?))).collect();
+        let tallies = staged
+            .iter_mut()
+            .filter_map(|run| Some((run.entry.manifest.run_id.clone(), run.tallies.take()?)))
+            .collect();
         let mut results = tokio::select! {
             results = self.roll_up(&fresh, &tallies) => results,
             () = async { while !self.is_interrupted() { tokio::time::sleep(std::time::Duration::from_millis(100)).await } } => BTreeMap::new(),
@@ -185,7 +188,11 @@ impl Ingester {
     }
 
     /// All at once; if that fails, one by one, so that only the run at fault is lost.
-    async fn roll_up(&self, runs: &[Entry], tallies: &HashMap<String, Arc<Tallies>>) -> BTreeMap<String, Result<Measured>> {
+    async fn roll_up(
+        &self,
+        runs: &[Entry],
+        tallies: &HashMap<String, Arc<Tallies>>,
+    ) -> BTreeMap<String, Result<Measured>> {
         let mut results = BTreeMap::new();
         let mut batches = Vec::from_iter(Some(runs).filter(|runs| !runs.is_empty()));
         while let Some(batch) = batches.pop() {
@@ -291,19 +298,4 @@ pub async fn into_scratch(
         Ingester::new(context, engine.clone(), IngestFlags { no_compact: true, ..flags }).await?.ingest(inputs).await?;
     ingested.status()?;
     Ok((engine, ingested.entries(), folder))
-}
-
-/// The run that a name, an id or a file stands for.
-pub async fn stored_or_file(context: &Context, target: &str) -> Result<(Engine, Entry, Option<TempDir>)> {
-    if is_url(target) || Path::new(target).is_file() || poplake_paraver::has_trace_name(Path::new(target)) {
-        let (engine, mut runs, folder) = into_scratch(context, &[target.to_owned()], IngestFlags::default()).await?;
-        let only = runs
-            .pop()
-            .filter(|_| runs.is_empty())
-            .ok_or_else(|| Failure::usage(format!("{target} holds more than one run")))?;
-        return Ok((engine, only, Some(folder)));
-    }
-    let (engine, catalog) = context.open().await?;
-    let entry = select::one(&catalog, target)?.clone();
-    Ok((engine, entry, None))
 }

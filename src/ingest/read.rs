@@ -91,7 +91,10 @@ fn read(ingester: &Ingester, input: &Input, read: ReadOptions, staging: &Staging
             let run = poplake_paraver::read(&input.path, &options, staging)?;
             if let Some(cause) = poplake_replay::spill::take_failure() {
                 let folder = std::env::temp_dir();
-                warn(format!("the replay may have exceeded --memory-limit: cannot spill to {}: {cause}", folder.display()));
+                warn(format!(
+                    "the replay may have exceeded --memory-limit: cannot spill to {}: {cause}",
+                    folder.display()
+                ));
             }
             Ok(vec![run])
         }

@@ -93,6 +93,37 @@ fn windows_add_up_to_the_run_and_the_whole_window_is_the_run() {
 }
 
 #[test]
+fn the_readers_tallies_are_what_the_sql_computes() {
+    let (generated, _) = lake_of_all_models(false);
+    let recorded = Sandbox::new();
+    // One at a time: a run without tallies sends its whole batch to the SQL.
+    for folder in
+        ["lulesh_hybrid", "counter_sets", "flush", "mpi_io", "posix_io", "burst", "no_counters", "user_events"]
+    {
+        recorded.ok(&["ingest", &trace(&format!("recorded/{folder}"))]);
+    }
+    // So many threads that only some are cut into bins, each with a reading to share out.
+    let threads = (1..=150)
+        .map(|thread| format!("1:1:1:1:{thread}:0:{thread}007:1\n2:1:1:1:{thread}:{thread}007:42000050:997\n"));
+    let wide = format!("#Paraver (01/01/2025 at 00:00):200000_ns:1(1):1:1(150:1)\n{}", threads.collect::<String>());
+    recorded.ok(&["ingest", &recorded.write("wide.prv", wide)]);
+    for sandbox in [generated, recorded] {
+        let stored = || {
+            let runs = sandbox.sql("SELECT run_id FROM runs ORDER BY run_id");
+            let ids: Vec<_> = runs.iter().flat_map(|run| ["--run", run["run_id"].as_str().unwrap()]).collect();
+            let reports = ids.chunks(16).map(|ids| {
+                sandbox.ok(&[&["report"], ids].concat());
+                sandbox.read("report/report.html")
+            });
+            (sandbox.sql("SELECT * FROM quantities ORDER BY run_id"), reports.collect::<Vec<_>>())
+        };
+        let tallied = stored();
+        sandbox.ok(&["recompute", "--force"]);
+        assert!(tallied == stored());
+    }
+}
+
+#[test]
 fn results_do_not_depend_on_the_number_of_cores() {
     let with_workers = |workers: &str| {
         let mut sandbox = Sandbox::new();

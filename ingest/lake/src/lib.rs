@@ -14,15 +14,17 @@
 
 mod catalog;
 mod commit;
+mod copy;
 mod credentials;
 mod encode;
 mod error;
+mod gc;
 mod manifest;
 pub mod schema;
 mod staging;
 mod store;
-mod upkeep;
 mod upload;
+mod verify;
 
 use std::sync::Arc;
 
@@ -31,10 +33,11 @@ use serde::{Deserialize, Serialize};
 pub use catalog::Catalog;
 pub use commit::Outcome;
 pub use error::{Error, Result};
+pub use gc::Garbage;
 pub use manifest::{DataFile, Edit, Entry, Manifest, Results, SUMMARY};
 pub use staging::Staging;
 pub use store::{Store, is_url};
-pub use upkeep::{Garbage, Problem};
+pub use verify::Problem;
 
 /// Raised whenever an older poplake could misread the lake.
 pub const FORMAT_VERSION: u32 = 1;

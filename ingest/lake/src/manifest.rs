@@ -24,6 +24,9 @@ pub struct Manifest {
     /// The measured run that this one simulates, if the user named it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay_of: Option<String>,
+    /// What a copy inherits from its original. Here, and not in later edits, so that it never shows without them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<Edit>,
     pub diagnostics: Vec<Diagnostic>,
     pub files: Vec<DataFile>,
     pub results: Results,
@@ -87,8 +90,11 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(key: String, manifest: Manifest) -> Self {
-        Self { key, manifest, ..Self::default() }
+    pub fn new(key: String, mut manifest: Manifest) -> Self {
+        let (marks, time) = (std::mem::take(&mut manifest.marks), manifest.ingested);
+        let mut entry = Self { key, manifest, ..Self::default() };
+        marks.into_iter().for_each(|mark| entry.apply(mark, time));
+        entry
     }
 
     pub fn files(&self) -> impl Iterator<Item = &DataFile> {

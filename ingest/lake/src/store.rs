@@ -127,10 +127,14 @@ impl Store {
             // The content must be on the disk before its name is, or a crash could leave an empty manifest.
             let draft = format!("{TEMPORARY}/{}", manifest::random_id());
             self.put(&draft, bytes).await?;
-            self.sync(&draft, 0).await?;
-            let linked = self.objects.copy_if_not_exists(&self.path(&draft)?, &path).await;
-            self.delete(&draft).await?;
-            linked
+            let link = async {
+                self.sync(&draft, 0).await?;
+                Ok::<_, Error>(self.objects.copy_if_not_exists(&self.path(&draft)?, &path).await)
+            };
+            let linked = link.await;
+            // Whether the object exists is settled by now; `gc` takes a draft that stays.
+            self.delete(&draft).await.ok();
+            linked?
         } else {
             let payload = PutPayload::from(bytes);
             again_if_cut(|| self.objects.put_opts(&path, payload.clone(), PutMode::Create.into())).await.map(drop)
@@ -200,8 +204,11 @@ impl Store {
 
     /// The text on one line, without keys or the query strings that carry signatures.
     pub fn redact(&self, text: &str) -> String {
-        let without_query = |word| if is_url(word) { word.split('?').next().unwrap_or(word) } else { word };
-        let line = text.split_whitespace().map(without_query).collect::<Vec<_>>().join(" ");
+        let words = text.split_whitespace().map(|word| match word.split_once('?') {
+            Some((address, _)) if address.contains("://") => address,
+            _ => word,
+        });
+        let line = words.collect::<Vec<_>>().join(" ");
         self.secrets.iter().filter(|secret| secret.len() > 3).fold(line, |line, secret| line.replace(secret, "***"))
     }
 }

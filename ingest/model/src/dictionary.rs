@@ -127,7 +127,11 @@ impl Context {
     fn words(&self) -> [u64; 3] {
         let flags = [self.call_kind as u8, self.in_posix_io.into(), self.flushing.into(), self.task_in_mpi.into()];
         let word = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
-        [word(self.state, self.call.0), word(self.region.0, self.counter_set), word(u32::from_le_bytes(flags), self.prorated.into())]
+        [
+            word(self.state, self.call.0),
+            word(self.region.0, self.counter_set),
+            word(u32::from_le_bytes(flags), self.prorated.into()),
+        ]
     }
 }
 

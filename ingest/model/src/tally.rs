@@ -61,7 +61,11 @@ impl TallyPlan {
     fn bin(&self, time: i64) -> usize {
         let edges = &self.grid.edges;
         let guess = ((time as f64 * self.bins_per_ns) as u32 as usize).min(edges.len() - 2);
-        if edges[guess] <= time && time < edges[guess + 1] { guess } else { edges.partition_point(|edge| *edge <= time) - 1 }
+        if edges[guess] <= time && time < edges[guess + 1] {
+            guess
+        } else {
+            edges.partition_point(|edge| *edge <= time) - 1
+        }
     }
 }
 
@@ -169,7 +173,9 @@ impl Tally {
         bursts.resize(u64::BITS as usize, Lengths::default());
         for row in intervals.iter().filter(|row| (row.thread as usize) < plan.threads.len()) {
             let (thread, context, in_parallel) = (row.thread, row.context, row.parallel_region != ABSENT);
-            let slot = &mut slots[(thread as usize * SLOTS_PER_THREAD + 2 * context as usize + usize::from(in_parallel)) & (plan.slots - 1)];
+            let slot =
+                &mut slots[(thread as usize * SLOTS_PER_THREAD + 2 * context as usize + usize::from(in_parallel))
+                    & (plan.slots - 1)];
             let key = slot.activity;
             let is_same = (key.thread == thread) & (key.context == context) & (key.in_parallel == in_parallel);
             if is_same & (slot.span.0 <= row.start_ns) & (row.end_ns <= slot.span.1) {

@@ -279,9 +279,7 @@ impl Conclusion<'_> {
                     site.kind.is_mpi().then(place).unwrap_or_default(),
                 )
             }));
-            program
-                .tasks
-                .extend(shard.tasks.drain(..).map(|task| poplake_replay::Task { first_site, ..task.replay }));
+            program.tasks.extend(shard.tasks.drain(..).map(|task| poplake_replay::Task { first_site, ..task.replay }));
             program.transfers.append(&mut shard.transfers);
         }
         program.tasks.truncate(self.header.applications[0].len());

@@ -109,11 +109,13 @@ mod x86 {
                     let bytes = [*before(text, separators[field + 1]), *before(text, separators[field + 3])];
                     let own = transmute::<[[u8; 16]; 2], __m256i>([[2 * field as u8; 16], [2 * field as u8 + 4; 16]]);
                     let inside = _mm256_cmpgt_epi8(_mm256_shuffle_epi8(spans, own), distances);
-                    let digits = _mm256_sub_epi8(transmute::<[[u8; 16]; 2], __m256i>(bytes), _mm256_set1_epi8(b'0' as i8));
+                    let digits =
+                        _mm256_sub_epi8(transmute::<[[u8; 16]; 2], __m256i>(bytes), _mm256_set1_epi8(b'0' as i8));
                     let pairs = _mm256_maddubs_epi16(_mm256_and_si256(digits, inside), _mm256_set1_epi16(1 << 8 | 10));
                     *fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
                 }
-                let eights = _mm256_madd_epi16(_mm256_packus_epi32(fours[0], fours[1]), _mm256_set1_epi32(1 << 16 | 10_000));
+                let eights =
+                    _mm256_madd_epi16(_mm256_packus_epi32(fours[0], fours[1]), _mm256_set1_epi32(1 << 16 | 10_000));
                 let high = _mm256_mul_epu32(eights, _mm256_set1_epi64x(100_000_000));
                 transmute::<__m256i, [u64; 4]>(_mm256_add_epi64(high, _mm256_srli_epi64::<32>(eights)))
             }

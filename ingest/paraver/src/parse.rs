@@ -7,9 +7,9 @@ use std::ops::Range;
 use poplake_model::{Diagnostics, Member, Message};
 
 use crate::anomalies::*;
+use crate::lanes::{Lanes, MAX_DIGITS, Portable};
 use crate::layout::Layout;
 use crate::meanings::{COLLECTIVE_RECEIVED, COLLECTIVE_SENT, COMMUNICATOR};
-use crate::lanes::{Lanes, MAX_DIGITS, Portable};
 use crate::scan::{Scanner, WINDOW};
 
 /// A state, or one (type, value) pair of an event line.
@@ -145,7 +145,9 @@ impl Parsed {
             let (Some((row, shard)), Some(time)) = (layout.locate(app, task, thread), scaled(time)) else { break };
             let reached = match (kind, rest) {
                 (1, &[end, state]) => {
-                    let (Some(end), Ok(state)) = (scaled(end).filter(|end| *end > time), state.try_into()) else { break };
+                    let (Some(end), Ok(state)) = (scaled(end).filter(|end| *end > time), state.try_into()) else {
+                        break;
+                    };
                     records[shard].push(Record::state(row, time, end as u64, state));
                     (states, states_off_cpu) = (states + 1, states_off_cpu + u64::from(cpu == 0));
                     end
@@ -164,11 +166,18 @@ impl Parsed {
                 }
                 (3, &[sent, _, app, task, thread, post, receive, bytes, tag]) => {
                     let times = [sent, post, receive].map(scaled);
-                    let (Some((receiver, _)), [Some(sent), Some(post), Some(receive)]) = (layout.locate(app, task, thread), times)
+                    let (Some((receiver, _)), [Some(sent), Some(post), Some(receive)]) =
+                        (layout.locate(app, task, thread), times)
                     else {
                         break;
                     };
-                    push_message(&mut messages[shard], (row, receiver), [time, sent, post, receive], bytes as i64, tag as i64)
+                    push_message(
+                        &mut messages[shard],
+                        (row, receiver),
+                        [time, sent, post, receive],
+                        bytes as i64,
+                        tag as i64,
+                    )
                 }
                 _ => break,
             };
@@ -266,7 +275,13 @@ impl Parsed {
             (3, &[sent, _, app, task, thread, post, receive, bytes, tag]) if is_whole => {
                 let (receiver, _) = locate(app, task, thread)?;
                 let times = [time, scaled(sent)?, scaled(post)?, scaled(receive)?];
-                self.survey.reach(push_message(&mut self.messages[shard], (row, receiver), times, bytes as i64, tag as i64));
+                self.survey.reach(push_message(
+                    &mut self.messages[shard],
+                    (row, receiver),
+                    times,
+                    bytes as i64,
+                    tag as i64,
+                ));
                 if (bytes as i64) < 0 {
                     return Err(&NEGATIVE_SIZE);
                 }
@@ -285,7 +300,13 @@ impl Parsed {
 
 /// Returns the message's latest time.
 #[inline(always)]
-fn push_message(messages: &mut Vec<Message>, (sender, receiver): (u32, u32), times: [i64; 4], bytes: i64, tag: i64) -> i64 {
+fn push_message(
+    messages: &mut Vec<Message>,
+    (sender, receiver): (u32, u32),
+    times: [i64; 4],
+    bytes: i64,
+    tag: i64,
+) -> i64 {
     let [send_ns, sent_ns, post_ns, receive_ns] = times;
     messages.push(Message { sender, receiver, send_ns, sent_ns, post_ns, receive_ns, bytes, tag });
     send_ns.max(sent_ns).max(post_ns).max(receive_ns)

@@ -95,7 +95,8 @@ impl Scanner {
             let inside = u64::MAX >> 64usize.saturating_sub(length - offset);
             let [digits, colons, mut breaks] = lanes.classify(block).map(|mask| mask & inside);
             let separators = colons | breaks;
-            let field_at = |mask: u64| (fields + (separators & !mask & mask.wrapping_sub(1)).count_ones() as usize) as u16;
+            let field_at =
+                |mask: u64| (fields + (separators & !mask & mask.wrapping_sub(1)).count_ones() as usize) as u16;
 
             let mut strays = inside & !digits & !separators;
             while strays != 0 {

@@ -3,9 +3,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::header::Header;
+use crate::lanes::Portable;
 use crate::layout::Layout;
 use crate::parse::Parsed;
-use crate::lanes::Portable;
 use crate::scan::PADDING;
 use crate::*;
 
@@ -117,6 +117,15 @@ fn a_cut_off_trace_needs_permission() {
     options.read.allow_partial = true;
     let (run, stored) = try_read(cut, "", &options).unwrap();
     assert_eq!((run.facts.partial, states(&stored)), (true, vec![(0, 10, 1)]));
+}
+
+#[test]
+fn tallies_are_kept_unless_the_records_outrun_the_header() {
+    let tallies = |end| flatten(ONE_THREAD, &format!("1:1:1:1:1:0:{end}:1 2:1:1:1:1:{end}:42000050:77")).0.tallies;
+    let kept = tallies(30).unwrap();
+    let sums = || kept.parts.iter().flat_map(|(tally, _)| tally.activity.values());
+    assert_eq!((sums().map(|sums| sums.ns).sum(), sums().filter_map(|sums| sums.counter(0)).sum()), (40, 77));
+    assert!(tallies(41).is_none());
 }
 
 fn field() -> impl Strategy<Value = String> {

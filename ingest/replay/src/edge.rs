@@ -16,9 +16,17 @@ pub(crate) struct Edge {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Source {
     /// The send of a message that the call completes, and that the waiting task posted in `post`.
-    Send { task: u32, call: u32, post: u32, bytes: u32 },
+    Send {
+        task: u32,
+        call: u32,
+        post: u32,
+        bytes: u32,
+    },
     /// The post of a large message that the call sends.
-    Post { task: u32, call: u32 },
+    Post {
+        task: u32,
+        call: u32,
+    },
     Collective(u32),
 }
 

@@ -82,7 +82,9 @@ impl Graph {
     /// The task that an edge waits for in the real run, and when that task's call began.
     pub(crate) fn real_source(&self, edge: Edge) -> (u32, i64) {
         match edge.source() {
-            Source::Send { task, call, .. } | Source::Post { task, call } => (task, self.program.call(task, call).entry),
+            Source::Send { task, call, .. } | Source::Post { task, call } => {
+                (task, self.program.call(task, call).entry)
+            }
             Source::Collective(instance) => {
                 let instance = &self.collectives.instances[instance as usize];
                 (instance.last_task, instance.last_entry_ns)
@@ -149,7 +151,11 @@ impl Graph {
             }
             if let Some(instance) = instance {
                 let last_entry_ns = self.collectives.instances[instance as usize].last_entry_ns;
-                edges.push(Edge::new(call, Source::Collective(instance), last_entry_ns > self.program.call(task, call).entry));
+                edges.push(Edge::new(
+                    call,
+                    Source::Collective(instance),
+                    last_entry_ns > self.program.call(task, call).entry,
+                ));
             }
             without_message += u64::from(rule.expects_message() && !has_message);
             unmodelled += u64::from(rule == Rule::Unmodelled);

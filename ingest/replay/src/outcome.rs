@@ -174,7 +174,8 @@ impl Replay<'_> {
             return None;
         }
         let first = self.graph.edges[task as usize].element_offset(&edges[0])?;
-        let kept = (first..).zip(edges).filter(|(index, _)| !self.dropped.contains(&(task, *index))).map(|(_, edge)| *edge);
+        let kept =
+            (first..).zip(edges).filter(|(index, _)| !self.dropped.contains(&(task, *index))).map(|(_, edge)| *edge);
         let completes_receive = kept.clone().any(Edge::completes_receive);
         let bindings = kept.filter_map(|edge| Some((edge, self.binding(task, edge)?)));
         let latest = bindings.max_by_key(|&(edge, by)| (by.release, Reverse((by.task, edge))));

@@ -182,7 +182,9 @@ impl Replay<'_> {
                 }
                 Binding { task, call, entry, release: start.saturating_add(network.flight_ns(bytes.into())) }
             }
-            Source::Post { task, call } => Binding { task, call, entry: entry(task, call)?, release: posted(task, call)? },
+            Source::Post { task, call } => {
+                Binding { task, call, entry: entry(task, call)?, release: posted(task, call)? }
+            }
             Source::Collective(index) => {
                 let meeting = &self.meetings[index as usize];
                 let group = graph.collectives.instances[index as usize].group;

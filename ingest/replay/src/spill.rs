@@ -210,3 +210,20 @@ fn resident_bytes() -> Option<usize> {
     // SAFETY: `sysconf` only reads a setting.
     Some(pages * usize::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }).ok()?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arrays_keep_their_content_as_they_grow_into_files() {
+        limit_memory(4 << 20);
+        let mut arrays = vec![Array::default(); 3];
+        (0..9_000_000u64).for_each(|number| arrays[number as usize % 3].push(number));
+        for (first, array) in (0..).zip(&arrays) {
+            assert!(scratch().holder(NonNull::from(&array[0]).cast()).is_some());
+            assert!(array.iter().copied().eq((first..9_000_000).step_by(3)));
+        }
+        assert!(take_failure().is_none());
+    }
+}

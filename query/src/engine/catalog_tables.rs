@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::Result;
 use crate::compare::{history, series};
 use crate::library::Library;
+use crate::select::note;
 
 pub static DERIVED: [&Table; 5] = [&DIAGNOSTICS, &RUN_LABELS, &RUN_FACTS, &SERIES_METRICS, &HISTORY_POINTS];
 
@@ -163,14 +164,13 @@ pub fn build(name: &str, runs: &[Entry], library: &Library) -> Result<Option<Rec
 }
 
 pub fn run_metrics(runs: &[Entry]) -> Result<RecordBatch> {
-    let rows = || {
-        runs.iter().flat_map(|entry| entry.manifest.results.metrics.iter().map(move |metric| (&entry.manifest, metric)))
-    };
+    let rows =
+        || runs.iter().flat_map(|entry| entry.manifest.results.metrics.iter().map(move |metric| (entry, metric)));
     let columns: Vec<ArrayRef> = vec![
-        Arc::new(rows().map(|(manifest, _)| Some(&manifest.run_id)).collect::<StringArray>()),
+        Arc::new(rows().map(|(entry, _)| Some(&entry.manifest.run_id)).collect::<StringArray>()),
         Arc::new(rows().map(|(_, (metric, _))| Some(metric)).collect::<StringArray>()),
         Arc::new(rows().map(|(_, (_, value))| *value).collect::<Float64Array>()),
-        Arc::new(rows().map(|(manifest, (metric, _))| manifest.results.notes.get(metric)).collect::<StringArray>()),
+        Arc::new(rows().map(|(entry, (metric, _))| note(entry, metric)).collect::<StringArray>()),
     ];
     Ok(RecordBatch::try_new(RUN_METRICS.arrow(), columns)?)
 }

@@ -91,7 +91,9 @@ impl Measurement {
             let (run_id, tallies) = by_run.get_key_value(&entry.manifest.run_id)?;
             (self.cuts.cuts.0[run_id].grid == tallies.grid).then_some((run_id.as_str(), &**tallies))
         });
-        let Some(fitting) = fitting.collect::<Option<Vec<_>>>().filter(|_| self.sees_runs_as_read) else { return Ok(()) };
+        let Some(fitting) = fitting.collect::<Option<Vec<_>>>().filter(|_| self.sees_runs_as_read) else {
+            return Ok(());
+        };
         for (name, batches) in tallies::tables(&fitting)? {
             if let Some(schema) = batches.first().map(RecordBatch::schema) {
                 self.provide(name, Arc::new(datafusion::datasource::MemTable::try_new(schema, vec![batches])?));

@@ -81,7 +81,8 @@ impl Keys {
                 let Some(first) = present.next() else { return 0 };
                 let has_nulls = codes.contains(&NULL);
                 if present.all(|code| code == first) {
-                    let count = if has_nulls { rows.iter().filter(|row| code(row) != NULL).count() } else { rows.len() };
+                    let count =
+                        if has_nulls { rows.iter().filter(|row| code(row) != NULL).count() } else { rows.len() };
                     bits::run(*first, count, width, out);
                     return count;
                 }

@@ -111,7 +111,8 @@ fn events(run_id: &str, threads: &[Thread], rows: &[Event]) -> Result<RowGroup> 
     // Type by type and then thread by thread, so that like values are neighbours.
     let mut types = Interner::default();
     let (order, _) = by_thread(rows, |row| row.thread);
-    let (within, kinds) = Keys::grouping(&Vec::from_iter(ordered(rows, &order).map(|row| types.intern(&row.event_type))));
+    let (within, kinds) =
+        Keys::grouping(&Vec::from_iter(ordered(rows, &order).map(|row| types.intern(&row.event_type))));
     let order: Vec<u32> = ordered(&order, &within).copied().collect();
     let [time, value, sequence] =
         columns(ordered(rows, &order), [REQUIRED; 3], |row| [row.time_ns, row.value as i64, row.sequence]);

@@ -201,7 +201,11 @@ impl Shard<'_> {
     #[inline(always)]
     fn close(&mut self, index: usize, open: &OpenCall, end_ns: i64, ending: Ending) -> Call {
         let thread = &mut self.threads[index];
-        let site = if ending == Ending::Exit { open.site_id } else { self.out.dictionary.sites.intern(&Site { ending, ..open.site }) };
+        let site = if ending == Ending::Exit {
+            open.site_id
+        } else {
+            self.out.dictionary.sites.intern(&Site { ending, ..open.site })
+        };
         let attribute = |slot: u8| open.attributes[usize::from(slot)];
         let mut call =
             Call { bytes: attribute(slot::BYTES), ..Call::new(thread.row, site, open.start_ns, end_ns, open.sequence) };

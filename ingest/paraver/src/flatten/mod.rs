@@ -12,8 +12,8 @@ mod timeline;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use poplake_model::{Batcher, CallKind, Diagnostics, Ending, Error, Event, Message, Region, Role, Sink};
 use poplake_model::tally::TallyPlan;
+use poplake_model::{Batcher, CallKind, Diagnostics, Ending, Error, Event, Message, Region, Role, Sink};
 use poplake_replay::{Array, Transfer};
 use rustc_hash::FxHashMap;
 
@@ -166,7 +166,8 @@ impl<'a> Shard<'a> {
                         self.diagnostics.add(&BAD_COUNTER, 1);
                     }
                     let value = if is_usable { record.value as i64 } else { 0 };
-                    thread.timeline.read_counter(usize::from(code == cycles), value, &mut self.out.dictionary) && is_usable
+                    thread.timeline.read_counter(usize::from(code == cycles), value, &mut self.out.dictionary)
+                        && is_usable
                 } else {
                     let is_held = self.interpret(index, record)?;
                     thread = &mut self.threads[index];
@@ -198,10 +199,10 @@ impl<'a> Shard<'a> {
             match self.transfers.last_mut().filter(|block| block.len() < TRANSFERS_PER_BLOCK) {
                 Some(block) => block.push(transfer),
                 None => {
- let mut block = Array::with_capacity(TRANSFERS_PER_BLOCK);
-block.push(transfer);
-self.transfers.push(block);
-}
+                    let mut block = Array::with_capacity(TRANSFERS_PER_BLOCK);
+                    block.push(transfer);
+                    self.transfers.push(block);
+                }
             }
         }
     }

@@ -15,7 +15,10 @@ pub fn fixture(path: &str) -> PathBuf {
 pub fn samples() -> Option<PathBuf> {
     let folder = std::env::var_os("POPLAKE_SAMPLES").map(PathBuf::from);
     if folder.is_none() {
-        println!("skipped: POPLAKE_SAMPLES does not name the folder of public samples");
+        // Written past the harness, which would swallow the output of a test that passes.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        let line = format!("skipped {test}: POPLAKE_SAMPLES does not name the folder of public samples\n");
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
     }
     folder
 }

@@ -1,28 +1,18 @@
-//! Checking, copying and cleaning up.
+//! Deletes what no run needs.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use bytes::Bytes;
 use chrono::{DateTime, TimeDelta, Utc};
 use futures::{StreamExt, TryStreamExt};
-use object_store::ObjectStoreExt;
-use poplake_model::input::Fingerprint;
 
 use crate::catalog::SNAPSHOTS;
 use crate::commit::{BY_GC, CLAIMS};
 use crate::manifest::SUMMARY;
 use crate::store::{CONCURRENCY, TEMPORARY};
-use crate::upload::Upload;
-use crate::{DataFile, Edit, Entry, Error, Lake, Outcome, Result, Staging, schema};
+use crate::{Entry, Error, Lake, Result, schema};
 
 /// No writer takes this long between its claim and its manifest, or over one temporary file.
 const WRITER_PATIENCE: TimeDelta = TimeDelta::days(1);
-
-#[derive(Debug)]
-pub struct Problem {
-    pub run_id: String,
-    pub error: Error,
-}
 
 #[derive(Debug)]
 pub struct Garbage {
@@ -32,54 +22,6 @@ pub struct Garbage {
 }
 
 impl Lake {
-    /// Reads every file of the runs and compares it with its checksum.
-    pub async fn verify(&self, runs: &[Entry]) -> Vec<Problem> {
-        let files: Vec<_> = runs
-            .iter()
-            .flat_map(|entry| entry.files().map(|file| (entry.manifest.run_id.clone(), file.clone())))
-            .collect();
-        let check = |(run_id, file)| async move {
-            self.read_checked(&file, None).await.err().map(|error| Problem { run_id, error })
-        };
-        futures::stream::iter(files).map(check).buffered(CONCURRENCY).filter_map(std::future::ready).collect().await
-    }
-
-    pub async fn summary(&self, entry: &Entry) -> Result<Option<Vec<u8>>> {
-        let Some(file) = entry.files().find(|file| file.table() == SUMMARY) else { return Ok(None) };
-        let packed = self.store.get(&file.path).await?;
-        zstd::decode_all(&packed[..]).map(Some).map_err(|cause| self.store.damaged(&file.path, cause))
-    }
-
-    /// Copies a run from another lake, with its id, labels and marks.
-    pub async fn copy_from(&self, source: &Lake, entry: &Entry) -> Result<Outcome> {
-        if let Some(present) = self.find(&entry.manifest.content_hash).await? {
-            return Ok(Outcome::Duplicate(present));
-        }
-        let staging = self.stage_for(entry.manifest.run_id.clone());
-        let mut manifest = entry.manifest.clone();
-        for file in manifest.files.iter_mut().chain(&mut manifest.results.files) {
-            match source.copy_file(file, &staging).await {
-                Ok(copy) => *file = copy,
-                Err(error) => {
-                    staging.discard().await;
-                    return Err(error);
-                }
-            }
-        }
-        let mut outcome = self.commit(staging, manifest).await?;
-        if let Outcome::Committed(copy) = &mut outcome {
-            let marks = [
-                (entry.accepted, Edit::Accept(true)),
-                (entry.excluded, Edit::Exclude(true)),
-                (entry.intervals_dropped, Edit::DropIntervals),
-            ];
-            for (_, edit) in marks.into_iter().filter(|(applies, _)| *applies) {
-                self.edit(copy, edit).await?;
-            }
-        }
-        Ok(outcome)
-    }
-
     /// Finds, and unless `dry_run` deletes, what no run has needed for `grace`.
     pub async fn collect_garbage(&self, grace: TimeDelta, dry_run: bool) -> Result<Vec<Garbage>> {
         // Files are listed before the catalog is read, so one committed in between counts as needed.
@@ -170,37 +112,6 @@ impl Lake {
             })
         };
         runs.flat_map(|run| children(run.path())).filter_map(collect).collect()
-    }
-
-    async fn copy_file(&self, file: &DataFile, staging: &Staging) -> Result<DataFile> {
-        let extension =
-            file.path.rsplit('/').next().and_then(|name| name.split_once('.')).map_or("", |(_, extension)| extension);
-        let mut upload = staging.begin(file.table(), extension).await?;
-        if let Err(error) = self.read_checked(file, Some(&mut upload)).await {
-            upload.abort().await;
-            return Err(error);
-        }
-        staging.end(upload, Bytes::new()).await
-    }
-
-    async fn read_checked(&self, file: &DataFile, mut copy: Option<&mut Upload>) -> Result<()> {
-        let failed = |cause: object_store::Error| match cause {
-            object_store::Error::NotFound { .. } => self.store.damaged(&file.path, "it is missing"),
-            cause => self.store.failed("read", &file.path, &cause),
-        };
-        let mut chunks = self.store.objects.get(&self.store.path(&file.path)?).await.map_err(failed)?.into_stream();
-        let mut fingerprint = Fingerprint::default();
-        while let Some(chunk) = chunks.try_next().await.map_err(failed)? {
-            fingerprint.add(&chunk);
-            if let Some(upload) = &mut copy {
-                upload.add(chunk).await?;
-            }
-        }
-        if fingerprint.finish() == file.checksum {
-            Ok(())
-        } else {
-            Err(self.store.damaged(&file.path, "its checksum is not the manifest's"))
-        }
     }
 }
 
