@@ -18,8 +18,11 @@
 --   The share of all host threads' time in file calls.
 --   = I/O time / (n x runtime)
 -- @metric mpi_io_share | MPI-IO's part of the I/O time | io | | share
---   The rest is POSIX and C I/O.
+--   It includes the POSIX calls that MPI-IO makes.
 --   = MPI-IO time / I/O time
+-- @metric posix_io_share | POSIX's part of the I/O time | io | | share
+--   POSIX and C file calls outside MPI-IO.
+--   = 1 - MPI-IO time / I/O time
 -- @needs io
 CREATE VIEW io_metrics AS
 SELECT run_id, part, reason,
@@ -29,7 +32,7 @@ SELECT run_id, part, reason,
     1 - nullif(posix_io_ns, 0) / (host_threads * elapsed_ns) AS posix_io_efficiency,
     posix_io_ns / nullif(host_threads * posix_io_max_ns, 0) AS posix_io_load_balance,
     io_ns / (host_threads * elapsed_ns) AS io_time_share,
-    coalesce(mpi_io_ns, 0) / io_ns AS mpi_io_share,
+    coalesce(mpi_io_ns, 0) / io_ns AS mpi_io_share, 1 - coalesce(mpi_io_ns, 0) / io_ns AS posix_io_share,
     no_mpi AS mpi_io_efficiency_note, no_mpi AS mpi_io_load_balance_note,
     no_posix AS posix_io_efficiency_note, no_posix AS posix_io_load_balance_note
 FROM (
@@ -88,23 +91,13 @@ FROM (
 --   = requests / calls
 -- @needs io_calls
 CREATE VIEW io_operation_metrics AS
-WITH per_operation AS (
-    SELECT run_id, task, thread, operation, operation IN ('read', 'write') AS is_data,
-        CAST(sum(end_ns - start_ns) AS DOUBLE) AS ns, sum(CAST(bytes AS DOUBLE)) AS bytes, count(bytes) AS requests,
-        count(*) FILTER (WHERE NOT continues) AS calls
-    FROM _io
-    WHERE NOT inside_mpi_io
-    GROUP BY run_id, task, thread, operation
-), operations AS (
-    SELECT run_id, sum(longest_ns) AS critical_ns, sum(requests) / CAST(nullif(sum(calls) FILTER (WHERE is_data), 0) AS DOUBLE) AS coverage,
+WITH operations AS (
+    SELECT run_id, sum(longest_ns) AS critical_ns,
+        sum(requests) / CAST(nullif(sum(begun_calls) FILTER (WHERE is_data), 0) AS DOUBLE) AS coverage,
         sum(bytes) FILTER (WHERE operation = 'read') AS read_bytes, sum(bytes) FILTER (WHERE operation = 'write') AS write_bytes,
         sum(requests) FILTER (WHERE operation = 'read') AS reads, sum(requests) FILTER (WHERE operation = 'write') AS writes,
         sum(longest_ns) FILTER (WHERE operation = 'read') AS read_ns, sum(longest_ns) FILTER (WHERE operation = 'write') AS write_ns
-    FROM (
-        SELECT run_id, operation, is_data, max(ns) AS longest_ns, sum(bytes) AS bytes, sum(requests) AS requests, sum(calls) AS calls
-        FROM per_operation
-        GROUP BY run_id, operation, is_data
-    )
+    FROM _io_operation_totals
     GROUP BY run_id
 ), threads AS (
     SELECT run_id, count(*) AS threads, max(ns) AS longest_ns, coalesce(sum(data_ns), 0) AS data_ns, sum(ns) AS ns,
@@ -112,7 +105,7 @@ WITH per_operation AS (
     FROM (
         SELECT run_id, sum(ns) AS ns, nullif(sum(ns) FILTER (WHERE is_data), 0) AS data_ns,
             nullif(sum(ns) FILTER (WHERE NOT is_data), 0) AS other_ns
-        FROM per_operation
+        FROM _io_thread_totals
         GROUP BY run_id, task, thread
     )
     GROUP BY run_id
@@ -168,17 +161,9 @@ WITH files AS (
     FROM _io_by_file
     GROUP BY run_id
 ), requests AS (
-    SELECT run_id, coalesce(sum(bytes) FILTER (WHERE pattern = 'consecutive'), 0) / sum(bytes) AS consecutive,
-        1 - sum(greatest(position + bytes - greatest(position, reached), 0)) FILTER (WHERE position IS NOT NULL)
-            / sum(bytes) FILTER (WHERE position IS NOT NULL) AS reaccessed,
-        count(position) / CAST(count(*) AS DOUBLE) AS coverage
-    FROM (
-        SELECT *, max(position + bytes) OVER (
-            PARTITION BY run_id, task, operation, coalesce(file, CAST(descriptor AS VARCHAR))
-            ORDER BY position ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-        ) AS reached
-        FROM _io_requests
-    )
+    SELECT run_id, sum(consecutive_bytes) / sum(bytes) AS consecutive, 1 - sum(distinct_bytes) / sum(placed_bytes) AS reaccessed,
+        sum(placed_requests) / CAST(sum(requests) AS DOUBLE) AS coverage
+    FROM _io_offset_totals
     GROUP BY run_id
 ), seeks AS (
     SELECT run_id, count(*) FILTER (WHERE position = previous_position) / CAST(count(*) AS DOUBLE) AS idle
@@ -194,8 +179,65 @@ FROM files f
 LEFT JOIN requests r ON r.run_id = f.run_id
 LEFT JOIN seeks s ON s.run_id = f.run_id;
 
+-- One of the seven kinds of file call, in a run that has any. POSIX calls inside MPI-IO add only to the last three
+-- columns, which cover POSIX requests to files.
+-- @column run_id: The run.
+-- @column operation: read, write, open, close, seek, control or other.
+-- @column calls: How many there are, with both halves of a split collective; NULL if none.
+-- @column total_ns: Their time, summed over threads, in ns; NULL without calls.
+-- @column mean_ns: That time / calls.
+-- @column class_share: That time / the time of its class: reads and writes, or all others. NULL if the class has none.
+-- @column balance: Mean / largest time of the threads that spend time in it.
+-- @column size_coverage: The share of reads or writes whose size is known.
+-- @column consecutive_share: The share of the volume that begins where the previous request of its kind ended.
+-- @column reaccessed_share: 1 - distinct bytes / bytes with a known offset, per task and file.
+-- @column offset_coverage: The share of requests whose offset is known.
+CREATE VIEW io_by_operation AS
+WITH kinds (operation, is_data) AS (
+    VALUES ('read', true), ('write', true), ('open', false), ('close', false), ('seek', false), ('control', false), ('other', false)
+)
+SELECT r.run_id, k.operation, t.calls, CAST(t.ns AS BIGINT) AS total_ns, t.ns / t.calls AS mean_ns,
+    coalesce(t.ns, 0) / nullif(sum(t.ns) OVER (PARTITION BY r.run_id, k.is_data), 0) AS class_share,
+    t.mean_ns / t.longest_ns AS balance,
+    CASE WHEN k.is_data THEN t.requests / CAST(nullif(t.begun_calls, 0) AS DOUBLE) END AS size_coverage,
+    o.consecutive_bytes / o.bytes AS consecutive_share, 1 - o.distinct_bytes / o.placed_bytes AS reaccessed_share,
+    o.placed_requests / CAST(o.requests AS DOUBLE) AS offset_coverage
+FROM (SELECT DISTINCT run_id FROM _io) r
+CROSS JOIN kinds k
+LEFT JOIN _io_operation_totals t ON t.run_id = r.run_id AND t.operation = k.operation
+LEFT JOIN _io_offset_totals o ON o.run_id = r.run_id AND o.operation = k.operation;
+
 CREATE VIEW _io AS
 SELECT * FROM scoped_io_calls WHERE app = 1;
+
+CREATE VIEW _io_thread_totals AS
+SELECT run_id, task, thread, operation, operation IN ('read', 'write') AS is_data,
+    CAST(sum(end_ns - start_ns) AS DOUBLE) AS ns, sum(CAST(bytes AS DOUBLE)) AS bytes, count(bytes) AS requests,
+    count(*) AS calls, count(*) FILTER (WHERE NOT continues) AS begun_calls
+FROM _io
+WHERE NOT inside_mpi_io
+GROUP BY run_id, task, thread, operation;
+
+CREATE VIEW _io_operation_totals AS
+SELECT run_id, operation, is_data, sum(ns) AS ns, avg(nullif(ns, 0)) AS mean_ns, max(ns) AS longest_ns,
+    sum(bytes) AS bytes, sum(requests) AS requests, sum(calls) AS calls, sum(begun_calls) AS begun_calls
+FROM _io_thread_totals
+GROUP BY run_id, operation, is_data;
+
+-- A request is placed if its offset is known. Its distinct bytes lie beyond all requests that begin before it.
+CREATE VIEW _io_offset_totals AS
+SELECT run_id, operation, count(*) AS requests, sum(bytes) AS bytes,
+    coalesce(sum(bytes) FILTER (WHERE pattern = 'consecutive'), 0) AS consecutive_bytes,
+    count(position) AS placed_requests, sum(bytes) FILTER (WHERE position IS NOT NULL) AS placed_bytes,
+    sum(greatest(position + bytes - greatest(position, reached), 0)) FILTER (WHERE position IS NOT NULL) AS distinct_bytes
+FROM (
+    SELECT *, max(position + bytes) OVER (
+        PARTITION BY run_id, task, operation, coalesce(file, CAST(descriptor AS VARCHAR))
+        ORDER BY position ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ) AS reached
+    FROM _io_requests
+)
+GROUP BY run_id, operation;
 
 -- @stored
 CREATE VIEW _io_by_file AS
@@ -234,3 +276,44 @@ SELECT run_id, task, descriptor, file, operation, position, CAST(bytes AS DOUBLE
         WHEN gap = lag(gap) OVER (PARTITION BY run_id, task, descriptor, opening, operation, position IS NULL ORDER BY start_ns) THEN 'strided'
         WHEN gap > 0 THEN 'forward' ELSE 'backward' END AS pattern
 FROM gaps;
+
+-- Each size interval's shares of its operation, over both APIs.
+CREATE VIEW _io_size_shares AS
+SELECT *, CAST(requests AS DOUBLE) / sum(requests) OVER kind AS request_share,
+    CAST(time_ns AS DOUBLE) / nullif(sum(time_ns) OVER kind, 0) AS time_share, bytes / sum(bytes) OVER kind AS byte_share
+FROM _detail_io_sizes
+WINDOW kind AS (PARTITION BY run_id, operation);
+
+-- Each file's shares of its run. Descriptors without a name are different files, so they have no main task.
+CREATE VIEW _io_file_shares AS
+SELECT *, CASE WHEN file IS NOT NULL THEN main_task_bytes / nullif(read_bytes + write_bytes, 0) END AS main_task_share,
+    CAST(time_ns AS DOUBLE) / nullif(sum(time_ns) OVER run, 0) AS time_share,
+    (read_bytes + write_bytes) / nullif(sum(read_bytes + write_bytes) OVER run, 0) AS byte_share
+FROM _io_by_file
+WINDOW run AS (PARTITION BY run_id);
+
+-- All six patterns of each file's reads and of its writes, with their shares of those.
+CREATE VIEW _io_file_pattern_shares AS
+WITH kinds (place, pattern) AS (
+    VALUES (1, 'first'), (2, 'consecutive'), (3, 'strided'), (4, 'forward'), (5, 'backward'), (6, 'unknown')
+)
+SELECT *, CAST(requests AS DOUBLE) / sum(requests) OVER kind AS request_share, bytes / sum(bytes) OVER kind AS byte_share
+FROM (
+    SELECT run_id, file, operation, place, k.pattern, sum(CASE WHEN p.pattern = k.pattern THEN requests ELSE 0 END) AS requests,
+        sum(CASE WHEN p.pattern = k.pattern THEN bytes ELSE 0 END) AS bytes,
+        sum(CASE WHEN p.pattern = k.pattern THEN total_ns ELSE 0 END) AS time_ns
+    FROM io_patterns p CROSS JOIN kinds k
+    GROUP BY run_id, file, operation, place, k.pattern
+)
+WINDOW kind AS (PARTITION BY run_id, file, operation);
+
+-- The same over all files.
+CREATE VIEW _io_pattern_shares AS
+SELECT *, CAST(requests AS DOUBLE) / sum(requests) OVER kind AS request_share, bytes / sum(bytes) OVER kind AS byte_share,
+    CAST(time_ns AS DOUBLE) / nullif(sum(time_ns) OVER kind, 0) AS time_share
+FROM (
+    SELECT run_id, operation, place, pattern, sum(requests) AS requests, sum(bytes) AS bytes, sum(time_ns) AS time_ns
+    FROM _io_file_pattern_shares
+    GROUP BY run_id, operation, place, pattern
+)
+WINDOW kind AS (PARTITION BY run_id, operation);
