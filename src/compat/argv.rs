@@ -54,13 +54,13 @@ fn script_flag(argument: &str) -> Option<String> {
     SINGLE_DASH_FLAGS.iter().find(|(old, _)| *old == flag).map(|(_, long)| format!("{long}{value}"))
 }
 
-/// An optional value is glued to its flag, as in `-E2`.
+/// An optional value is glued to its flag, as in `-E2` or `-PE2`.
 fn clocktalk_flag(argument: &str) -> Option<String> {
-    match argument.split_at_checked(2)? {
-        ("-?", "") | ("--", "usage") => Some("--help".to_owned()),
-        (flag @ ("-E" | "-R"), level) if level.parse::<u32>().is_ok() => Some(format!("{flag}={level}")),
-        _ => None,
+    if matches!(argument, "-?" | "--usage") {
+        return Some("--help".to_owned());
     }
+    let (flags, level) = argument.strip_prefix('-')?.split_at(argument.find(|c: char| c.is_ascii_digit())? - 1);
+    matches!(flags.trim_start_matches(['P', 'X', 'T']), "E" | "R").then(|| format!("-{flags}={level}"))
 }
 
 #[cfg(test)]
@@ -75,6 +75,7 @@ mod tests {
     fn only_the_old_tools_flags_are_respelled() {
         assert_eq!(rewritten("bin/analyze_trace.py -ms=5 -- -ms"), "poplake analyze-trace --max_trace_size=5 -- -ms");
         assert_eq!(rewritten("poplake --lake x clocktalk -E2 -R a"), "poplake --lake x clocktalk -E=2 -R a");
+        assert_eq!(rewritten("clocktalk -PXR1 -R=2 E2.prv"), "poplake clocktalk -PXR=1 -R=2 E2.prv");
         assert_eq!(rewritten("poplake ingest modelfactors -ord"), "poplake ingest modelfactors -ord");
     }
 }

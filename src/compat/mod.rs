@@ -4,12 +4,16 @@ mod argv;
 mod basicanalysis;
 mod clocktalk;
 
+use std::io::Write;
+use std::path::Path;
+
 pub use argv::arguments;
 use basicanalysis::{AnalyzeTrace, ComputeMetrics, Merge, ModelFactors};
 use clocktalk::ClockTalk;
 
 use crate::context::Context;
-use crate::failure::Result;
+use crate::failure::{Result, at};
+use crate::output::Draft;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -43,9 +47,8 @@ impl Command {
 }
 
 /// Writes a file that appears whole or not at all.
-fn write(path: &std::path::Path, text: &str) -> Result<()> {
-    use std::io::Write;
-    let mut draft = crate::output::Draft::new(path)?;
-    draft.writer.write_all(text.as_bytes()).map_err(crate::failure::at(path))?;
+fn write(path: &Path, text: &str) -> Result<()> {
+    let mut draft = Draft::new(path)?;
+    draft.writer.write_all(text.as_bytes()).map_err(at(path))?;
     draft.finish()
 }

@@ -1,99 +1,181 @@
-//! The long I/O tables. Each query's columns are the file's, and its rows are in the file's order within a run.
+//! The long I/O tables, which have several records for each trace.
 
-use arrow::array::{Array, AsArray};
-use arrow::datatypes::{DataType, Float64Type};
-use poplake_lake::Entry;
-use poplake_query::engine::{Engine, Session, rows};
+use std::collections::BTreeMap;
+
+use arrow::array::RecordBatch;
+use poplake_query::engine::{Session, rows};
 use poplake_report::{File, spreadsheet_text};
-use poplake_results::Study;
+use serde_json::Value;
 
 use super::file;
-use super::layout::quoted;
+use super::layout::UNAVAILABLE;
+use super::tables::quoted;
+use super::trace::Trace;
 use crate::failure::Result;
 
-const SIZES: &str = r#"
-    WITH bins AS (SELECT *, least(CAST(round(log2(CAST(min_bytes AS DOUBLE))) AS INT) / 10, 3) AS scale FROM _detail_io_sizes),
-    named AS (
-        SELECT *, min_bytes >> (10 * scale) AS low, (ARRAY['B', 'KiB', 'MiB', 'GiB'])[scale + 1] AS unit FROM bins
-    )
-    SELECT run_id, CASE api WHEN 'mpi' THEN 'MPI-IO' ELSE 'POSIX/ANSI C' END AS "API", initcap(operation) AS "Operation",
-        CASE min_bytes WHEN 1 THEN '1 B' WHEN 2147483648 THEN '>= 2 GiB' ELSE concat(low, '-', 2 * low, ' ', unit) END AS "Interval",
-        min_bytes AS "Minimum size (bytes)", nullif(2 * min_bytes, 4294967296) AS "Maximum size (bytes, excluded)",
-        requests AS "Requests", time_ns / 1e3 AS "Time (us)", bytes AS "Bytes",
-        1e2 * requests / sum(requests) OVER kind AS "Requests (%)",
-        1e2 * time_ns / nullif(sum(time_ns) OVER kind, 0) AS "Time (%)", 1e2 * bytes / sum(bytes) OVER kind AS "Bytes (%)"
-    FROM named
-    WINDOW kind AS (PARTITION BY run_id, api, operation)
-    ORDER BY 2 DESC, 3, 5"#;
+/// One trace's records by file name, in the headings' units.
+pub type Records = BTreeMap<String, Vec<Vec<Value>>>;
 
-const PATTERNS: &str = r#"
-    SELECT run_id, initcap(operation) AS "Operation",
-        CASE pattern WHEN 'unknown' THEN 'Unknown offset' ELSE initcap(pattern) END AS "Class",
-        requests AS "Requests", bytes AS "Bytes", time_ns / 1e3 AS "Time (us)",
-        1e2 * requests / sum(requests) OVER kind AS "Requests (%)", 1e2 * bytes / sum(bytes) OVER kind AS "Bytes (%)",
-        1e2 * time_ns / nullif(sum(time_ns) OVER kind, 0) AS "Time (%)"
-    FROM _detail_io_patterns
-    WINDOW kind AS (PARTITION BY run_id, operation)
-    ORDER BY 2, strpos('first consecutive strided forward backward unknown', pattern)"#;
+/// Each pattern's name in SQL, and its label.
+const PATTERNS: [(&str, &str); 6] = [
+    ("first", "First"),
+    ("consecutive", "Consecutive"),
+    ("strided", "Strided"),
+    ("forward", "Forward"),
+    ("backward", "Backward"),
+    ("unknown", "Unknown offset"),
+];
+/// It is empty in the last interval.
+const MAXIMUM_SIZE: &str = "Maximum size (bytes, excluded)";
 
-const FILES: &str = r#"
-    SELECT run_id, coalesce(file, '(unnamed)') AS "File", tasks AS "Processes", opens AS "Opens", time_ns / 1e3 AS "I/O time (us)",
-        read_requests AS "Read requests", read_bytes AS "Read bytes", read_ns / 1e3 AS "Read time (us)",
-        reading_tasks AS "Reading processes",
-        write_requests AS "Write requests", write_bytes AS "Write bytes", write_ns / 1e3 AS "Write time (us)",
-        writing_tasks AS "Writing processes", main_task_bytes AS "Main process bytes",
-        1e2 * main_task_bytes / nullif(read_bytes + write_bytes, 0) AS "Main process bytes (%)",
-        1e2 * time_ns / nullif(sum(time_ns) OVER run, 0) AS "I/O time (%)",
-        1e2 * (read_bytes + write_bytes) / nullif(sum(read_bytes + write_bytes) OVER run, 0) AS "Bytes (%)"
-    FROM _io_by_file
-    WINDOW run AS (PARTITION BY run_id)
-    ORDER BY 5 DESC, 2"#;
-
-/// The tables that have rows.
-pub async fn files(engine: &Engine, study: &Study, runs: Vec<Entry>) -> Result<Vec<File>> {
-    let mut files = Vec::new();
-    if runs.iter().flat_map(Entry::files).any(|file| file.table() == "io_calls") {
-        let session = engine.local_session(runs)?;
-        let tables =
-            [("io_request_sizes.csv", SIZES, 3), ("io_access_pattern.csv", PATTERNS, 3), ("io_files.csv", FILES, 6)];
-        for (name, sql, time_decimals) in tables {
-            files.extend(table(&session, study, sql, time_decimals).await?.map(|text| file(name, text)));
-        }
-    }
-    Ok(files)
+struct Table {
+    file: &'static str,
+    /// The headings after `Trace`, each with its SQL expression.
+    columns: Vec<(String, String)>,
+    /// The query from `FROM` on.
+    source: String,
+    time_decimals: usize,
 }
 
-async fn table(session: &Session, study: &Study, sql: &str, time_decimals: usize) -> Result<Option<String>> {
-    let (mut heading, mut by_run) = (None, vec![String::new(); study.runs.len()]);
-    for batch in session.batches(sql).await?.into_iter().filter(|batch| batch.num_rows() > 0) {
-        let fields = &batch.schema_ref().fields()[1..];
-        heading = Some(fields.iter().fold(quoted("Trace"), |line, field| format!("{line};{}", quoted(field.name()))));
-        let mut columns = Vec::new();
-        for (field, column) in fields.iter().zip(&batch.columns()[1..]) {
-            let decimals = match field.name() {
-                name if name.ends_with("(%)") => 6,
-                name if name.ends_with("(us)") => time_decimals,
-                _ => 0,
-            };
-            columns.push(cells(column, decimals)?);
+/// The tables that have records.
+pub fn files(traces: &[Trace]) -> Vec<File> {
+    tables().iter().filter_map(|table| Some(file(table.file, table.text(traces)?))).collect()
+}
+
+/// The records of the one run in the session.
+pub async fn records(session: &Session) -> Result<Records> {
+    let mut records = Records::new();
+    for table in tables() {
+        let columns: Vec<_> = table.columns.iter().map(|(heading, sql)| format!("{sql} AS \"{heading}\"")).collect();
+        for batch in session.batches(&format!("SELECT {} FROM {}", columns.join(", "), table.source)).await? {
+            records.entry(table.file.to_owned()).or_default().extend(values(&batch)?);
         }
-        for (row, run_id) in rows::texts(&batch, "run_id")?.iter().enumerate() {
-            if let Some(place) = study.runs.iter().position(|result| Some(result.run.run_id.as_str()) == run_id) {
-                let trace = quoted(&spreadsheet_text(&study.runs[place].run.source));
-                by_run[place] += &(columns.iter().fold(trace, |line, cells| format!("{line};{}", cells[row])) + "\n");
+    }
+    Ok(records)
+}
+
+fn values(batch: &RecordBatch) -> Result<Vec<Vec<Value>>> {
+    let mut records = vec![Vec::new(); batch.num_rows()];
+    for field in batch.schema_ref().fields() {
+        let cells: Vec<Value> = match field.data_type().is_numeric() {
+            true => rows::reals(batch, field.name())?.iter().map(Value::from).collect(),
+            false => rows::texts(batch, field.name())?.iter().map(Value::from).collect(),
+        };
+        records.iter_mut().zip(cells).for_each(|(record, cell)| record.push(cell));
+    }
+    Ok(records)
+}
+
+impl Table {
+    fn text(&self, traces: &[Trace]) -> Option<String> {
+        let mut lines = String::new();
+        for Trace { raw, details } in traces {
+            for record in details.records.get(self.file).into_iter().flatten() {
+                lines += &quoted(&spreadsheet_text(&raw.trace));
+                for (place, (heading, _)) in self.columns.iter().enumerate() {
+                    lines += &format!(";{}", self.cell(heading, record.get(place).unwrap_or(&Value::Null)));
+                }
+                lines += "\n";
+            }
+        }
+        let headings: Vec<_> = self.columns.iter().map(|(heading, _)| quoted(heading)).collect();
+        (!lines.is_empty()).then(|| format!("\"Trace\";{}\n{lines}", headings.join(";")))
+    }
+
+    fn cell(&self, heading: &str, value: &Value) -> String {
+        match (value.as_str(), value.as_f64()) {
+            (Some(text), _) => quoted(&spreadsheet_text(text)),
+            (_, Some(share)) if heading.ends_with("(%)") => format!("{share:.6}"),
+            (_, Some(time)) if heading.ends_with("(us)") => format!("{time:.0$}", self.time_decimals),
+            (_, Some(count)) => format!("{count:.0}"),
+            _ if heading == MAXIMUM_SIZE => String::new(),
+            _ => UNAVAILABLE.to_owned(),
+        }
+    }
+}
+
+fn tables() -> [Table; 3] {
+    [request_sizes(), access_pattern(), accessed_files()]
+}
+
+fn columns(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
+    pairs.iter().map(|&(heading, sql)| (heading.to_owned(), sql.to_owned())).collect()
+}
+
+fn request_sizes() -> Table {
+    let interval = "CASE min_bytes WHEN 1 THEN '1 B' WHEN 2147483648 THEN '>= 2 GiB' ELSE concat(
+        min_bytes >> (10 * scale), '-', 2 * (min_bytes >> (10 * scale)), ' ', (ARRAY['B', 'KiB', 'MiB', 'GiB'])[scale + 1]) END";
+    let columns = columns(&[
+        ("API", "CASE api WHEN 'mpi' THEN 'MPI-IO' ELSE 'POSIX/ANSI C' END"),
+        ("Operation", "operation"),
+        ("Interval", interval),
+        ("Minimum size (bytes)", "min_bytes"),
+        (MAXIMUM_SIZE, "nullif(2 * min_bytes, 4294967296)"),
+        ("Requests", "requests"),
+        ("Time (us)", "time_ns / 1e3"),
+        ("Bytes", "bytes"),
+        ("Requests (%)", "1e2 * request_share"),
+        ("Time (%)", "1e2 * time_share"),
+        ("Bytes (%)", "1e2 * byte_share"),
+    ]);
+    let source = "(SELECT *, CAST(round(log2(CAST(min_bytes AS DOUBLE))) AS INT) / 10 AS scale FROM _io_size_shares)
+        ORDER BY operation, api DESC, min_bytes";
+    Table { file: "io_request_sizes.csv", columns, source: source.to_owned(), time_decimals: 3 }
+}
+
+fn access_pattern() -> Table {
+    let labels = PATTERNS.map(|(pattern, label)| format!("WHEN '{pattern}' THEN '{label}'"));
+    let columns = columns(&[
+        ("Operation", "operation"),
+        ("Class", &format!("CASE pattern {} END", labels.join(" "))),
+        ("Requests", "requests"),
+        ("Bytes", "bytes"),
+        ("Time (us)", "time_ns / 1e3"),
+        ("Requests (%)", "1e2 * request_share"),
+        ("Bytes (%)", "1e2 * byte_share"),
+        ("Time (%)", "1e2 * time_share"),
+    ]);
+    let source = "_io_pattern_shares ORDER BY operation, place".to_owned();
+    Table { file: "io_access_pattern.csv", columns, source, time_decimals: 3 }
+}
+
+fn accessed_files() -> Table {
+    let mut columns = columns(&[
+        ("File", "coalesce(f.file, '(descriptors without a traced open)')"),
+        ("Processes", "tasks"),
+        ("Opens", "opens"),
+        ("I/O time (us)", "time_ns / 1e3"),
+        ("Read requests", "read_requests"),
+        ("Read bytes", "read_bytes"),
+        ("Read time (us)", "read_ns / 1e3"),
+        ("Reading processes", "reading_tasks"),
+        ("Write requests", "write_requests"),
+        ("Write bytes", "write_bytes"),
+        ("Write time (us)", "write_ns / 1e3"),
+        ("Writing processes", "writing_tasks"),
+        ("Main process bytes", "CASE WHEN f.file IS NOT NULL THEN main_task_bytes END"),
+        ("Main process bytes (%)", "1e2 * main_task_share"),
+        ("I/O time (%)", "1e2 * time_share"),
+        ("Bytes (%)", "1e2 * byte_share"),
+    ]);
+    let mut pivot = Vec::new();
+    for (operation, operation_label) in [("read", "Read"), ("write", "Write")] {
+        for (pattern, label) in PATTERNS {
+            for (share, unit) in [("request_share", "requests"), ("byte_share", "bytes")] {
+                let name = format!("{operation}_{pattern}_{share}");
+                pivot.push(format!(
+                    "max({share}) FILTER (WHERE operation = '{operation}' AND pattern = '{pattern}') AS {name}"
+                ));
+                columns
+                    .push((format!("{operation_label} {} {unit} (%)", label.to_lowercase()), format!("1e2 * {name}")));
             }
         }
     }
-    Ok(heading.map(|heading| format!("{heading}\n{}", by_run.concat())))
-}
-
-fn cells(column: &dyn Array, decimals: usize) -> Result<Vec<String>> {
-    Ok(if column.data_type().is_numeric() {
-        let numbers = arrow::compute::cast(column, &DataType::Float64)?;
-        let cell = |number: Option<f64>| number.map(|number| format!("{number:.decimals$}")).unwrap_or_default();
-        numbers.as_primitive::<Float64Type>().iter().map(cell).collect()
-    } else {
-        let texts = arrow::compute::cast(column, &DataType::Utf8)?;
-        texts.as_string::<i32>().iter().map(|text| quoted(&spreadsheet_text(text.unwrap_or_default()))).collect()
-    })
+    let source = format!(
+        "_io_file_shares f
+        LEFT JOIN (SELECT file, {} FROM _io_file_pattern_shares GROUP BY file) p ON (f.file IS NOT DISTINCT FROM p.file)
+        ORDER BY f.file IS NULL, time_ns DESC, f.file",
+        pivot.join(", ")
+    );
+    Table { file: "io_files.csv", columns, source, time_decimals: 6 }
 }
