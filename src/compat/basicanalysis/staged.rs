@@ -119,16 +119,26 @@ impl ComputeMetrics {
         for (_, flag) in about_traces.into_iter().filter(|(is_given, _)| *is_given) {
             console.has_no_effect(flag, "this stage reads no traces");
         }
-        let listed = Trace::read(Path::new(&self.merged_input))?;
+        let mut listed = Trace::read(Path::new(&self.merged_input))?;
         let (engine, runs, _scratch) = into_scratch(context, &[self.merged_input], Default::default()).await?;
         let series = SeriesFlags { no_sort: true, ..flags.series() };
         let study = study(&engine, &[], runs.clone(), series, Part::default(), Depth::Detail).await?;
-        let traces = if listed.len() == runs.len() {
-            listed
-        } else {
+        if runs.len() < listed.len() {
             console.note("traces with the same values share one column");
-            Trace::all_of(&engine, &study, runs).await?
-        };
+            listed = distinct(listed);
+        }
+        let traces = if listed.len() == runs.len() { listed } else { Trace::all_of(&engine, &study, runs).await? };
         write_results(&study, &traces, Vec::new(), flags, console).await
     }
+}
+
+/// The first of each set of traces with the same values.
+fn distinct(traces: Vec<Trace>) -> Vec<Trace> {
+    let mut kept: Vec<Trace> = Vec::new();
+    for trace in traces {
+        if !kept.iter().any(|other| other.raw.facts == trace.raw.facts && other.raw.totals == trace.raw.totals) {
+            kept.push(trace);
+        }
+    }
+    kept
 }

@@ -146,6 +146,15 @@ fn request_sizes_share_an_operation_between_both_apis() {
 }
 
 #[test]
+fn a_trace_that_is_merged_twice_keeps_its_io_rows() {
+    let folder = folder();
+    folder.ok(&["analyze-trace", &worked("io_2")]);
+    folder.ok(&["merge-trace-results", "io_2.rawdata.json", "io_2.rawdata.json"]);
+    folder.ok(&["compute-metrics-from-merged", "--merged-input", "merged_rawdata.json"]);
+    assert!(folder.read("io_metrics.csv").contains("\n\"Open operations\";2.000000\n"));
+}
+
+#[test]
 fn damaged_details_are_refused() {
     let folder = folder();
     folder.ok(&["analyze-trace", &worked("io_2")]);
