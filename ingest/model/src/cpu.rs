@@ -10,6 +10,18 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Asks for an item that will soon be read, for walks that hop too much for the processor to foresee.
+/// The index may lie past the end.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let _address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and cannot fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0)
+    }
+}
+
 /// Exists only on a processor that has AVX2 and the bit instructions of its time.
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy)]

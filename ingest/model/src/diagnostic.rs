@@ -35,6 +35,10 @@ pub struct Anomaly {
     pub message: &'static str,
 }
 
+/// For formats of several or small files.
+pub const CUT_OFF: Anomaly =
+    Anomaly::warning("cut_off", Doubt::All, "files are cut off and were read as far as they go");
+
 impl Anomaly {
     pub const fn warning(kind: &'static str, doubt: Doubt, message: &'static str) -> Self {
         Self { kind, severity: Severity::Warning, doubt, message }

@@ -18,7 +18,7 @@ pub mod tally;
 mod totals;
 
 pub use batcher::{Batch, Batcher, ROWS_PER_BATCH, Sink};
-pub use diagnostic::{Anomaly, Diagnostic, Diagnostics, Doubt, Severity};
+pub use diagnostic::{Anomaly, CUT_OFF, Diagnostic, Diagnostics, Doubt, Severity};
 pub use dictionary::{CallKind, Context, Dictionary, Ending, Interner, Name, Region, Site};
 pub use error::{Error, Result};
 pub use memory::{MemorySink, Stored, StoredCall, StoredInterval};

@@ -32,7 +32,7 @@ pub struct TaskRows {
 impl Layout {
     pub fn new(header: &Header, rows: &RowFile, workers: usize) -> Self {
         let task_count: usize = header.applications.iter().map(Vec::len).sum();
-        let per_shard = task_count.div_ceil(std::env::var("SH").map_or(2, |l| l.parse().unwrap()) * workers);
+        let per_shard = task_count.div_ceil(2 * workers);
         let (mut threads, mut tasks, mut applications) = (Vec::new(), Vec::new(), Vec::new());
         for (app, shapes) in (1..).zip(&header.applications) {
             for (task, shape) in (1..).zip(shapes) {

@@ -49,7 +49,7 @@ impl Default for Options {
             eager_limit: Some(poplake_replay::DEFAULT_EAGER_LIMIT),
             event_map: EventMap::default(),
             sort_bytes: 64 << 20,
-            slab_bytes: (rayon::current_num_threads() << 21).clamp(4 << 20, 64 << 20),
+            slab_bytes: (rayon::current_num_threads() << 20).clamp(2 << 20, 64 << 20),
         }
     }
 }

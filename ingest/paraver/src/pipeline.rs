@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use crossbeam_channel::{Receiver, Sender, bounded};
 use poplake_model::input::{self, Fingerprint};
 use poplake_model::tally::TallyPlan;
 use poplake_model::{Error, MAX_LINE_BYTES, Result, Run, Sink, max_time_ns};
@@ -22,8 +21,7 @@ use crate::row_file::RowFile;
 use crate::slabs::{FileEnd, Slab, SlabReader};
 use crate::sort::Sorter;
 
-const SLABS_IN_FLIGHT: usize = 3;
-const CHUNKS_PER_WORKER: usize = 4;
+const CHUNKS_PER_WORKER: usize = 8;
 
 pub struct Trace<'a> {
     pub path: &'a Path,
@@ -84,15 +82,10 @@ impl Trace<'_> {
             layout.shards.iter().map(|tasks| Shard::new(setting, tasks.clone(), self.sink)).collect();
         let mut survey = Survey { lines: header_lines, ..Survey::default() };
 
-        let reader = SlabReader { file, fingerprint, slab_bytes: self.options.slab_bytes, drops_tail: plan.drops_tail };
-        let ((empty, to_fill), (filled, full)) = (bounded(SLABS_IN_FLIGHT), bounded(SLABS_IN_FLIGHT));
-        let (flattened, end) = std::thread::scope(|scope| {
-            let reading = scope.spawn(|| reader.run(to_fill, filled));
-            let flattened = self.flatten(&layout, plan, &mut shards, &mut survey, empty, full);
-            (flattened, reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
-        flattened?;
-        let end = end.map_err(|cause| Error::at_line(self.path, survey.lines + 1, cause))?;
+        let mut reader = SlabReader::new(file, fingerprint, self.options.slab_bytes, plan.drops_tail);
+        // Inside the pool, no thread has to be woken between one slab and the next.
+        rayon::scope(|_| self.flatten(&layout, plan, &mut shards, &mut survey, &mut reader))?;
+        let end = reader.into_end().map_err(|cause| Error::at_line(self.path, survey.lines + 1, cause))?;
 
         let lacks_states = layout.has_streams() && survey.states == 0;
         if derives_states != lacks_states && plan.derives_states.is_none() {
@@ -146,26 +139,24 @@ impl Trace<'_> {
         Err(Error::input(self.path, "the file is empty"))
     }
 
-    /// Parses each slab while the one before it is flattened.
+    /// Parses each slab while the next is read and the one before is flattened.
     fn flatten(
         &self,
         layout: &Layout,
         plan: Plan,
         shards: &mut [Shard],
         survey: &mut Survey,
-        empty: Sender<Slab>,
-        full: Receiver<Slab>,
+        reader: &mut SlabReader<impl Read + Send>,
     ) -> Result<(), Stop> {
-        let recycle = |slab| drop(empty.send(slab));
-        (0..SLABS_IN_FLIGHT).for_each(|_| recycle(Slab::default()));
         let sorter = || plan.sorts.then(|| Sorter::new(self.options.sort_bytes / layout.shards.len()));
         let mut sorters: Vec<_> = shards.iter().map(|_| sorter()).collect();
         let (mut ready, mut spare) = (Vec::<Parsed>::new(), Vec::<Parsed>::new());
-        loop {
+        let (mut slab, mut next) = (Slab::default(), Slab::default());
+        let mut rounds_after_end = 0;
+        while rounds_after_end < 2 {
             self.options.read.check_interrupt()?;
-            let slab = full.recv().ok();
+            rounds_after_end += usize::from(reader.has_ended());
             let parse = || {
-                let Some(slab) = &slab else { return };
                 let chunks = slab.chunks(CHUNKS_PER_WORKER * rayon::current_num_threads());
                 spare.resize_with(chunks.len(), Parsed::default);
                 spare
@@ -186,9 +177,8 @@ impl Trace<'_> {
                 })
             };
             let flatten = || shards.par_iter_mut().zip(&mut sorters).enumerate().with_max_len(1).try_for_each(consume);
-            rayon::join(flatten, parse).0?;
-            let Some(slab) = slab else { break };
-            recycle(slab);
+            rayon::join(|| reader.fill(&mut next), || rayon::join(flatten, parse).0).1?;
+            std::mem::swap(&mut slab, &mut next);
             std::mem::swap(&mut ready, &mut spare);
             ready.iter_mut().for_each(|parsed| survey.append(std::mem::take(&mut parsed.survey)));
         }

@@ -1,9 +1,8 @@
-//! The one serial stage: reads, unpacks and fingerprints the file, and hands it on in slabs of whole lines.
+//! Reads, unpacks and fingerprints the file, in slabs of whole lines.
 
 use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
-use crossbeam_channel::{Receiver, Sender};
 use poplake_model::MAX_LINE_BYTES;
 use poplake_model::input::Fingerprint;
 
@@ -19,7 +18,7 @@ pub struct Slab {
 impl Slab {
     /// At most about `count` ranges of whole lines.
     pub fn chunks(&self, count: usize) -> Vec<Range<usize>> {
-        let size = (self.end - PADDING).div_ceil(count).max(1);
+        let size = self.end.saturating_sub(PADDING).div_ceil(count).max(1);
         let after = |start: usize| {
             let from = (start + size - 1).min(self.end - 1);
             memchr::memchr(b'\n', &self.text[from..self.end]).map_or(self.end, |length| from + length + 1)
@@ -30,7 +29,7 @@ impl Slab {
 }
 
 /// How the file ended.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct FileEnd {
     pub content_hash: String,
     pub lacks_line_break: bool,
@@ -38,60 +37,69 @@ pub struct FileEnd {
 }
 
 pub struct SlabReader<R> {
-    pub file: R,
-    pub fingerprint: Fingerprint,
-    pub slab_bytes: usize,
+    file: R,
+    fingerprint: Fingerprint,
+    slab_bytes: usize,
     /// Leave out a last line without a line break, as it may be cut in the middle of a number.
-    pub drops_tail: bool,
+    drops_tail: bool,
+    /// The start of a line that the last slab did not hold whole.
+    carried: Vec<u8>,
+    outcome: Option<io::Result<FileEnd>>,
 }
 
 impl<R: Read> SlabReader<R> {
-    /// Fills the slabs that arrive on `empty` and sends them on, until the file or the consumer ends.
-    pub fn run(mut self, empty: Receiver<Slab>, full: Sender<Slab>) -> io::Result<FileEnd> {
-        let mut end = FileEnd::default();
-        let mut carried = Vec::new();
-        let mut at_end = false;
-        while !at_end && let Ok(mut slab) = empty.recv() {
-            let start = PADDING + carried.len();
-            let limit = start + self.slab_bytes;
-            if slab.text.len() < limit + 1 + PADDING {
-                // Zeroed pages stay untouched, so a small trace does not pay for a large slab.
-                slab.text = vec![0; limit + 1 + PADDING + self.slab_bytes / 64];
-            }
-            slab.text[PADDING..start].copy_from_slice(&carried);
-            let mut filled = start;
-            while !at_end && filled < limit {
-                match self.file.read(&mut slab.text[filled..limit]) {
-                    Ok(0) => at_end = true,
-                    Ok(read) => {
-                        self.fingerprint.add(&slab.text[filled..filled + read]);
-                        filled += read;
-                    }
-                    Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
-                    Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
-                        (at_end, end.stream_is_cut) = (true, true)
-                    }
-                    Err(cause) => return Err(cause),
+    pub fn new(file: R, fingerprint: Fingerprint, slab_bytes: usize, drops_tail: bool) -> Self {
+        Self { file, fingerprint, slab_bytes, drops_tail, carried: Vec::new(), outcome: None }
+    }
+
+    /// Replaces the slab's lines by the next ones. After the file's end, or a failure, there are none.
+    pub fn fill(&mut self, slab: &mut Slab) {
+        slab.end = PADDING;
+        if self.outcome.is_none() {
+            self.outcome = self.read(slab).transpose();
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.outcome.is_some()
+    }
+
+    pub fn into_end(self) -> io::Result<FileEnd> {
+        self.outcome.unwrap_or_else(|| Err(io::Error::other("it was not read to its end")))
+    }
+
+    fn read(&mut self, slab: &mut Slab) -> io::Result<Option<FileEnd>> {
+        let start = PADDING + self.carried.len();
+        let limit = start + self.slab_bytes;
+        if slab.text.len() < limit + 1 + PADDING {
+            // Zeroed pages stay untouched, so a small trace does not pay for a large slab.
+            slab.text = vec![0; limit + 1 + PADDING + self.slab_bytes / 64];
+        }
+        slab.text[PADDING..start].copy_from_slice(&self.carried);
+        let (mut filled, mut at_end, mut stream_is_cut) = (start, false, false);
+        while !at_end && filled < limit {
+            match self.file.read(&mut slab.text[filled..limit]) {
+                Ok(0) => at_end = true,
+                Ok(read) => {
+                    self.fingerprint.add(&slab.text[filled..filled + read]);
+                    filled += read;
                 }
-            }
-            slab.end = memchr::memrchr(b'\n', &slab.text[start..filled]).map_or(PADDING, |last| start + last + 1);
-            carried.clear();
-            carried.extend_from_slice(&slab.text[slab.end..filled]);
-            if carried.len() > MAX_LINE_BYTES {
-                return Err(io::Error::other(format!(
-                    "a line is longer than the limit of {} MiB",
-                    MAX_LINE_BYTES >> 20
-                )));
-            }
-            end.lacks_line_break = !carried.trim_ascii().is_empty();
-            if at_end && end.lacks_line_break && !self.drops_tail && !end.stream_is_cut {
-                slab.text[filled] = b'\n';
-                slab.end = filled + 1;
-            }
-            if full.send(slab).is_err() {
-                break;
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+                Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => (at_end, stream_is_cut) = (true, true),
+                Err(cause) => return Err(cause),
             }
         }
-        Ok(FileEnd { content_hash: self.fingerprint.finish(), ..end })
+        slab.end = memchr::memrchr(b'\n', &slab.text[start..filled]).map_or(PADDING, |last| start + last + 1);
+        self.carried.clear();
+        self.carried.extend_from_slice(&slab.text[slab.end..filled]);
+        if self.carried.len() > MAX_LINE_BYTES {
+            return Err(io::Error::other(format!("a line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)));
+        }
+        let lacks_line_break = at_end && !self.carried.trim_ascii().is_empty();
+        if lacks_line_break && !self.drops_tail && !stream_is_cut {
+            slab.text[filled] = b'\n';
+            slab.end = filled + 1;
+        }
+        Ok(at_end.then(|| FileEnd { content_hash: self.fingerprint.finish(), lacks_line_break, stream_is_cut }))
     }
 }

@@ -8,9 +8,7 @@ mod usage;
 use std::path::Path;
 
 use poplake_model::input::ReadOptions;
-use poplake_model::{Anomaly, Doubt, Result, Run};
-
-const CUT_OFF: Anomaly = Anomaly::warning("cut_off", Doubt::All, "files are cut off and were read as far as they go");
+use poplake_model::{CUT_OFF, Result, Run};
 
 /// Whether `path` is a TAU folder, one of its profiles, or a MAQAO experiment folder.
 pub fn recognises(path: &Path) -> bool {

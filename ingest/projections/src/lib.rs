@@ -19,7 +19,7 @@ mod timeline;
 use std::path::Path;
 
 use poplake_model::input::{self, Fingerprint, ReadOptions};
-use poplake_model::{Anomaly, Doubt, Error, Facts, Result, Role, Run, Sink, Thread};
+use poplake_model::{Anomaly, CUT_OFF, Doubt, Error, Facts, Result, Role, Run, Sink, Thread};
 
 use files::{Kind, PeFile};
 use sts::Sts;
@@ -28,7 +28,6 @@ const MISSING_PES: Anomaly =
     Anomaly::warning("missing_pes", Doubt::All, "PEs have no file; the metrics cover only the others");
 const STRAY_FILES: Anomaly =
     Anomaly::warning("stray_pe_files", Doubt::None, "files belong to PEs that the .sts does not have and were ignored");
-const CUT_OFF: Anomaly = Anomaly::warning("cut_off", Doubt::All, "files are cut off and were read as far as they go");
 
 /// Whether `path` is the `.sts` of a run. A run with both logs and summaries is recognised by its logs only.
 pub fn recognises(path: &Path) -> bool {

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use poplake_model::cpu::prefetch;
+
+use crate::AHEAD;
 use crate::program::{MpiCall, Program, Transfer};
 use crate::rules::Rule;
 
@@ -59,6 +62,7 @@ impl<'a> Attacher<'a> {
         let hint = &mut self.hints[task as usize][end];
         let first = gallop(calls, *hint, |call| call.exit < time);
         *hint = first;
+        prefetch(calls, first + AHEAD);
         first as u32..gallop(calls, (first + 1).min(calls.len()), |call| call.entry <= time).max(first) as u32
     }
 }

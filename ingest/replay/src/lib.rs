@@ -26,3 +26,6 @@ pub use spill::Array;
 
 /// Messages of this size or more wait for their receiver.
 pub const DEFAULT_EAGER_LIMIT: u64 = 32_768;
+
+/// How many calls or edges ahead of its place a task's arrays are fetched.
+const AHEAD: usize = 32;

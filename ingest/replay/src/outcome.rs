@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
+use poplake_model::cpu::prefetch;
 use poplake_model::{
     Anomaly, Batch, Cause, Diagnostics, Doubt, PathPiece, Place, ROWS_PER_BATCH, ReplayStep, Result, Sink, Wait,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::AHEAD;
 use crate::edge::{Edge, Source};
 use crate::graph::Graph;
 use crate::network::Network;
@@ -80,7 +82,7 @@ impl Replay<'_> {
         let write_steps = |steps: &[ReplayStep]| sink.write(&[], Batch::ReplaySteps(steps, &places));
         let tasks: Vec<u32> = (0..self.entries.len() as u32).collect();
         let steps = || {
-            tasks.par_chunks(tasks.len().div_ceil(rayon::current_num_threads()).max(1)).try_for_each(|tasks| {
+            tasks.par_chunks(tasks.len().div_ceil(4 * rayon::current_num_threads()).max(1)).try_for_each(|tasks| {
                 let mut batch = Vec::new();
                 for step in tasks.iter().flat_map(|&task| self.steps(task)) {
                     batch.push(step);
@@ -92,9 +94,8 @@ impl Replay<'_> {
                 if batch.is_empty() { Ok(()) } else { write_steps(&batch) }
             })
         };
-        let write_path = |pieces| sink.write(&[], Batch::CriticalPath(pieces, &places));
-        let path = self.critical_path();
-        let (steps, path) = rayon::join(steps, || path.chunks(ROWS_PER_BATCH).try_for_each(write_path));
+        let write_path = |pieces: &[PathPiece]| sink.write(&[], Batch::CriticalPath(pieces, &places));
+        let (path, steps) = rayon::join(|| self.critical_path().chunks(ROWS_PER_BATCH).try_for_each(write_path), steps);
         steps.and(path)
     }
 
@@ -121,6 +122,7 @@ impl Replay<'_> {
         let finished =
             skip(Cause::Finished, real.end_ns, program.duration_ns, ideal_end).filter(|_| !real.ends_in_call);
         let waits = self.graph.edges[task as usize].chunk_by(|a, b| a.call == b.call).filter_map(move |edges| {
+            self.prefetch_after(task, edges);
             let call = edges[0].call;
             let (start_ns, end_ns) = (program.call(task, call).entry, program.call(task, call).exit);
             let (ideal_start_ns, ideal_end_ns) = self.ideal_span(task, call);
@@ -161,6 +163,20 @@ impl Replay<'_> {
         pieces.retain(|piece| piece.ideal_end_ns > piece.ideal_start_ns);
         pieces.reverse();
         pieces
+    }
+
+    /// The sources of a task's edges lie in other tasks' arrays.
+    fn prefetch_after(&self, task: u32, edges: &[Edge]) {
+        let all = &self.graph.edges[task as usize];
+        let ahead = all.element_offset(&edges[0]).and_then(|first| all.get(first + AHEAD..)).unwrap_or_default();
+        for edge in ahead.iter().take(edges.len()) {
+            if let Source::Send { task, call, .. } | Source::Post { task, call } = edge.source() {
+                prefetch(&self.entries[task as usize], call as usize);
+                if edge.is_late() {
+                    prefetch(&self.graph.program.tasks[task as usize].calls, call as usize);
+                }
+            }
+        }
     }
 
     fn exit(&self, task: u32, call: u32) -> i64 {

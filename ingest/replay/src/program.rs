@@ -34,7 +34,7 @@ pub struct Task {
 }
 
 impl Task {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, call: &Call, rule: Rule) {
         if rule.is_collective() {
             let known = |bytes: i64| if bytes == ABSENT { 0 } else { saturate(bytes) };

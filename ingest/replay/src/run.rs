@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use poplake_model::cpu::prefetch;
 use rustc_hash::FxHashSet;
 
+use crate::AHEAD;
 use crate::edge::{Edge, Source};
 use crate::graph::Graph;
 use crate::network::Network;
@@ -98,6 +100,8 @@ impl Scheduler<'_> {
             if call as usize == calls.len() {
                 return;
             }
+            prefetch(calls, call as usize + AHEAD);
+            prefetch(&self.replay.entries[task as usize], call as usize + AHEAD);
             while let Some(&edge) = edges.get(self.cursors[task as usize].edge).filter(|edge| edge.call == call) {
                 let Some(binding) = self.replay.binding(task, edge) else {
                     return self.park(task, edge);
@@ -106,6 +110,7 @@ impl Scheduler<'_> {
                 cursor.exit = cursor.exit.max(binding.release);
                 cursor.completes_receive |= edge.completes_receive();
                 cursor.edge += 1;
+                prefetch(edges, cursor.edge + AHEAD);
             }
             let cursor = self.cursors[task as usize];
             self.enter_next(task, cursor.exit.max(self.replay.unhindered_exit(task, call, cursor.completes_receive)));
@@ -114,6 +119,7 @@ impl Scheduler<'_> {
 
     /// Publishes the next call's entry, or the task's end, before anything is waited for. That lets two
     /// `MPI_Sendrecv`s meet.
+    #[inline(always)]
     fn enter_next(&mut self, task: u32, previous_exit: i64) {
         let call = self.replay.entries[task as usize].len() as u32;
         let entry = previous_exit.saturating_add(self.replay.gap_before(task, call));
@@ -164,7 +170,7 @@ impl Scheduler<'_> {
 
 impl Replay<'_> {
     /// `None` while the source has not begun.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn binding(&self, waiter: u32, edge: Edge) -> Option<Binding> {
         let (graph, network) = (self.graph, &self.network);
         let entry = |task: u32, call: u32| self.entries[task as usize].get(call as usize).copied();

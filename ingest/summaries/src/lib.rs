@@ -7,7 +7,7 @@ mod values;
 
 use std::path::Path;
 
-pub use basicanalysis::{RawRun, merged_json, rawdata_csv, rawdata_json};
+pub use basicanalysis::{RawRun, merged_json, mode, rawdata_csv, rawdata_json};
 use poplake_model::input::{self, ReadOptions};
 use poplake_model::{Error, Facts, MAX_THREADS, Result, Role, Run, Thread, max_time_ns};
 

@@ -2,6 +2,7 @@
 
 use poplake_model::Facts;
 use poplake_summaries::RawRun;
+use poplake_summaries::mode;
 
 use super::trace::Trace;
 
@@ -35,16 +36,6 @@ fn shape(facts: &Facts, is_hybrid: bool) -> String {
 pub fn compact_shape(facts: &Facts) -> String {
     let rows = facts.threads.saturating_add(facts.streams.div_ceil(facts.ranks.max(1)));
     format!("{}({}x{rows})", facts.processes(), facts.ranks)
-}
-
-pub fn mode(facts: &Facts) -> String {
-    let base = match facts.format.as_str() {
-        _ if facts.burst_mode => "Burst",
-        _ if facts.sampled && facts.runtimes.is_empty() => "Sampling",
-        "nsys2prv" => "nsys2prv",
-        _ => "Detailed",
-    };
-    facts.runtimes.iter().fold(base.to_owned(), |mode, runtime| format!("{mode}+{runtime}"))
 }
 
 /// The X of a hybrid run's MPI+X.

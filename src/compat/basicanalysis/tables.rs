@@ -48,7 +48,7 @@ pub fn files(layout: &Layout) -> Vec<File> {
 
 fn comparison_csv(layout: &Layout) -> String {
     let labels: Vec<_> = layout.labels.iter().map(|label| quoted(label)).collect();
-    let modes: Vec<_> = layout.facts().map(|facts| quoted(&names::mode(facts))).collect();
+    let modes: Vec<_> = layout.facts().map(|facts| quoted(&poplake_summaries::mode(facts))).collect();
     let first = heading(&quoted("Metric"), &labels).join(";");
     format!("{first}\n{}", csv(";", heading(&quoted("Trace mode"), &modes), &comparison::lines(layout), quoted, 6))
 }

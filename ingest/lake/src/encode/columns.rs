@@ -25,8 +25,8 @@ use crate::{Error, Result};
 
 /// Longer texts get no statistics, which would bloat the footer.
 const MAX_STATISTIC_BYTES: usize = 128;
-/// Without entropy coding, which would take a fifth of the encoder's time to save a tenth of the size.
-const LEVEL: i32 = -1;
+/// Finds repeats and skips entropy coding, which gains little on packed deltas.
+const LEVEL: i32 = -8;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cell {

@@ -34,7 +34,10 @@ fn by_thread<T>(rows: &[T], thread: impl Fn(&T) -> u32) -> (Vec<u32>, Keys) {
 }
 
 fn ordered<'a, T>(rows: &'a [T], order: &[u32]) -> impl Iterator<Item = &'a T> {
-    order.iter().map(|index| &rows[*index as usize])
+    order.iter().enumerate().map(move |(place, index)| {
+        cpu::prefetch(rows, order.get(place + 24).map_or(0, |later| *later as usize));
+        &rows[*index as usize]
+    })
 }
 
 fn identity(group: &mut RowGroup, [app, task, thread]: [&str; 3], keys: &Keys, threads: &[Thread]) -> Result<()> {

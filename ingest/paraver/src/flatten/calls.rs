@@ -207,27 +207,30 @@ impl Shard<'_> {
             self.out.dictionary.sites.intern(&Site { ending, ..open.site })
         };
         let attribute = |slot: u8| open.attributes[usize::from(slot)];
-        let mut call =
-            Call { bytes: attribute(slot::BYTES), ..Call::new(thread.row, site, open.start_ns, end_ns, open.sequence) };
+        let is_mpi = open.site.kind == CallKind::Mpi;
+        let of_mpi = |slot: u8| if is_mpi { attribute(slot) } else { ABSENT };
+        let call = Call {
+            bytes: attribute(slot::BYTES),
+            received_bytes: of_mpi(slot::RECEIVED),
+            communicator: of_mpi(slot::COMMUNICATOR),
+            is_root: of_mpi(slot::ROOT) == 1,
+            ..Call::new(thread.row, site, open.start_ns, end_ns, open.sequence)
+        };
+        self.out.calls.push(call);
         match open.site.kind {
-            CallKind::Mpi => {
-                (call.received_bytes, call.communicator) = (attribute(slot::RECEIVED), attribute(slot::COMMUNICATOR));
-                call.is_root = attribute(slot::ROOT) == 1;
-            }
             CallKind::GpuApi => thread.gpu_call_ns += end_ns - open.start_ns,
-            CallKind::MpiIo | CallKind::PosixIo => self.describe_io(index, open, end_ns, ending),
+            CallKind::MpiIo | CallKind::PosixIo => self.describe_io(index, *open, end_ns, ending),
             _ => {}
         }
-        self.out.calls.push(call);
         call
     }
 
     #[inline(never)]
-    fn describe_io(&mut self, index: usize, open: &OpenCall, end_ns: i64, ending: Ending) {
+    fn describe_io(&mut self, index: usize, open: OpenCall, end_ns: i64, ending: Ending) {
         let thread = &self.threads[index];
         let name = self.out.dictionary.text(open.site.name).unwrap_or_default();
         let row = &self.setting.layout.threads[thread.row as usize];
-        let described = self.tasks[thread.task].files.describe(row, name, open, end_ns, ending, self.setting.labels);
+        let described = self.tasks[thread.task].files.describe(row, name, &open, end_ns, ending, self.setting.labels);
         let inside_mpi_io = thread.mpi.is_some_and(|call| call.site.kind == CallKind::MpiIo);
         self.out.io_calls.push(IoCall { inside_mpi_io, ..described });
     }

@@ -71,7 +71,8 @@ impl From<&RawRun> for Record {
     }
 }
 
-fn mode(facts: &Facts) -> String {
+/// BasicAnalysis's name for the kind of run, such as `Detailed+MPI`.
+pub fn mode(facts: &Facts) -> String {
     let base = match facts {
         Facts { burst_mode: true, .. } => "Burst",
         Facts { sampled: true, runtimes, .. } if runtimes.is_empty() => "Sampling",

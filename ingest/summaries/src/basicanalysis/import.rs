@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use poplake_model::input::{self, Fingerprint};
-use poplake_model::{Anomaly, Doubt, Error, Facts, Result, Run, Totals};
+use poplake_model::{Anomaly, CUT_OFF, Doubt, Error, Facts, Result, Run, Totals};
 
 use super::{RawRun, Record};
 use crate::values::whole;
@@ -14,13 +14,12 @@ const ROUNDING_NS: f64 = 10.0;
 
 const INFERRED: Anomaly = Anomaly::note("model_inferred", Doubt::None, "");
 const IMPOSSIBLE: Anomaly = Anomaly::warning("impossible_totals", Doubt::All, "");
-const PARTIAL: Anomaly = Anomaly::warning("cut_off", Doubt::All, "input is cut off and was read as far as it goes");
 
 impl Record {
     pub fn to_run(&self, path: &Path) -> Result<Run> {
         let RawRun { trace, facts, totals } = self.to_raw_run(path)?;
         let mut diagnostics = self.diagnostics.clone();
-        diagnostics.add(&PARTIAL, facts.partial.into());
+        diagnostics.add(&CUT_OFF, facts.partial.into());
         if self.mode.is_none() {
             let message = format!("the file does not name the programming model; its values suggest {}", facts.model());
             diagnostics.describe(&INFERRED, 1, message);

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use poplake_model::{Diagnostics, Facts, Totals};
 use serde::{Deserialize, Serialize};
 
+pub use export::mode;
 pub use write::{merged_json, rawdata_csv, rawdata_json};
 
 /// One trace's result, as the staged scripts pass it on.
