@@ -1,4 +1,5 @@
-//! Chooses vector instructions at run time, so that one binary runs on every processor of its family.
+//! Vector instructions and cache hints. The former are chosen at run time, so that one binary runs on every
+//! processor of its family.
 
 /// Runs `work` with the widest instructions there are. Only what is inlined into it gains from them.
 #[inline(always)]

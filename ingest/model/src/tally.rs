@@ -5,13 +5,13 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::cpu::prefetch;
 use crate::grid::{Grid, share};
 use crate::{ABSENT, Call, Dictionary, Interval, Message, Role, Thread, state};
 
 /// What all workers together may hold. Past it the SQL, which can spill, does the work.
 const MAX_SUMS: usize = 1 << 20;
-/// Odd, so that threads share no slots as long as there are enough.
-const SLOTS_PER_THREAD: usize = 63;
+const SLOTS_PER_THREAD: usize = 256;
 const MAX_SLOTS: usize = 1 << 16;
 
 /// A run's tallies, each with the dictionary that its numbers refer to.
@@ -32,6 +32,7 @@ pub struct TallyPlan {
     bins_per_ns: f64,
     max_sums: usize,
     slots: usize,
+    slots_per_thread: usize,
 }
 
 impl TallyPlan {
@@ -40,12 +41,15 @@ impl TallyPlan {
         let threads = &threads[..threads.partition_point(|thread| thread.app == 1)];
         let shown = threads.iter().filter(|thread| matches!(thread.role, Role::Host | Role::Stream));
         let grid = Grid::for_report(0, duration_ns, &shown.map(pair).collect::<Vec<_>>());
+        let own_threads = threads.len().div_ceil(workers).max(1);
+        let slots = (SLOTS_PER_THREAD * own_threads).min(MAX_SLOTS).next_power_of_two();
         Self {
             steps: threads.iter().map(|thread| grid.step(pair(thread)) as u16).collect(),
             threads: threads.iter().map(pair).collect(),
             bins_per_ns: (grid.edges.len() - 1) as f64 / duration_ns as f64,
             max_sums: MAX_SUMS / workers,
-            slots: (SLOTS_PER_THREAD * threads.len().div_ceil(workers)).clamp(256, MAX_SLOTS).next_power_of_two(),
+            slots,
+            slots_per_thread: (slots / own_threads).max(1),
             grid,
         }
     }
@@ -122,6 +126,7 @@ impl Sums {
 
 /// The sums of a recent activity, which its next rows reach without a search.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
 struct Slot {
     activity: Activity,
     span: (i64, i64),
@@ -171,11 +176,17 @@ impl Tally {
         let (mut slots, mut bursts) = (std::mem::take(&mut self.slots), std::mem::take(&mut self.bursts));
         slots.resize(plan.slots, Slot::default());
         bursts.resize(u64::BITS as usize, Lengths::default());
+        let slot_of = |row: &Interval| {
+            let variant =
+                row.context as usize + if row.parallel_region == ABSENT { 0 } else { plan.slots_per_thread / 2 };
+            (row.thread as usize * plan.slots_per_thread + variant) & (plan.slots - 1)
+        };
+        if plan.slots_per_thread < SLOTS_PER_THREAD {
+            intervals.iter().for_each(|row| prefetch(&slots, slot_of(row)));
+        }
         for row in intervals.iter().filter(|row| (row.thread as usize) < plan.threads.len()) {
             let (thread, context, in_parallel) = (row.thread, row.context, row.parallel_region != ABSENT);
-            let slot =
-                &mut slots[(thread as usize * SLOTS_PER_THREAD + 2 * context as usize + usize::from(in_parallel))
-                    & (plan.slots - 1)];
+            let slot = &mut slots[slot_of(row)];
             let key = slot.activity;
             let is_same = (key.thread == thread) & (key.context == context) & (key.in_parallel == in_parallel);
             if is_same & (slot.span.0 <= row.start_ns) & (row.end_ns <= slot.span.1) {

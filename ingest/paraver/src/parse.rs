@@ -29,6 +29,11 @@ impl Record {
     /// The end of a state that lasts as long as the trace.
     pub const OPEN_END: u64 = i64::MAX as u64 - 1;
 
+    #[inline]
+    pub fn row(&self) -> u32 {
+        self.tagged_row & !Self::STATE
+    }
+
     fn state(row: u32, time: i64, end: u64, state: u32) -> Self {
         Self { time, value: end, code: state, tagged_row: row | Self::STATE }
     }

@@ -167,11 +167,9 @@ impl Trace<'_> {
             };
             let consume = |(index, (shard, sorter)): (usize, (&mut Shard, &mut Option<Sorter>))| {
                 ready.iter().try_for_each(|parsed| {
-                    shard.add_messages(&parsed.messages[index]);
+                    shard.add_messages(&parsed.messages[index])?;
                     match sorter {
-                        Some(sorter) => {
-                            sorter.add(&parsed.records[index]).map_err(Stop::from).and_then(|()| shard.add_records(&[]))
-                        }
+                        Some(sorter) => Ok(sorter.add(&parsed.records[index])?),
                         None => shard.add_records(&parsed.records[index]),
                     }
                 })
@@ -183,12 +181,13 @@ impl Trace<'_> {
             ready.iter_mut().for_each(|parsed| survey.append(std::mem::take(&mut parsed.survey)));
         }
         shards.par_iter_mut().zip(sorters).try_for_each(|(shard, sorter)| {
-            sorter.map_or(Ok(()), |sorter| {
+            if let Some(sorter) = sorter {
                 sorter.drain(|records| {
                     self.options.read.check_interrupt()?;
                     shard.add_records(records)
-                })
-            })
+                })?;
+            }
+            shard.catch_up()
         })
     }
 }

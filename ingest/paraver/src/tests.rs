@@ -128,6 +128,18 @@ fn tallies_are_kept_unless_the_records_outrun_the_header() {
     assert!(tallies(41).is_none());
 }
 
+#[test]
+fn the_records_of_many_tasks_keep_their_order_while_they_wait() {
+    // Enough for every shard to regroup, more than once.
+    let (tasks, steps) = (260 * rayon::current_num_threads().min(16), 150);
+    let header = format!("#Paraver (01/01/2025 at 00:00):{steps}_ns:1(1):1:{tasks}({})", vec!["1:1"; tasks].join(","));
+    let step = |time: i64| (1..=tasks).map(move |task| format!("1:1:1:{task}:1:{time}:{}:{} ", time + 1, 1 + time % 3));
+    let (run, stored) = flatten(&header, &(0..steps).flat_map(step).collect::<String>());
+    let each = || (0..steps).map(|time| (time, time + 1, 1 + time as u32 % 3));
+    assert!(states(&stored).into_iter().eq((0..tasks).flat_map(|_| each())));
+    assert_eq!(run.diagnostics.count(&anomalies::UNSORTED), 0);
+}
+
 fn field() -> impl Strategy<Value = String> {
     prop_oneof![20 => "[1-2]", 10 => "[0-9]{1,9}", 3 => "[0-9]{10,21}", 1 => "[-#c \r\u{e9}0-9]{0,3}"]
 }

@@ -24,6 +24,10 @@ pub(crate) struct Link {
     pub skew_ns: i64,
 }
 
+const SEND: usize = 0;
+const POST: usize = 1;
+const COMPLETION: usize = 2;
+
 /// Remembers where each task was last searched, since messages come nearly in time order.
 pub(crate) struct Attacher<'a> {
     program: &'a Program,
@@ -36,14 +40,25 @@ impl<'a> Attacher<'a> {
         Self { program, hints: vec![[0; 3]; program.tasks.len()] }
     }
 
-    /// `None` if an end of the message lies outside every call.
-    pub fn link(&mut self, transfer: &Transfer) -> Option<Link> {
+    /// Leaves out the messages with an end outside every call.
+    pub fn link_all(&mut self, transfers: &[Transfer], links: &mut Vec<Link>) {
+        for (index, transfer) in transfers.iter().enumerate() {
+            if let Some(later) = transfers.get(index + 8) {
+                for (task, end) in [(later.sender as usize, SEND), (later.receiver as usize, COMPLETION)] {
+                    prefetch(&self.program.tasks[task].calls, self.hints[task][end] + 2);
+                }
+            }
+            links.extend(self.link(transfer));
+        }
+    }
+
+    fn link(&mut self, transfer: &Transfer) -> Option<Link> {
         let Transfer { sender, receiver, send_ns, post_ns, receive_ns, bytes } = *transfer;
         let program = self.program;
         let rule_on = |task| move |call| program.rule(task, call);
-        let send = pick(self.holding(sender, 0, send_ns).rev(), rule_on(sender), Rule::sends)?;
-        let mut posts = self.holding(receiver, 1, post_ns);
-        let completion = pick(self.holding(receiver, 2, receive_ns), rule_on(receiver), Rule::completes)?;
+        let send = pick(self.holding(sender, SEND, send_ns).rev(), rule_on(sender), Rule::sends)?;
+        let mut posts = self.holding(receiver, POST, post_ns);
+        let completion = pick(self.holding(receiver, COMPLETION, receive_ns), rule_on(receiver), Rule::completes)?;
         let post = if posts.contains(&completion) && program.rule(receiver, completion).receives() {
             completion
         } else {

@@ -47,6 +47,8 @@ pub struct Graph {
 }
 
 const MAX_CALLS: usize = 1 << 30;
+/// More would only wait for the one thread that adds their edges.
+const MAX_ATTACHERS: usize = 8;
 
 impl Graph {
     /// Fails, with the reason, on more calls or messages than can be numbered.
@@ -100,32 +102,24 @@ impl Graph {
         let (mut outside, mut skewed, mut largest_skew) = (0, 0, 0);
         // Blocks of about one time share their calls in cache, and each is freed as its edges grow.
         blocks.sort_by_key(|block| Reverse(block.first().map(|transfer| transfer.send_ns)));
-        let mut links = vec![Vec::new(); 2 * rayon::current_num_threads()];
-        while !blocks.is_empty() {
-            let wave = blocks.split_off(blocks.len().saturating_sub(links.len()));
-            links.truncate(wave.len());
-            let attach = |(block, links): (Array<Transfer>, &mut Vec<Link>)| {
-                let mut attacher = Attacher::new(program);
-                links.clear();
-                links.extend(block.iter().filter_map(|transfer| attacher.link(transfer)));
+        let workers = rayon::current_num_threads().min(blocks.len()).min(MAX_ATTACHERS);
+        let mut attachers: Vec<_> = (0..2 * workers).map(|_| Attacher::new(program)).collect();
+        let (mut fresh, mut ready) = (vec![Vec::new(); attachers.len()], vec![Vec::new(); attachers.len()]);
+        while !blocks.is_empty() || ready.iter().any(|links| !links.is_empty()) {
+            let wave = blocks.split_off(blocks.len().saturating_sub(attachers.len()));
+            let attach = |((block, attacher), links): ((Array<Transfer>, &mut Attacher), &mut Vec<Link>)| {
+                attacher.link_all(&block, links);
                 (block.len() - links.len()) as u64
             };
-            outside += wave.into_par_iter().rev().zip(&mut links).map(attach).sum::<u64>();
-            for &Link { sender, send, receiver, post, completion, bytes, is_sent_late, is_posted_late, skew_ns } in
-                links.iter().flatten()
-            {
-                let source = Source::Send { task: sender, call: send, post, bytes };
-                edges[receiver as usize].push(Edge::new(completion, source, is_sent_late));
-                if self.is_large(bytes) && program.rule(sender, send).blocks_on_large_sends() {
-                    let source = Source::Post { task: receiver, call: post };
-                    edges[sender as usize].push(Edge::new(send, source, is_posted_late));
-                }
-                for (task, call) in [(sender, send), (receiver, post), (receiver, completion)] {
-                    has_message[task as usize][call as usize] = true;
-                }
-                skewed += u64::from(skew_ns > 0);
-                largest_skew = largest_skew.max(skew_ns);
-            }
+            let attach_wave =
+                || wave.into_par_iter().rev().zip(&mut attachers).zip(&mut fresh).map(attach).sum::<u64>();
+            let add = |link: Link| {
+                self.add_link(link, edges, &mut has_message);
+                skewed += u64::from(link.skew_ns > 0);
+                largest_skew = largest_skew.max(link.skew_ns);
+            };
+            outside += rayon::join(|| ready.iter_mut().flat_map(|links| links.drain(..)).for_each(add), attach_wave).1;
+            std::mem::swap(&mut fresh, &mut ready);
         }
         self.diagnostics.add(&OUTSIDE_CALLS, outside);
         let message = format!(
@@ -133,6 +127,19 @@ impl Graph {
         );
         self.diagnostics.describe(&CLOCK_SKEW, skewed, message);
         has_message
+    }
+
+    fn add_link(&self, link: Link, edges: &mut [Array<Edge>], has_message: &mut [Array<bool>]) {
+        let Link { sender, send, receiver, post, completion, bytes, .. } = link;
+        let source = Source::Send { task: sender, call: send, post, bytes };
+        edges[receiver as usize].push(Edge::new(completion, source, link.is_sent_late));
+        if self.is_large(bytes) && self.program.rule(sender, send).blocks_on_large_sends() {
+            let source = Source::Post { task: receiver, call: post };
+            edges[sender as usize].push(Edge::new(send, source, link.is_posted_late));
+        }
+        for (task, call) in [(sender, send), (receiver, post), (receiver, completion)] {
+            has_message[task as usize][call as usize] = true;
+        }
     }
 
     /// Also counts the task's calls without a message, and its unmodelled ones.

@@ -111,15 +111,17 @@ impl Measurement {
     pub async fn run(self, depth: Depth) -> Result<HashMap<String, Result<Measured, String>>> {
         let views = self.engine.library.views.iter().filter(|view| !view.is_custom);
         let formulas: Vec<_> = views.clone().filter(|view| !view.metrics.is_empty()).collect();
-        let tables = views
-            .map(|view| view.name.as_str())
-            .filter(|name| name.starts_with("_detail_") || *name == "_lane_activity");
+        let tables = views.map(|view| view.name.as_str()).filter(|name| name.starts_with("_detail_"));
         let names = ["quantities", "_health", "_thread_times"]
             .into_iter()
             .chain(formulas.iter().map(|view| view.name.as_str()));
         let names: Vec<_> = names.chain(tables.filter(|_| depth == Depth::Detail)).collect();
-        let mut outputs: HashMap<_, _> =
-            names.iter().copied().zip(evaluate_all(&self.session, &names).await?).collect();
+        let draw = async {
+            let lanes = if depth == Depth::Detail { self.session.view("_lane_activity").await? } else { Vec::new() };
+            timeline::draw(&lanes, &self.cuts)
+        };
+        let (outputs, mut timelines) = futures::try_join!(evaluate_all(&self.session, &names), draw)?;
+        let mut outputs: HashMap<_, _> = names.iter().copied().zip(outputs).collect();
         let mut take = |name: &str| outputs.remove(name).unwrap_or_default();
 
         let mut parts = harvest::Parts::default();
@@ -127,7 +129,6 @@ impl Measurement {
         let mut quantities = harvest::quantities(&take("quantities"))?;
         let (mut health, mut thread_times) =
             (harvest::by_run(&take("_health"))?, harvest::by_run(&take("_thread_times"))?);
-        let mut timelines = timeline::draw(&take("_lane_activity"), &self.cuts)?;
         let mut details: HashMap<String, serde_json::Map<String, Value>> = HashMap::new();
         for (name, field) in names.iter().filter_map(|name| Some((name, name.strip_prefix("_detail_")?))) {
             for (run_id, rows) in harvest::by_run(&take(name))? {

@@ -80,6 +80,7 @@ impl RowGroup {
     }
 
     pub fn append_to(self, file: &mut SerializedFileWriter<Vec<u8>>) -> Result<()> {
+        file.inner_mut().reserve(self.columns.iter().map(|(bytes, _)| bytes.len()).sum::<usize>() + (16 << 10));
         let mut group = file.next_row_group()?;
         self.columns.into_iter().try_for_each(|(bytes, closed)| group.append_column(&bytes, closed))?;
         group.close()?;

@@ -14,7 +14,7 @@ pub fn columns<T, const N: usize>(
     optional: [bool; N],
     mut values: impl FnMut(T) -> [i64; N],
 ) -> [Numbers; N] {
-    let mut columns = optional.map(Numbers::new);
+    let mut columns = optional.map(|is_optional| Numbers::new(is_optional, rows.size_hint().0));
     let mut blocks = [[0; BLOCK]; N];
     loop {
         let mut count = 0;
@@ -45,8 +45,8 @@ pub struct Numbers {
 }
 
 impl Numbers {
-    fn new(is_optional: bool) -> Self {
-        let (levels, blocks, least, most) = (Vec::new(), Vec::new(), i64::MAX, i64::MIN);
+    fn new(is_optional: bool, rows: usize) -> Self {
+        let (levels, blocks, least, most) = (Vec::new(), Vec::with_capacity(3 * rows), i64::MAX, i64::MIN);
         Self { is_optional, levels, count: 0, least, most, first: 0, pending: [0; _], pending_count: 0, blocks }
     }
 

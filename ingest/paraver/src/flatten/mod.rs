@@ -5,6 +5,7 @@
 
 mod calls;
 mod files;
+mod regroup;
 mod teams;
 mod threads;
 mod timeline;
@@ -22,6 +23,7 @@ use crate::labels::Labels;
 use crate::layout::Layout;
 use crate::meanings::{Meaning, Meanings, SAMPLE};
 use crate::parse::Record;
+use regroup::Regrouper;
 pub use threads::{TaskState, ThreadState};
 
 /// Intervals that all threads together may hold back while they wait for a counter reading.
@@ -29,7 +31,7 @@ const HELD_INTERVALS: usize = 262_144;
 /// No real counter gets near this, and sums of smaller ones stay exact.
 const MAX_READING: u64 = 1 << 53;
 const BURST_MODE: u64 = 2;
-const TRANSFERS_PER_BLOCK: usize = 65_536;
+const TRANSFERS_PER_BLOCK: usize = 32_768;
 
 /// Why flattening stopped.
 #[derive(Debug)]
@@ -88,6 +90,7 @@ pub struct Signs {
 pub struct Shard<'a> {
     setting: Setting<'a>,
     first_row: u32,
+    regrouper: Option<Regrouper>,
     pub threads: Vec<ThreadState>,
     pub tasks: Vec<TaskState>,
     pub out: Batcher<'a>,
@@ -110,6 +113,7 @@ impl<'a> Shard<'a> {
         let mut shard = Self {
             setting,
             first_row: layout.tasks[tasks.start].first,
+            regrouper: None,
             threads: Vec::new(),
             tasks: Vec::new(),
             out,
@@ -128,17 +132,31 @@ impl<'a> Shard<'a> {
             }
             shard.tasks.push(TaskState::new(first..shard.threads.len()));
         }
-        shard
+        let owners = shard.threads.iter().map(|thread| thread.task as u32).collect();
+        Self { regrouper: Regrouper::new(shard.first_row, owners, layout.tasks.len()), ..shard }
     }
 
     pub fn add_records(&mut self, records: &[Record]) -> Result<(), Stop> {
         self.has_records |= !records.is_empty();
+        let Some(mut regrouper) = self.regrouper.take() else { return self.apply_records(records) };
+        regrouper.add(records, |bucket| self.apply_records(bucket))?;
+        self.regrouper = Some(regrouper);
+        Ok(())
+    }
+
+    /// Applies the records that still wait, after the last has been added.
+    pub fn catch_up(&mut self) -> Result<(), Stop> {
+        let Some(regrouper) = self.regrouper.take() else { return Ok(()) };
+        regrouper.rest().try_for_each(|records| self.apply_records(records))
+    }
+
+    fn apply_records(&mut self, records: &[Record]) -> Result<(), Stop> {
         let [instructions, cycles] = self.setting.meanings.counters;
         // No event type is as large as the stand-in for a missing counter.
         let [instructions, cycles] = [instructions, cycles].map(|code| code.map_or(u64::MAX, u64::from));
         let mut rest = records;
         while let [first, ..] = rest {
-            let (row, time) = (first.tagged_row & !Record::STATE, first.time);
+            let (row, time) = (first.row(), first.time);
             let index = (row - self.first_row) as usize;
             let mut thread = &mut self.threads[index];
             if time < std::mem::replace(&mut self.tasks[thread.task].now, time) {
@@ -146,7 +164,7 @@ impl<'a> Shard<'a> {
             }
             // A thread's records of one instant mostly follow each other.
             while let [record, later @ ..] = rest
-                && (record.time, record.tagged_row & !Record::STATE) == (time, row)
+                && (record.time, record.row()) == (time, row)
             {
                 rest = later;
                 if record.tagged_row != row {
@@ -183,13 +201,10 @@ impl<'a> Shard<'a> {
         Ok(self.out.write_full()?)
     }
 
-    pub fn add_messages(&mut self, messages: &[Message]) {
+    pub fn add_messages(&mut self, messages: &[Message]) -> Result<(), Stop> {
         self.has_records |= !messages.is_empty();
         self.out.messages.extend_from_slice(messages);
-        let threads = &self.setting.layout.threads;
-        let task_of = |row: u32| {
-            Some(&threads[row as usize]).filter(|row| (row.app, row.thread) == (1, 1)).map(|row| row.task - 1)
-        };
+        let task_of = |row: u32| self.setting.layout.replayed_tasks[row as usize];
         for message in messages.iter().filter(|_| self.setting.replays) {
             let Some((sender, receiver)) = task_of(message.sender).zip(task_of(message.receiver)) else { continue };
             let Some(transfer) = Transfer::new(sender, receiver, message) else {
@@ -205,6 +220,7 @@ impl<'a> Shard<'a> {
                 }
             }
         }
+        Ok(self.out.write_full()?)
     }
 
     /// Closes what is open, fills every thread up to the trace's end, and writes the remaining rows.
