@@ -21,7 +21,8 @@ FROM lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task A
 CREATE VIEW _detail_usage AS
 WITH numbered AS (
     SELECT run_id, task, thread, name,
-        (row_number() OVER (PARTITION BY run_id ORDER BY task, thread) - 1) / ((count(*) OVER (PARTITION BY run_id) + 127) / 128) AS bar
+        (CAST(row_number() OVER (PARTITION BY run_id ORDER BY task, thread) AS BIGINT) - 1)
+            / ((count(*) OVER (PARTITION BY run_id) + 127) / 128) AS bar
     FROM _threads
     WHERE role IN ('host', 'stream')
 ), bars AS (

@@ -8,7 +8,7 @@ from pathlib import Path
 import clones
 import repeat
 from inputs import Inputs
-from measure import Cost, Row, run, warm
+from measure import Cost, Row, run, serial_seconds, warm
 
 MEMORY_LIMIT_MB = 300
 GROUP_BY = (
@@ -86,6 +86,15 @@ def analyze(bench: Bench) -> Iterator[Row]:
     yield Row("its peak memory", cost, "400 MB", cost.peak_mb <= 400)
 
 
+def serial(bench: Bench) -> Iterator[Row]:
+    lake, trace = bench.scratch / "serial", bench.inputs.long()
+    command: list[str | Path] = [bench.binary, "analyze", warm(trace), "--lake", lake]
+    seconds = serial_seconds([*command, "--out", bench.scratch / "report"], workers=8)
+    share = seconds / bench.plain.cpu_s
+    target = f"0.1 of the CPU time; is {share:.2f} ({seconds:.2f} s)"
+    yield Row("time with at most one runnable thread of 8", None, target, share < 0.1)
+
+
 def compressed(bench: Bench) -> Iterator[Row]:
     trace = bench.inputs.compressed(bench.inputs.long())
     cost = bench.analyze(trace)
@@ -99,6 +108,8 @@ def huge(bench: Bench) -> Iterator[Row]:
     cost = bench.analyze(trace)
     yield against(f"`analyze` of {size(trace)}", cost, "a tenth", bench.plain, 11)
     yield Row("its peak memory", cost, "2000 MB", cost.peak_mb <= 2000)
+    cost = bench.analyze(trace, "--memory-limit=500MB")
+    yield Row("the same, `--memory-limit=500MB`", cost, "500 MB", cost.peak_mb <= 500)
 
 
 def reshaped(bench: Bench, shape: str, trace: Path) -> Iterator[Row]:
@@ -189,6 +200,7 @@ def history(bench: Bench) -> Iterator[Row]:
 
 CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "analyze": analyze,
+    "serial": serial,
     "gzip": compressed,
     "10gb": huge,
     "ranks": ranks,

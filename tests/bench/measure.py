@@ -1,5 +1,6 @@
 """Times a command, and formats the table."""
 
+import contextlib
 import os
 import platform
 import subprocess
@@ -63,6 +64,29 @@ def run(command: Sequence[str | Path], statuses: Sequence[int] = (0,)) -> Cost:
             raise CommandError(f"{program} exited with {process.returncode}: {last}")
     peak_bytes = usage.ru_maxrss * (1 if platform.system() == "Darwin" else 1024)
     return Cost(wall_s, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+
+
+def serial_seconds(command: Sequence[str | Path], workers: int) -> float:
+    """For how long at most one thread of a command can run, however many it has."""
+    environment = os.environ | {
+        "RAYON_NUM_THREADS": str(workers),
+        "TOKIO_WORKER_THREADS": str(workers),
+    }
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet)
+    serial_s, before = 0.0, time.perf_counter()
+    while process.poll() is None:
+        runnable = 0
+        with contextlib.suppress(OSError):
+            for thread in Path(f"/proc/{process.pid}/task").iterdir():
+                runnable += (thread / "stat").read_text().rpartition(") ")[2][0] == "R"
+        time.sleep(0.005)
+        now = time.perf_counter()
+        serial_s += (now - before) * (runnable <= 1)
+        before = now
+    if process.returncode:
+        raise CommandError(f"{Path(command[0]).name} exited with {process.returncode}")
+    return serial_s
 
 
 def warm(path: Path) -> Path:

@@ -92,6 +92,23 @@ fn windows_add_up_to_the_run_and_the_whole_window_is_the_run() {
     }
 }
 
+/// So many threads that only some are cut into bins. Thread n works for n µs and 7 ns, and has a reading to share out.
+fn wide_trace(sandbox: &Sandbox) -> String {
+    let thread = |n| format!("1:1:1:1:{n}:0:{n}007:1\n2:1:1:1:{n}:{n}007:42000050:997\n");
+    let header = "#Paraver (01/01/2025 at 00:00):200000_ns:1(1):1:1(150:1)\n".to_owned();
+    sandbox.write("wide.prv", header + &(1..=150).map(thread).collect::<String>())
+}
+
+#[test]
+fn many_threads_share_the_bars_of_the_usage_view() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["analyze", &wide_trace(&sandbox)]);
+    let usage = sandbox.read("report/usage.csv");
+    assert_eq!(usage.lines().count(), 1 + 75);
+    let first = usage.lines().nth(1).unwrap();
+    assert!(first.contains("THREAD 1.1.1 to THREAD 1.1.2,1507,"), "{first}");
+}
+
 #[test]
 fn the_readers_tallies_are_what_the_sql_computes() {
     let (generated, _) = lake_of_all_models(false);
@@ -102,11 +119,7 @@ fn the_readers_tallies_are_what_the_sql_computes() {
     {
         recorded.ok(&["ingest", &trace(&format!("recorded/{folder}"))]);
     }
-    // So many threads that only some are cut into bins, each with a reading to share out.
-    let threads = (1..=150)
-        .map(|thread| format!("1:1:1:1:{thread}:0:{thread}007:1\n2:1:1:1:{thread}:{thread}007:42000050:997\n"));
-    let wide = format!("#Paraver (01/01/2025 at 00:00):200000_ns:1(1):1:1(150:1)\n{}", threads.collect::<String>());
-    recorded.ok(&["ingest", &recorded.write("wide.prv", wide)]);
+    recorded.ok(&["ingest", &wide_trace(&recorded)]);
     for sandbox in [generated, recorded] {
         let stored = || {
             let runs = sandbox.sql("SELECT run_id FROM runs ORDER BY run_id");

@@ -1,7 +1,7 @@
 //! Advances every task's ideal clock until all have ended.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use poplake_model::cpu::prefetch;
 use rustc_hash::FxHashSet;
@@ -29,14 +29,15 @@ impl Graph {
             },
             cursors: vec![Cursor::default(); tasks.len()],
             watchers: vec![BinaryHeap::new(); tasks.len()],
-            runnable: (0..tasks.len() as u32).rev().collect(),
+            runnable: (0..tasks.len() as u32).collect(),
         };
         for task in 0..tasks.len() as u32 {
             scheduler.enter_next(task, 0);
         }
         let mut unfinished = 0;
         loop {
-            while let Some(task) = scheduler.runnable.pop() {
+            while let Some(task) = scheduler.runnable.pop_front() {
+                scheduler.prefetch_next();
                 scheduler.advance(task);
             }
             while tasks
@@ -87,10 +88,29 @@ pub(crate) struct Scheduler<'a> {
     pub cursors: Vec<Cursor>,
     /// Per task, the (call, waiter) pairs parked on it.
     watchers: Vec<BinaryHeap<Reverse<(u32, u32)>>>,
-    runnable: Vec<u32>,
+    runnable: VecDeque<u32>,
 }
 
 impl Scheduler<'_> {
+    /// With thousands of tasks, one that has waited has left the cache.
+    fn prefetch_next(&self) {
+        let (graph, entries) = (self.replay.graph, &self.replay.entries);
+        if let Some(later) = self.runnable.get(2).map(|task| *task as usize) {
+            prefetch(&graph.program.tasks, later);
+            prefetch(&graph.edges, later);
+            prefetch(entries, later);
+            prefetch(&self.cursors, later);
+            prefetch(&self.watchers, later);
+        }
+        if let Some(next) = self.runnable.front().map(|task| *task as usize) {
+            for ahead in (0..AHEAD / 2).step_by(3) {
+                prefetch(&graph.program.tasks[next].calls, entries[next].len() - 1 + ahead);
+                prefetch(&graph.edges[next], self.cursors[next].edge + ahead);
+                prefetch(&entries[next], entries[next].len() + ahead);
+            }
+        }
+    }
+
     /// Runs a task until it ends or has to wait.
     fn advance(&mut self, task: u32) {
         let graph = self.replay.graph;
@@ -163,7 +183,7 @@ impl Scheduler<'_> {
 
     pub fn wake(&mut self, task: u32) {
         if std::mem::take(&mut self.cursors[task as usize].parked) {
-            self.runnable.push(task);
+            self.runnable.push_back(task);
         }
     }
 }
