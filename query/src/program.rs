@@ -7,7 +7,7 @@ use futures::TryStreamExt;
 use poplake_lake::schema::{CRITICAL_PATH, REPLAY_STEPS};
 use poplake_lake::{Entry, Lake};
 use poplake_model::{ABSENT, Call, Interner, Member, Message, Place, Run};
-use poplake_replay::{CallSite, Graph, Network, Program, Task, Transfer};
+use poplake_replay::{Array, CallSite, Graph, Network, Program, Task, Transfer};
 
 use crate::engine::rows::{self, cell};
 use crate::engine::{Engine, LakeTable, Session};
@@ -65,7 +65,7 @@ async fn add_tasks(session: &Session, program: &mut Program) -> Result<()> {
             WHERE app = 1 AND thread = 1 AND event_type BETWEEN 50000001 AND 50000005 GROUP BY task \
         ) e ON t.task = e.task WHERE app = 1 AND thread = 1 ORDER BY t.task";
     let threads: Vec<FirstThread> = session.rows(sql).await?;
-    let mut calls: Vec<Vec<Call>> = vec![Vec::new(); threads.len()];
+    let mut calls: Vec<Array<Call>> = vec![Array::default(); threads.len()];
     let mut open_ended = vec![false; threads.len()];
     let mut sites = Interner::default();
     let sql = "SELECT task, start_ns, end_ns, sequence, value, bytes, received_bytes, communicator, is_root, \
@@ -112,7 +112,7 @@ async fn add_tasks(session: &Session, program: &mut Program) -> Result<()> {
     program.sites =
         sites.values().iter().map(|(value, is_io, place)| CallSite::new(*value, *is_io, place.clone())).collect();
     for ((thread, mut calls), ends_in_call) in threads.into_iter().zip(calls).zip(open_ended) {
-        calls.sort_by_key(|call| call.sequence);
+        calls.sort_unstable_by_key(|call| call.sequence);
         let cut_end = thread.stray_exit_ns.filter(|exit| calls.first().is_none_or(|first| *exit <= first.start_ns));
         let mut task = Task {
             cut_call: thread.first_record_ns.zip(cut_end),

@@ -24,7 +24,7 @@ value_parser = NonEmptyStringValueParser::new(),
     /// A folder of .sql files with your own views; those named *_metrics add metrics
     #[arg(long, global = true, env = "POPLAKE_SQL_DIR", value_name = "DIR")]
     pub sql_dir: Option<PathBuf>,
-    /// Memory for sorting and queries, beyond which they spill to TMPDIR or fail
+    /// Memory for sorting, the replay and queries, beyond which they spill to TMPDIR or fail
     #[arg(long, global = true, value_parser = units::bytes, value_name = "SIZE")]
     pub memory_limit: Option<u64>,
     /// Run `sql` and `recompute` on this Ballista scheduler

@@ -1,6 +1,7 @@
 //! Takes inputs into the lake: read, roll up in batches, commit. One bad input does not stop the others.
 
 mod dimemas;
+mod download;
 pub mod inputs;
 mod labels;
 mod read;

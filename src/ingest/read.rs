@@ -10,6 +10,7 @@ use poplake_lake::{Entry, Manifest, Staging};
 use poplake_model::Run;
 use poplake_model::input::ReadOptions;
 use poplake_model::tally::Tallies;
+use poplake_paraver::Options;
 
 use super::Ingester;
 use super::inputs::{Format, Input};
@@ -74,20 +75,10 @@ pub async fn stage(ingester: Arc<Ingester>, input: Input, shows_progress: bool) 
 fn read(ingester: &Ingester, input: &Input, read: ReadOptions, staging: &Staging) -> poplake_model::Result<Vec<Run>> {
     match input.format {
         Format::Paraver => {
-            let (flags, defaults) = (&ingester.flags, poplake_paraver::Options::default());
+            let (flags, limit) = (&ingester.flags, ingester.context.global.memory_limit);
+            let defaults = limit.map_or_else(Options::default, |bytes| Options::within(bytes as usize));
             let eager_limit = flags.eager_limit.or(defaults.eager_limit).filter(|_| !flags.no_replay);
-            let sort_bytes = ingester
-                .context
-                .global
-                .memory_limit
-                .map_or(defaults.sort_bytes, |limit| (limit as usize / 4).max(1 << 20));
-            let options = poplake_paraver::Options {
-                read,
-                eager_limit,
-                event_map: ingester.event_map.clone(),
-                sort_bytes,
-                ..defaults
-            };
+            let options = Options { read, eager_limit, event_map: ingester.event_map.clone(), ..defaults };
             let run = poplake_paraver::read(&input.path, &options, staging)?;
             if let Some(cause) = poplake_replay::spill::take_failure() {
                 let folder = std::env::temp_dir();

@@ -17,8 +17,9 @@ options=(--fuzz-dir "$work/package" --sanitizer none --debug-assertions)
 # cargo fuzz wants binaries, and the manifest here says why it has examples.
 build() {
     mkdir -p "$work/package"
-    sed -e 's/^\[\[example]]/[[bin]]/' -e "s|\"\.\./\.\./|\"$here/../../|" "$here/Cargo.toml" >"$work/package/Cargo.toml"
-    cp -rp "$here"/{Cargo.lock,src,fuzz_targets} "$work/package"
+    sed -e 's/^\[\[example]]/[[bin]]/' -e "s|path = \"|&$here/|" -e "/^\[dependencies]/i [lib]\npath = \"$here/src/lib.rs\"" \
+        "$here/Cargo.toml" >"$work/package/Cargo.toml"
+    cp "$here/Cargo.lock" "$work/package"
     cargo fuzz build "${options[@]}"
 }
 
@@ -49,6 +50,8 @@ seed_all() (
     for json in other/{talp,basicanalysis}/*.json; do
         seed summary_json "$json"
     done
+    seed settings ../../sql/metrics/pop.sql
+    printf '%s\n' 1.5s 90d 12.5GB/s 2025-03-01T12:00:00Z 'cycles = 7' 60,85 >"$work/corpus/settings/values"
     seed summary_csv other/basicanalysis/{rawdata,modelfactors}.csv
 )
 

@@ -63,10 +63,10 @@ pub struct Diagnostic {
 
 /// Counts anomalies by kind.
 #[derive(Clone, Debug, Default)]
-pub struct Diagnostics(BTreeMap<&'static str, Tally>);
+pub struct Diagnostics(BTreeMap<&'static str, Count>);
 
 #[derive(Clone, Debug)]
-struct Tally {
+struct Count {
     anomaly: Anomaly,
     count: u64,
     first_line: Option<u64>,
@@ -76,33 +76,33 @@ struct Tally {
 impl Diagnostics {
     #[cold]
     pub fn add(&mut self, anomaly: &Anomaly, count: u64) {
-        self.tally(Tally { anomaly: *anomaly, count, first_line: None, message: None });
+        self.record(Count { anomaly: *anomaly, count, first_line: None, message: None });
     }
 
     #[cold]
     pub fn add_at(&mut self, anomaly: &Anomaly, line: u64) {
-        self.tally(Tally { anomaly: *anomaly, count: 1, first_line: Some(line), message: None });
+        self.record(Count { anomaly: *anomaly, count: 1, first_line: Some(line), message: None });
     }
 
     /// Counts an anomaly whose whole message the caller words; the first wording is kept.
     pub fn describe(&mut self, anomaly: &Anomaly, count: u64, message: String) {
-        self.tally(Tally { anomaly: *anomaly, count, first_line: None, message: Some(message) });
+        self.record(Count { anomaly: *anomaly, count, first_line: None, message: Some(message) });
     }
 
     /// Adds the counts of a part of the input that begins after `lines_before` lines.
     pub fn merge(&mut self, part: Self, lines_before: u64) {
-        for mut tally in part.0.into_values() {
-            tally.first_line = tally.first_line.map(|line| line + lines_before);
-            self.tally(tally);
+        for mut counted in part.0.into_values() {
+            counted.first_line = counted.first_line.map(|line| line + lines_before);
+            self.record(counted);
         }
     }
 
     pub fn count(&self, anomaly: &Anomaly) -> u64 {
-        self.0.get(anomaly.kind).map_or(0, |tally| tally.count)
+        self.0.get(anomaly.kind).map_or(0, |counted| counted.count)
     }
 
     pub fn into_rows(self) -> Vec<Diagnostic> {
-        let row = |Tally { anomaly, count, first_line, message }| Diagnostic {
+        let row = |Count { anomaly, count, first_line, message }| Diagnostic {
             kind: anomaly.kind.to_owned(),
             severity: anomaly.severity,
             affects: anomaly.doubt,
@@ -113,7 +113,7 @@ impl Diagnostics {
         self.0.into_values().map(row).collect()
     }
 
-    fn tally(&mut self, new: Tally) {
+    fn record(&mut self, new: Count) {
         match self.0.get_mut(new.anomaly.kind) {
             Some(old) => {
                 old.count = old.count.saturating_add(new.count);

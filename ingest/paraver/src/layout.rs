@@ -32,9 +32,9 @@ pub struct TaskRows {
 }
 
 impl Layout {
-    pub fn new(header: &Header, rows: &RowFile, workers: usize) -> Self {
+    pub fn new(header: &Header, rows: &RowFile, shards: usize) -> Self {
         let task_count: usize = header.applications.iter().map(Vec::len).sum();
-        let per_shard = task_count.div_ceil(2 * workers);
+        let per_shard = task_count.div_ceil(shards);
         let (mut threads, mut tasks, mut applications) = (Vec::new(), Vec::new(), Vec::new());
         for (app, shapes) in (1..).zip(&header.applications) {
             for (task, shape) in (1..).zip(shapes) {

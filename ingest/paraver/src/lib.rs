@@ -6,6 +6,7 @@
 
 mod anomalies;
 mod conclude;
+mod event_map;
 mod flatten;
 mod header;
 mod labels;
@@ -27,7 +28,7 @@ use std::path::{Path, PathBuf};
 use poplake_model::input::{self, ReadOptions};
 use poplake_model::{Result, Run, Sink};
 
-pub use meanings::EventMap;
+pub use event_map::EventMap;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -40,7 +41,12 @@ pub struct Options {
     pub sort_bytes: usize,
     /// Text read at a time. No result depends on it.
     pub slab_bytes: usize,
+    /// The most groups of tasks that are flattened side by side. No result depends on it.
+    pub shards: usize,
 }
+
+/// What a shard's batches, sums and encoder take when all are full.
+const SHARD_BYTES: usize = 24 << 20;
 
 impl Default for Options {
     fn default() -> Self {
@@ -50,6 +56,20 @@ impl Default for Options {
             event_map: EventMap::default(),
             sort_bytes: 64 << 20,
             slab_bytes: (rayon::current_num_threads() << 20).clamp(2 << 20, 64 << 20),
+            shards: 2 * rayon::current_num_threads(),
+        }
+    }
+}
+
+impl Options {
+    /// Buffers that leave room for the program and the replay within a memory limit, however many cores there are.
+    pub fn within(memory_bytes: usize) -> Self {
+        let unlimited = Self::default();
+        Self {
+            sort_bytes: (memory_bytes / 8).max(1 << 20),
+            slab_bytes: unlimited.slab_bytes.min(memory_bytes / 128).max(1 << 20),
+            shards: unlimited.shards.min(memory_bytes / 3 / SHARD_BYTES).max(1),
+            ..unlimited
         }
     }
 }

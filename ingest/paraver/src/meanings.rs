@@ -3,6 +3,7 @@
 use poplake_model::CallKind;
 use rustc_hash::FxHashMap;
 
+use crate::event_map::EventMap;
 use crate::labels::Labels;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -126,25 +127,8 @@ const RULES: &[Rule] = {
     ]
 };
 
-/// The user's `name = type number or label` lines.
-#[derive(Clone, Debug, Default)]
-pub struct EventMap(Vec<(String, String)>);
-
-impl EventMap {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let names = || RULES.iter().map(|rule| rule.0).filter(|name| !name.is_empty());
-        let lines = (1..).zip(text.lines()).map(|(number, line)| (number, line.split('#').next().unwrap_or("").trim()));
-        let entry = |(number, line): (u32, &str)| match line.split_once('=') {
-            Some((name, target)) if names().any(|known| known == name.trim()) => {
-                Ok((name.trim().to_owned(), target.trim().to_lowercase()))
-            }
-            _ => Err(format!(
-                "line {number}: expected NAME = TYPE or LABEL, with NAME one of {}",
-                names().collect::<Vec<_>>().join(", ")
-            )),
-        };
-        lines.filter(|(_, line)| !line.is_empty()).map(entry).collect::<Result<_, _>>().map(Self)
-    }
+pub fn remappable_names() -> impl Iterator<Item = &'static str> {
+    RULES.iter().map(|rule| rule.0).filter(|name| !name.is_empty())
 }
 
 #[derive(Debug)]
@@ -169,7 +153,7 @@ impl Meanings {
         let mut by_type = FxHashMap::default();
         let mut by_number = Vec::new();
         for &(name, meaning, numbers, starts) in RULES {
-            let chosen = map.0.iter().find(|(mapped, _)| mapped == name).map(|(_, target)| match target.parse() {
+            let chosen = map.target(name).map(|target| match target.parse() {
                 Ok(number) => vec![number],
                 Err(_) => labelled(&format!("{target}$")),
             });

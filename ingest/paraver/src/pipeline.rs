@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use poplake_model::input::{self, Fingerprint};
 use poplake_model::tally::TallyPlan;
-use poplake_model::{Error, MAX_LINE_BYTES, Result, Run, Sink, max_time_ns};
+use poplake_model::{Error, MAX_LINE_BYTES, Result, Run, Sink};
 use rayon::prelude::*;
 
 use crate::Options;
@@ -71,11 +71,11 @@ impl Trace<'_> {
         let mut file = BufReader::new(input::open(self.path, &self.options.read.progress)?);
         let mut fingerprint = Fingerprint::default();
         let (header, header_lines) = self.header(&mut file, &mut fingerprint)?;
-        let layout = Layout::new(&header, self.rows, rayon::current_num_threads());
+        let layout = Layout::new(&header, self.rows, self.options.shards);
         let meanings = Meanings::resolve(self.labels, &self.options.event_map);
         let derives_states = plan.derives_states.unwrap_or(layout.has_streams() && self.labels.states.is_empty());
         let replays = self.options.eager_limit.is_some() && !derives_states;
-        let tally = &TallyPlan::new(&layout.threads, header.end_ns.min(max_time_ns(1)), layout.shards.len());
+        let tally = &TallyPlan::new(&layout.threads, header.end_ns, layout.shards.len());
         let setting =
             Setting { layout: &layout, labels: self.labels, meanings: &meanings, tally, derives_states, replays };
         let mut shards: Vec<_> =
@@ -157,7 +157,7 @@ impl Trace<'_> {
             self.options.read.check_interrupt()?;
             rounds_after_end += usize::from(reader.has_ended());
             let parse = || {
-                let chunks = slab.chunks(CHUNKS_PER_WORKER * rayon::current_num_threads());
+                let chunks = slab.chunks(CHUNKS_PER_WORKER * rayon::current_num_threads().min(self.options.shards));
                 spare.resize_with(chunks.len(), Parsed::default);
                 spare
                     .par_iter_mut()

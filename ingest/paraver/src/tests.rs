@@ -131,10 +131,15 @@ fn tallies_are_kept_unless_the_records_outrun_the_header() {
 #[test]
 fn the_records_of_many_tasks_keep_their_order_while_they_wait() {
     // Enough for every shard to regroup, more than once.
-    let (tasks, steps) = (260 * rayon::current_num_threads().min(16), 150);
+    let (tasks, steps) = (300, 150);
     let header = format!("#Paraver (01/01/2025 at 00:00):{steps}_ns:1(1):1:{tasks}({})", vec!["1:1"; tasks].join(","));
     let step = |time: i64| (1..=tasks).map(move |task| format!("1:1:1:{task}:1:{time}:{}:{} ", time + 1, 1 + time % 3));
-    let (run, stored) = flatten(&header, &(0..steps).flat_map(step).collect::<String>());
+    let (run, stored) = try_read(
+        &lines(&header, &(0..steps).flat_map(step).collect::<String>()),
+        "",
+        &Options { shards: 2, ..Options::default() },
+    )
+    .unwrap();
     let each = || (0..steps).map(|time| (time, time + 1, 1 + time as u32 % 3));
     assert!(states(&stored).into_iter().eq((0..tasks).flat_map(|_| each())));
     assert_eq!(run.diagnostics.count(&anomalies::UNSORTED), 0);

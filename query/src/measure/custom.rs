@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use arrow::array::RecordBatch;
 use poplake_lake::Entry;
-use poplake_results::Definition;
+use poplake_results::{Definition, Measure};
 
 use crate::engine::Engine;
 use crate::engine::rows::{self, cell};
@@ -23,45 +24,25 @@ pub async fn add_custom_metrics(engine: &Engine, runs: &mut [Entry]) -> Result<V
         let complain = |cause: String| Error::Usage(format!("{}, view {}: {cause}", view.file, view.name));
         let mut found: HashMap<String, HashMap<String, _>> = HashMap::new();
         for batch in engine.local_session(&*runs)?.view(&view.name).await? {
-            let run_ids = rows::texts(&batch, "run_id").map_err(|error| complain(error.to_string()))?;
-            let (names, notes) = (rows::texts(&batch, "metric").ok(), rows::texts(&batch, "note").ok());
-            for field in
-                batch.schema().fields().iter().filter(|field| {
-                    if names.is_some() { field.name() == "value" } else { field.data_type().is_numeric() }
-                })
+            for (run_id, Measure { metric, value, note }) in
+                measures(&batch).map_err(|error| complain(error.to_string()))?
             {
-                for (row, value) in rows::reals(&batch, field.name())?.iter().enumerate() {
-                    let metric = names.as_ref().map_or(field.name().as_str(), |names| names.value(row));
-                    let value = value.filter(|value| value.is_finite());
-                    let note = notes
-                        .as_ref()
-                        .and_then(|notes| cell(notes, row))
-                        .or(value.is_none().then_some("the view gives no number"));
-                    if builtin.iter().any(|name| name == metric) {
-                        return Err(complain(format!("{metric} is a built-in metric")));
-                    }
-                    if found
-                        .entry(run_ids.value(row).to_owned())
-                        .or_default()
-                        .insert(metric.to_owned(), (value, note.map(str::to_owned)))
-                        .is_some()
-                    {
-                        return Err(complain(format!(
-                            "it has several rows for {metric} of run {}",
-                            run_ids.value(row)
-                        )));
-                    }
-                    if definitions.iter().all(|definition| definition.name != metric) {
-                        let (name, meaning, sql) = (metric.to_owned(), view.meaning.clone(), Some(view.sql.clone()));
-                        definitions.push(Definition {
-                            label: name.clone(),
-                            name,
-                            group: "custom".to_owned(),
-                            meaning,
-                            sql,
-                            ..Definition::default()
-                        });
-                    }
+                if builtin.contains(&metric) {
+                    return Err(complain(format!("{metric} is a built-in metric")));
+                }
+                if found.entry(run_id.clone()).or_default().insert(metric.clone(), (value, note)).is_some() {
+                    return Err(complain(format!("it has several rows for {metric} of run {run_id}")));
+                }
+                if definitions.iter().all(|definition| definition.name != metric) {
+                    let (group, meaning, sql) = ("custom".to_owned(), view.meaning.clone(), Some(view.sql.clone()));
+                    definitions.push(Definition {
+                        label: metric.clone(),
+                        name: metric,
+                        group,
+                        meaning,
+                        sql,
+                        ..Definition::default()
+                    });
                 }
             }
         }
@@ -73,4 +54,25 @@ pub async fn add_custom_metrics(engine: &Engine, runs: &mut [Entry]) -> Result<V
         }
     }
     Ok(definitions)
+}
+
+/// Each with its run's id.
+fn measures(batch: &RecordBatch) -> Result<Vec<(String, Measure)>> {
+    let run_ids = rows::texts(batch, "run_id")?;
+    let (names, notes) = (rows::texts(batch, "metric").ok(), rows::texts(batch, "note").ok());
+    let mut measures = Vec::new();
+    for field in batch.schema().fields() {
+        let holds_values = if names.is_some() { field.name() == "value" } else { field.data_type().is_numeric() };
+        if !holds_values {
+            continue;
+        }
+        for (row, value) in rows::reals(batch, field.name())?.iter().enumerate() {
+            let metric = names.as_ref().map_or(field.name().as_str(), |names| names.value(row)).to_owned();
+            let value = value.filter(|value| value.is_finite());
+            let note = notes.as_ref().and_then(|notes| cell(notes, row));
+            let note = note.or(value.is_none().then_some("the view gives no number")).map(str::to_owned);
+            measures.push((run_ids.value(row).to_owned(), Measure { metric, value, note }));
+        }
+    }
+    Ok(measures)
 }

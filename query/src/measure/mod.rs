@@ -1,5 +1,6 @@
 //! Takes runs, or parts of them, down to their metrics: one scan, then formulas planned once for all runs.
 
+mod context;
 mod custom;
 mod harvest;
 mod regions;
@@ -13,10 +14,6 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use datafusion::catalog::TableProvider;
-use datafusion::execution::SessionStateBuilder;
-use datafusion::optimizer::Optimizer;
-use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
-use datafusion::prelude::{SessionConfig, SessionContext};
 use poplake_lake::{Entry, Results};
 use poplake_model::tally::Tallies;
 use poplake_model::{Diagnostic, Severity};
@@ -25,6 +22,7 @@ use serde_json::Value;
 
 use crate::engine::{Engine, Measuring, Resolver, Session, rows};
 use crate::{DEFINITIONS_VERSION, Result};
+use context::lean_context;
 pub use custom::add_custom_metrics;
 pub use scope::{MAX_WINDOWS, Overhead, Scope, Windows};
 pub use store::{load_detail, store_results};
@@ -196,44 +194,6 @@ pub async fn reapply_replay_formulas(engine: &Engine, runs: &mut [Entry]) -> Res
         manifest.results.notes.extend(fresh.notes);
     }
     Ok(())
-}
-
-/// Planning outweighs running for most of the library's views, so the rules that gain them nothing are left out.
-fn lean_context(engine: &Engine, is_parallel: bool) -> SessionContext {
-    const IDLE_RULES: [&str; 16] = [
-        "common_sub",
-        "leaf",
-        "single_distinct",
-        "eliminate",
-        "limit",
-        "null_join",
-        "unions_to",
-        "set_comparison",
-        "lateral",
-        "topk",
-        "topn",
-        "statistics",
-        "projectionpushdown",
-        "buffering",
-        "pushdownsort",
-        "(post)",
-    ];
-    let helps = |name: &str| !IDLE_RULES.iter().any(|idle| name.to_lowercase().contains(idle));
-    let mut config = SessionConfig::new();
-    if !is_parallel {
-        config = config.with_target_partitions(1);
-    }
-    config.options_mut().optimizer.max_passes = 1;
-    config.options_mut().optimizer.enable_dynamic_filter_pushdown = false;
-    let state = SessionStateBuilder::new()
-        .with_config(config)
-        .with_runtime_env(Arc::clone(&engine.runtime))
-        .with_default_features()
-        .with_optimizer_rules(Optimizer::new().rules.into_iter().filter(|rule| helps(rule.name())).collect())
-        .with_physical_optimizer_rules(
-            PhysicalOptimizer::new().rules.into_iter().filter(|rule| helps(rule.name())).collect(),
-        );
-    SessionContext::new_with_state(state.build())
 }
 
 async fn evaluate_all(session: &Session, names: &[&str]) -> Result<Vec<Vec<RecordBatch>>> {
