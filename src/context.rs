@@ -23,9 +23,6 @@ pub struct Context {
 
 impl Context {
     pub fn new(global: Global) -> Self {
-        if let Some(bytes) = global.memory_limit {
-            poplake_replay::spill::limit_memory(bytes as usize);
-        }
         Self { global, interrupted: Arc::default(), writing: Arc::default() }
     }
 

@@ -9,6 +9,7 @@ mod context;
 mod export;
 mod failure;
 mod ingest;
+mod memory;
 mod output;
 mod serve;
 mod sql;
@@ -33,6 +34,9 @@ const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
     let cli = Cli::parse_from(compat::arguments());
+    if let Some(bytes) = cli.global.memory_limit {
+        memory::limit(bytes);
+    }
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     if matches!(cli.command, cli::Command::Worker(_)) {
         builder.max_blocking_threads(BLOCKING_THREADS_OF_WORKER);
