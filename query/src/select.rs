@@ -1,7 +1,7 @@
 //! Choosing runs, and linking simulations to the runs that they replay.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::str::FromStr;
 
 use chrono::{DateTime, Utc};
@@ -11,6 +11,9 @@ use poplake_results::RunSummary;
 use crate::{Error, Result};
 
 pub(crate) const PARTIAL: &str = "partial: the input was cut off";
+/// What a condition may ask of any run, beside its labels.
+const FACT_KEYS: [&str; 5] = ["model", "ranks", "threads", "devices", "format"];
+const NEAREST_KEYS: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
@@ -33,19 +36,24 @@ impl FromStr for Condition {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (key, value) = text
-            .split_once('=')
-            .filter(|(key, _)| !key.trim_end_matches('!').is_empty())
-            .ok_or("expected KEY=VALUE or KEY!=VALUE")?;
-        Ok(Self { key: key.trim_end_matches('!').to_owned(), value: value.to_owned(), is_negated: key.ends_with('!') })
+        const EXPECTED: &str = "expected KEY=VALUE or KEY!=VALUE";
+        let (left, value) = text.split_once('=').ok_or(EXPECTED)?;
+        let left = left.trim();
+        let key = left.trim_end_matches('!').trim();
+        if key.is_empty() {
+            return Err(EXPECTED.to_owned());
+        }
+        Ok(Self { key: key.to_owned(), value: value.trim().to_owned(), is_negated: left.ends_with('!') })
     }
 }
 
 impl Condition {
     pub fn holds(&self, entry: &Entry) -> bool {
         let facts = &entry.manifest.facts;
-        let found: Option<Cow<str>> = match (entry.label(&self.key), self.key.as_str()) {
-            (Some(label), _) => Some(label.into()),
+        // A stored label may have spaces around its key or value.
+        let label = entry.manifest.labels.iter().find(|(key, _)| key.trim() == self.key);
+        let found: Option<Cow<str>> = match (label, self.key.as_str()) {
+            (Some((_, value)), _) => Some(value.trim().into()),
             (None, "model") => return facts.model().eq_ignore_ascii_case(&self.value) != self.is_negated,
             (None, "ranks") => Some(facts.ranks.to_string().into()),
             (None, "threads") => Some(facts.threads.to_string().into()),
@@ -55,6 +63,27 @@ impl Condition {
         };
         (found.as_deref() == Some(&self.value)) != self.is_negated
     }
+
+    /// Fails if no run has this key. Such a condition is most likely mistyped, and with `!=` it matches every run.
+    pub fn check_key(&self, runs: &[Entry]) -> Result<(), UnknownKey> {
+        let labels = runs.iter().flat_map(|entry| entry.manifest.labels.keys());
+        let known: BTreeSet<&str> = labels.map(|key| key.trim()).chain(FACT_KEYS).collect();
+        if runs.is_empty() || known.contains(self.key.as_str()) {
+            return Ok(());
+        }
+        let mut nearest: Vec<String> = known.into_iter().map(str::to_owned).collect();
+        nearest.sort_by_key(|key| strsim::damerau_levenshtein(&key.to_lowercase(), &self.key.to_lowercase()));
+        nearest.truncate(NEAREST_KEYS);
+        Err(UnknownKey { key: self.key.clone(), nearest })
+    }
+}
+
+/// A condition's key that no run has.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("no run has the key {key:?}; the nearest are {}", nearest.join(", "))]
+pub struct UnknownKey {
+    pub key: String,
+    pub nearest: Vec<String>,
 }
 
 impl Selector {

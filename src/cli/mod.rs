@@ -13,7 +13,7 @@ use clap::{Parser, Subcommand};
 pub use ingest::IngestFlags;
 pub use part::{Part, WindowFlags};
 pub use places::{Global, ReportFlags, TableFormat};
-pub use select::{Select, Target};
+pub use select::{Select, Target, warn_of_unknown_keys};
 pub use series::{Ideal, Scaling, SeriesFlags};
 
 use crate::commands::{history, parts, reference, replay, runs, study, upkeep};

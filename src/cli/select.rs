@@ -4,9 +4,12 @@ use std::num::NonZeroUsize;
 
 use chrono::{DateTime, Utc};
 use clap::Args;
+use poplake_lake::Entry;
 use poplake_query::select::{Condition, Selector};
 
 use super::units;
+use crate::failure::{Failure, Result};
+use crate::output::warn;
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Selecting runs")]
@@ -23,6 +26,24 @@ pub struct Select {
     /// Only those from this date on
     #[arg(long, value_parser = units::date, value_name = "DATE")]
     pub since: Option<DateTime<Utc>>,
+}
+
+impl Select {
+    /// For a command that only reads: warns of keys that no run has.
+    pub fn for_reading(self, runs: &[Entry]) -> Selector {
+        warn_of_unknown_keys(&self.conditions, runs);
+        self.into()
+    }
+
+    /// For a command that changes runs: refuses keys that no run has.
+    pub fn for_changing(self, runs: &[Entry]) -> Result<Selector> {
+        self.conditions.iter().try_for_each(|condition| condition.check_key(runs)).map_err(Failure::usage)?;
+        Ok(self.into())
+    }
+}
+
+pub fn warn_of_unknown_keys(conditions: &[Condition], runs: &[Entry]) {
+    conditions.iter().filter_map(|condition| condition.check_key(runs).err()).for_each(warn);
 }
 
 impl From<Select> for Selector {

@@ -41,6 +41,9 @@ pub fn length(text: &str) -> Result<i64, String> {
 }
 
 pub fn age(text: &str) -> Result<TimeDelta, String> {
+    if amount(text).is_ok_and(|(_, unit)| unit == "M") {
+        return Err("M is ambiguous: write `mo` for months of 30 days, or `min` for minutes".to_owned());
+    }
     let units = [
         ("ms", 1.0),
         ("s", 1e3),
@@ -49,6 +52,7 @@ pub fn age(text: &str) -> Result<TimeDelta, String> {
         ("h", 3.6e6),
         ("d", 8.64e7),
         ("w", 6.048e8),
+        ("mo", 2.592e9),
         ("y", 3.1536e10),
     ];
     TimeDelta::try_milliseconds(scaled(text, &units, "30s, 12h or 90d")?).ok_or_else(|| "too large".to_owned())
@@ -105,7 +109,8 @@ pub fn date(text: &str) -> Result<DateTime<Utc>, String> {
 }
 
 pub fn label(text: &str) -> Result<(String, String), String> {
-    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty() && !key.ends_with('!'));
+    let pair = text.split_once('=').map(|(key, value)| (key.trim(), value.trim()));
+    let pair = pair.filter(|(key, _)| !key.is_empty() && !key.ends_with('!'));
     pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or_else(|| "expected KEY=VALUE".to_owned())
 }
 

@@ -9,11 +9,11 @@ use poplake_query::compare::check::{CheckOptions, check};
 use poplake_query::compare::history::{FOLLOWED, histories};
 use poplake_query::compare::thresholds::Thresholds;
 use poplake_query::measure::add_custom_metrics;
-use poplake_query::select::{self, Condition, Selector};
+use poplake_query::select::{self, Condition};
 use poplake_report::Format;
 use poplake_results::Status;
 
-use crate::cli::{Select, units};
+use crate::cli::{Select, units, warn_of_unknown_keys};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::output::{print, publish, say, warn_if_partial};
@@ -88,8 +88,10 @@ pub struct History {
 
 impl History {
     pub async fn run(self, context: &Context) -> Result<()> {
-        let (options, selector) = (self.judging.options()?, Selector::from(self.select));
+        let options = self.judging.options()?;
         let (engine, mut catalog) = context.open().await?;
+        let selector = self.select.for_reading(&catalog);
+        warn_of_unknown_keys(&options.baseline, &catalog);
         let definitions = add_custom_metrics(&engine, &mut catalog).await?;
         let per_run = || definitions.iter().filter(|definition| definition.sql.is_some());
         let mut metrics: Vec<&str> = self.metric.iter().map(String::as_str).collect();
@@ -140,7 +142,9 @@ impl Check {
         self.metric.into_iter().for_each(|metric| options.thresholds.add_gate(metric));
         let (engine, mut catalog) = context.open().await?;
         let definitions = add_custom_metrics(&engine, &mut catalog).await?;
-        let verdicts = check(&engine.lake, &catalog, &self.select.into(), &options, &definitions).await?;
+        warn_of_unknown_keys(&options.baseline, &catalog);
+        let verdicts =
+            check(&engine.lake, &catalog, &self.select.for_reading(&catalog), &options, &definitions).await?;
         let format = match self.format {
             VerdictFormat::Text => Format::Text,
             VerdictFormat::Markdown => Format::Markdown,

@@ -28,7 +28,7 @@ pub struct Runs {
 impl Runs {
     pub async fn run(self, context: &Context) -> Result<()> {
         let (_, catalog) = context.open().await?;
-        print(listing(self.format, &Selector::from(self.select).pick(&catalog)?)?)
+        print(listing(self.format, &self.select.for_reading(&catalog).pick(&catalog)?)?)
     }
 }
 
@@ -84,11 +84,12 @@ pub struct Targets {
 
 impl Targets {
     async fn resolve(self, context: &Context, is_narrowed: bool) -> Result<(Lake, Vec<Entry>)> {
-        let selector = Selector::from(self.select);
+        let selector = Selector::from(self.select.clone());
         if selector.is_empty() && !self.all && !is_narrowed {
             return Err(Failure::usage("select runs with --run, --where, --last or --since, or say --all"));
         }
         let (engine, catalog) = context.open().await?;
+        let selector = self.select.for_changing(&catalog)?;
         let runs: Vec<Entry> = selector.pick(&catalog)?.into_iter().cloned().collect();
         if runs.is_empty() && !is_narrowed {
             return Err(Failure::unusable("no run matches the selection"));

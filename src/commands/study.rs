@@ -5,7 +5,7 @@ use poplake_lake::Entry;
 use poplake_query::compare::history::{FOLLOWED, histories};
 use poplake_query::engine::Engine;
 use poplake_query::measure::Depth;
-use poplake_query::select::{Selector, answers_to, link_replays};
+use poplake_query::select::{answers_to, link_replays};
 use poplake_query::study::StudyOptions;
 use poplake_report::Thresholds;
 use poplake_results::{History, Study};
@@ -139,7 +139,7 @@ impl Report {
 
 /// Runs named with `--run` keep that order; all others are in history order.
 pub fn in_given_order(select: Select, catalog: &[Entry]) -> Result<Vec<Entry>> {
-    let selector = Selector::from(select);
+    let selector = select.for_reading(catalog);
     let mut runs = selector.measured(catalog)?;
     runs.sort_by_key(|entry| selector.runs.iter().position(|wanted| answers_to(entry, wanted)));
     Ok(runs)

@@ -7,7 +7,6 @@ use poplake_lake::{Entry, Lake, Outcome};
 use poplake_query::DEFINITIONS_VERSION;
 use poplake_query::engine::Engine;
 use poplake_query::measure::{Depth, Measured, Scope, load_detail, measure, store_results};
-use poplake_query::select::Selector;
 use poplake_results::{Detail, Unit};
 
 use super::counted;
@@ -22,7 +21,7 @@ const COPIES_AT_ONCE: usize = 4;
 pub async fn verify(context: &Context, select: Select) -> Result<()> {
     let lake = Lake::open(&context.global.lake).await?;
     let catalog = lake.catalog().await?;
-    let runs: Vec<Entry> = Selector::from(select).pick(&catalog.runs)?.into_iter().cloned().collect();
+    let runs: Vec<Entry> = select.for_reading(&catalog.runs).pick(&catalog.runs)?.into_iter().cloned().collect();
     let problems = lake.verify(&runs).await;
     let lines: Vec<_> = problems
         .iter()
@@ -86,7 +85,9 @@ impl Recompute {
     pub async fn run(self, context: &Context) -> Result<()> {
         let (engine, catalog) = context.open().await?;
         let engine = context.connect(engine).await?;
-        let due = Selector::from(self.select)
+        let due = self
+            .select
+            .for_changing(&catalog)?
             .pick(&catalog)?
             .into_iter()
             .filter(|entry| self.force || entry.manifest.results.version != DEFINITIONS_VERSION);
@@ -161,7 +162,7 @@ impl Copy {
 async fn copy(context: &Context, from: &str, to: &str, select: Select) -> Result<()> {
     let (source, target) = (Lake::open(from).await?, Lake::open_or_new(to).await?);
     let catalog = runs_of(&source).await?;
-    let runs: Vec<Entry> = Selector::from(select).pick(&catalog)?.into_iter().cloned().collect();
+    let runs: Vec<Entry> = select.for_reading(&catalog).pick(&catalog)?.into_iter().cloned().collect();
     let copy_one = async |entry: Entry| {
         let _writing = context.writing.read().await;
         let outcome = async {

@@ -14,7 +14,7 @@ use poplake_query::engine::Engine;
 use poplake_query::measure::add_custom_metrics;
 use poplake_query::select::{Selector, link_replays};
 
-use crate::cli::{IngestFlags, Select};
+use crate::cli::{IngestFlags, Select, warn_of_unknown_keys};
 use crate::context::{Context, runs_of};
 use crate::failure::{Failure, Result};
 use crate::ingest::into_scratch;
@@ -82,6 +82,7 @@ impl Database {
     pub async fn runs(&self) -> Result<Vec<poplake_lake::Entry>> {
         let mut runs = runs_of(&self.engine.lake).await?;
         if !self.selector.is_empty() {
+            warn_of_unknown_keys(&self.selector.conditions, &runs);
             runs = self.selector.pick(&runs)?.into_iter().cloned().collect();
             link_replays(&mut runs);
         }

@@ -10,6 +10,7 @@ mod generated;
 mod history;
 mod parts;
 mod properties;
+mod selecting;
 mod service;
 mod slt;
 mod storage;

@@ -1,0 +1,47 @@
+//! Selectors and ages as people type them. A slip here must never remove a run.
+
+use rstest::rstest;
+
+use crate::support::{Sandbox, trace};
+
+/// A lake with `eager` on main, ingested as of now, and `ssend` on a branch, as of 2020.
+fn two_branches() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let now = chrono::Utc::now().to_rfc3339();
+    sandbox.ok(&["ingest", &trace("recorded/eager"), "--label", "branch = main", "--time", &now]);
+    sandbox.ok(&["ingest", &trace("recorded/ssend"), "--label", "branch=topic", "--time", "2020-01-01"]);
+    sandbox
+}
+
+fn names(sandbox: &Sandbox) -> Vec<String> {
+    let runs = sandbox.json(&["runs"]);
+    runs.as_array().unwrap().iter().map(|run| run["name"].as_str().unwrap().to_owned()).collect()
+}
+
+#[rstest]
+#[case::spaces_around_an_operator("--where", "branch != main")]
+#[case::spaces_around_equals("--where", " branch = topic ")]
+#[case::months("--older-than", "6mo")]
+#[case::minutes("--older-than", "600m")]
+fn rm_removes_only_what_was_meant(#[case] flag: &str, #[case] value: &str) {
+    let sandbox = two_branches();
+    sandbox.ok(&["rm", flag, value]);
+    assert_eq!(names(&sandbox), ["eager_4"]);
+}
+
+#[test]
+fn a_key_that_no_run_has_stops_a_change_and_warns_a_reader() {
+    let sandbox = two_branches();
+    for command in [&["rm"][..], &["accept"], &["exclude"], &["recompute"], &["label", "a=b"]] {
+        sandbox.fails(&[command, &["--where", "brnach!=main"]].concat(), 2, &["\"brnach\"", "nearest are branch"]);
+    }
+    assert_eq!(names(&sandbox), ["ssend_4", "eager_4"]);
+    let listed = sandbox.run(&["runs", "--where", "brnach!=main"]);
+    assert_eq!(listed.status, 0);
+    assert!(listed.stderr.starts_with("warning: no run has the key \"brnach\"; the nearest are branch"));
+}
+
+#[test]
+fn a_capital_m_is_neither_months_nor_minutes() {
+    two_branches().fails(&["rm", "--older-than", "6M"], 2, &["ambiguous", "`mo`"]);
+}
