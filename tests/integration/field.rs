@@ -1,0 +1,1 @@
+//! Files as users' tools really write them.

@@ -1,0 +1,1 @@
+//! TALP, TAU and MAQAO inputs, through the binary.

@@ -1,0 +1,1 @@
+//! Iterations, phases and findings.

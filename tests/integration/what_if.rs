@@ -1,0 +1,1 @@
+//! Replays on other machines, and of a changed program.
