@@ -2,7 +2,7 @@
 
 use poplake_results::{Change, Diff, RunSummary};
 
-use crate::Format;
+use crate::format::{Format, pretty_json};
 use crate::number::{duration, signed_duration, signed_percent};
 use crate::spreadsheet::{Field, Sheet};
 use crate::text::{capitalised, markdown, printable};
@@ -15,7 +15,7 @@ const TABLE_ORDER: [&str; 4] = ["factor", "region", "call", "rank"];
 /// The change in runtime, then by factor, region, call and rank.
 pub fn diff(diff: &Diff, format: Format) -> String {
     match format {
-        Format::Json => crate::pretty_json(diff),
+        Format::Json => pretty_json(diff),
         Format::Csv => csv(diff),
         Format::Markdown => prose(diff, |text| markdown(text) + "  ", markdown_table),
         Format::Text | Format::Junit => prose(diff, |text| printable(text).into(), table),

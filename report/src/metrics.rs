@@ -3,6 +3,7 @@
 use poplake_results::{Measure, RunSummary, Study};
 use serde::Serialize;
 
+use crate::format::pretty_json;
 use crate::spreadsheet::{Field, Sheet};
 
 /// One line per run and metric: `run,metric,value,note,run_id`.
@@ -22,7 +23,7 @@ pub fn metrics_csv(study: &Study) -> String {
 
 /// An array of objects with the fields of [`metrics_csv`]; what is empty there is `null` here.
 pub fn metrics_json(study: &Study) -> String {
-    crate::pretty_json(&rows(study).collect::<Vec<_>>())
+    pretty_json(&rows(study).collect::<Vec<_>>())
 }
 
 #[derive(Serialize)]

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use poplake_results::{RunResult, Study, Unit};
 
+use crate::grade::{Grade, Thresholds};
 use crate::naming::group_title;
 use crate::number::format_optional;
 use crate::outline::{Family, Footnotes, Node, Outline};
 use crate::text::{capitalised, printable, shortened};
 use crate::text_table::{align_left, align_right, width};
-use crate::{Grade, Thresholds};
 
 const LONGEST_NAME: usize = 28;
 const GAP: &str = "  ";

@@ -3,6 +3,8 @@
 use poplake_results::{ChangePoint, LegendEntry, Unit};
 use serde::Serialize;
 
+use super::bounded;
+
 /// Plots with the same `zoom` key share one zoom.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -71,7 +73,7 @@ pub struct Curve {
 
 impl Curve {
     pub fn new(name: &str, values: impl IntoIterator<Item = Option<f64>>) -> Self {
-        Self { name: super::name(name).into(), values: values.into_iter().collect(), ..Self::default() }
+        Self { name: bounded::name(name).into(), values: values.into_iter().collect(), ..Self::default() }
     }
 }
 

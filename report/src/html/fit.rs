@@ -5,11 +5,12 @@ use std::collections::HashSet;
 
 use poplake_results::{Definition, History, RunResult, Study};
 
+use super::bounded::name;
 use super::heading::heading;
 use super::page::{Page, RunChoice, View};
 use super::panel::{Owner, Panel, panels, render, size};
-use super::{glossary, name, views};
-use crate::Thresholds;
+use super::{glossary, views};
+use crate::grade::Thresholds;
 use crate::number::counted;
 use crate::outline::{Family, Outline};
 

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use askama::Template;
 use poplake_results::{Definition, RunResult};
 
+use super::bounded::{name, sentence};
 use super::table::grade_class;
-use super::{name, sentence};
-use crate::Thresholds;
+use crate::grade::Thresholds;
 use crate::number::{exact, format_optional};
 use crate::outline::{Footnotes, Node};
 

@@ -2,7 +2,7 @@
 
 use poplake_results::{RunResult, Study};
 
-use super::{name, sentence};
+use super::bounded::{name, sentence};
 use crate::number::counted;
 use crate::outline::Family;
 use crate::text::capitalised;

@@ -4,8 +4,9 @@
 
 mod advice;
 mod assets;
+pub mod bounded;
 pub mod card;
-mod chart;
+pub mod chart;
 mod fit;
 mod glossary;
 mod grid;
@@ -17,9 +18,12 @@ pub mod table;
 mod topics;
 pub mod views;
 
+pub use bounded::name;
 use poplake_results::{History, Study};
 
-use crate::{File, Thresholds};
+use crate::file::File;
+use crate::grade::Thresholds;
+use crate::metrics::metrics_csv;
 
 /// The report, under 3 MB. It says so where it had to leave something out.
 pub fn html(study: &Study, thresholds: Thresholds) -> String {
@@ -35,7 +39,7 @@ pub fn html_with_history(study: &Study, histories: &[History], thresholds: Thres
 pub fn files_with_history(study: &Study, histories: &[History], thresholds: Thresholds) -> Vec<File> {
     let mut files = vec![
         File::new("report.html", html_with_history(study, histories, thresholds)),
-        File::new("metrics.csv", crate::metrics_csv(study)),
+        File::new("metrics.csv", metrics_csv(study)),
     ];
     files.extend(sheets::all(study, &with_trend(histories)));
     files
@@ -43,14 +47,4 @@ pub fn files_with_history(study: &Study, histories: &[History], thresholds: Thre
 
 fn with_trend(histories: &[History]) -> Vec<&History> {
     histories.iter().filter(|history| history.points.len() >= 2).collect()
-}
-
-/// A name from a trace or a label, cut to a length that cannot swamp the page.
-pub fn name(text: &str) -> std::borrow::Cow<'_, str> {
-    crate::text::shortened(text, 160)
-}
-
-/// As [`name`], for whole sentences.
-fn sentence(text: &str) -> std::borrow::Cow<'_, str> {
-    crate::text::shortened(text, 800)
 }

@@ -5,7 +5,7 @@ use askama::Template;
 use super::assets;
 use super::panel::Panel;
 use super::topics::TOPICS;
-use crate::Thresholds;
+use crate::grade::Thresholds;
 
 #[derive(Default, Template)]
 #[template(path = "page.html")]

@@ -3,10 +3,11 @@
 use askama::Template;
 use poplake_results::RunResult;
 
+use super::bounded;
 use super::card::Card;
 use super::grid::GridHtml;
 use super::table::TableHtml;
-use crate::Thresholds;
+use crate::grade::Thresholds;
 
 /// The part of a view that is about one run, one series or one history.
 pub struct Panel {
@@ -26,11 +27,11 @@ pub struct Owner {
 
 impl Owner {
     pub fn run(result: &RunResult) -> Self {
-        Self { heading: super::name(&result.run.name).into(), runs: vec![result.run.run_id.clone()], is_run: true }
+        Self { heading: bounded::name(&result.run.name).into(), runs: vec![result.run.run_id.clone()], is_run: true }
     }
 
     pub fn titled(heading: &str) -> Self {
-        Self { heading: super::name(heading).into(), ..Self::default() }
+        Self { heading: bounded::name(heading).into(), ..Self::default() }
     }
 }
 

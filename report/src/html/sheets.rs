@@ -7,7 +7,7 @@ use poplake_results::{History, Study};
 use super::card::Card;
 use super::table::{Cell, Table};
 use super::views;
-use crate::File;
+use crate::file::File;
 use crate::outline::{Family, Outline, distinct};
 use crate::spreadsheet::{Field, Sheet};
 

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use askama::Template;
 use poplake_results::{Definition, Unit};
 
+use super::bounded;
+use crate::grade::{Grade, Thresholds};
 use crate::number::{exact, format_optional, format_value, signed_percent};
 use crate::spreadsheet::Field;
-use crate::{Grade, Thresholds};
 
 pub struct Table<'a> {
     /// The name of its CSV file without the ending.
@@ -221,8 +222,8 @@ impl<'t> CellHtml<'t> {
         let text_class = if column.unit.is_none() { "text" } else { "" };
         let (text, class) = match cell {
             Cell::Empty => ("".into(), ""),
-            Cell::Text(text) => (super::sentence(text), text_class),
-            Cell::Link { text, .. } => (super::name(text), text_class),
+            Cell::Text(text) => (bounded::sentence(text), text_class),
+            Cell::Link { text, .. } => (bounded::name(text), text_class),
             Cell::Worded(_, text) => (text.into(), text_class),
             Cell::Status(text, _) => ((*text).into(), text_class),
             Cell::Number(value) => (format_optional(*value, unit).into(), grade_class(*value, unit, thresholds)),

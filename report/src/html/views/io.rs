@@ -2,7 +2,7 @@
 
 use poplake_results::{Detail, IoFile, IoOperation, IoPattern, IoSizeBin, Unit};
 
-use super::doublings;
+use super::histogram::doublings;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve};
 use crate::html::table::{Cell, Column, Table, row};

@@ -2,6 +2,7 @@
 
 use poplake_results::{Definition, RunResult, Unit};
 
+use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::grid::Grid;
 use crate::naming::group_title;
@@ -70,9 +71,5 @@ fn subtree<'a>(outline: &Outline<'a>, root: &str) -> Vec<Node<'a>> {
 
 fn inner_title(runs: &[&RunResult]) -> String {
     let inner = distinct(runs.iter().filter_map(|result| result.run.model.strip_prefix("MPI+")));
-    if inner.is_empty() {
-        "Inside ranks".into()
-    } else {
-        format!("{}, inside ranks", crate::html::name(&inner.join(" or ")))
-    }
+    if inner.is_empty() { "Inside ranks".into() } else { format!("{}, inside ranks", name(&inner.join(" or "))) }
 }

@@ -1,8 +1,10 @@
 //! Results in, cards out: one file per subject.
 
 mod communication;
+mod histogram;
 pub mod history;
 mod io;
+mod measures;
 mod metrics;
 mod profiles;
 mod runs;
@@ -12,10 +14,9 @@ mod threads;
 mod time;
 mod usage;
 
-use poplake_results::{Definition, Measure, RunResult};
+use poplake_results::{Definition, RunResult};
 
 use super::card::Card;
-use super::table::Cell;
 use crate::outline::Family;
 
 /// The cards that compare the runs of a series.
@@ -35,25 +36,4 @@ pub fn detail_cards<'a>(definitions: &'a [Definition], result: &'a RunResult) ->
     cards.extend(communication::cards(&result.run, detail));
     cards.extend(io::cards(detail));
     cards
-}
-
-fn find<'a>(measures: &'a [Measure], definition: &Definition) -> Option<&'a Measure> {
-    measures.iter().find(|measure| measure.metric == definition.name)
-}
-
-fn metric_cells<'a>(measures: &[Measure], definitions: &[&Definition]) -> Vec<Cell<'a>> {
-    let cell =
-        |definition: &&Definition| find(measures, definition).map_or(Cell::Empty, |found| Cell::Number(found.value));
-    definitions.iter().map(cell).collect()
-}
-
-/// Every power of two from the least to the largest of `starts`, so that a histogram shows its gaps.
-fn doublings(starts: impl Iterator<Item = i64>) -> Vec<i64> {
-    let mut starts: Vec<i64> = starts.collect();
-    let (least, largest) = (starts.iter().copied().filter(|&start| start > 0).min(), starts.iter().copied().max());
-    starts
-        .extend(std::iter::successors(least, |start| start.checked_mul(2)).take_while(|&start| Some(start) < largest));
-    starts.sort_unstable();
-    starts.dedup();
-    starts
 }

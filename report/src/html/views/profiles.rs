@@ -2,9 +2,9 @@
 
 use poplake_results::{CallProfile, Definition, Detail, Hotspot, RankedHint, RegionResult, Unit};
 
-use super::metric_cells;
+use super::measures::metric_cells;
+use crate::html::bounded::name;
 use crate::html::card::Card;
-use crate::html::name;
 use crate::html::table::{Cell, Column, Table, row};
 use crate::outline::{Outline, distinct};
 use crate::text::capitalised;

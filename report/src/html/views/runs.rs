@@ -2,9 +2,9 @@
 
 use poplake_results::{Definition, Health, RunResult, Unit};
 
-use crate::Grade;
+use crate::grade::Grade;
+use crate::html::bounded::sentence;
 use crate::html::card::Card;
-use crate::html::sentence;
 use crate::html::table::{Cell, Column, Table, row};
 use crate::naming::{naming, short_time};
 use crate::outline::Family;

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use poplake_results::{Definition, Point, Projected, Series, Unit};
 
+use crate::html::bounded::{name, sentence};
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve};
 use crate::html::table::{Cell, Column, Table, row};
-use crate::html::{name, sentence};
 use crate::naming::group_title;
 use crate::outline::Family;
 use crate::text::capitalised;

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use askama::Template;
 use poplake_results::{Definition, Finding, RunResult, Unit};
 
-use crate::Thresholds;
+use crate::grade::Thresholds;
+use crate::html::bounded::{name, sentence};
 use crate::html::panel::{Owner, Panel, render};
 use crate::html::table::{Column, Table, grade_class, row};
 use crate::html::topics::{Topic, topic};
-use crate::html::{name, sentence};
 use crate::number::{counted, duration, exact, format_value};
 use crate::text::capitalised;
 

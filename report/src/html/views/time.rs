@@ -2,11 +2,11 @@
 
 use poplake_results::{Definition, Detail, LegendEntry, RunSummary, Timeline, Unit, Window};
 
+use super::measures::{find, metric_cells};
 use super::threads::{naming_note, thread_name};
-use super::{find, metric_cells};
+use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve, Layer, encode_lane};
-use crate::html::name;
 use crate::html::table::{Cell, Column, Table, row};
 use crate::number::{counted, duration};
 use crate::outline::Outline;

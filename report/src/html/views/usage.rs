@@ -2,11 +2,11 @@
 
 use poplake_results::{BurstBin, Detail, RunSummary, Unit, Usage};
 
-use super::doublings;
+use super::histogram::doublings;
 use super::threads::{naming_note, thread_name};
+use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve};
-use crate::html::name;
 use crate::html::table::{Cell, Column, Table, row};
 use crate::number::duration;
 use crate::outline::distinct;
