@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Measure;
+use crate::metric::Measure;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -86,6 +86,12 @@ pub struct RegionResult {
     /// The region's runtime less its mean useful time.
     pub lost_ns: Option<f64>,
     pub metrics: Vec<Measure>,
+}
+
+impl RegionResult {
+    pub fn value(&self, metric: &str) -> Option<f64> {
+        self.metrics.iter().find(|measure| measure.metric == metric)?.value
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

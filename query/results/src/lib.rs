@@ -3,9 +3,15 @@
 //! These types are a crate of their own so that `report` builds without the query engines.
 
 mod detail;
+mod findings;
+mod focus;
 mod history;
+mod metric;
 mod study;
 
 pub use detail::*;
+pub use findings::*;
+pub use focus::*;
 pub use history::*;
+pub use metric::*;
 pub use study::*;

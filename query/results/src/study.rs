@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Detail;
+use crate::detail::Detail;
+use crate::findings::Finding;
+use crate::focus::Focus;
+use crate::metric::{Definition, Measure};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Study {
@@ -15,37 +18,6 @@ pub struct Study {
     /// Series by series, each in scaling order.
     pub runs: Vec<RunResult>,
     pub series: Vec<Series>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Definition {
-    pub name: String,
-    pub label: String,
-    /// `overview`, `raw`, `application`, `hybrid`, `nodes`, `openmp`, `host`, `device`, `gpu_counters`, `io` or `custom`.
-    pub group: String,
-    /// The metric of the same group that this one is a factor of.
-    pub parent: Option<String>,
-    pub unit: Unit,
-    pub meaning: String,
-    pub formula: String,
-    /// The view that computes it; `None` for the metrics that compare runs.
-    pub sql: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Unit {
-    /// A fraction whose ideal is 1.
-    Efficiency,
-    /// A fraction that is neither good nor bad.
-    Share,
-    Ns,
-    Count,
-    Bytes,
-    BytesPerSecond,
-    Ghz,
-    #[default]
-    Ratio,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -100,15 +72,6 @@ pub struct RunSummary {
     pub partial: bool,
 }
 
-/// A metric that applies to a run: its value, or the reason in `note`. A value may have a note too.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Measure {
-    pub metric: String,
-    pub value: Option<f64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub note: Option<String>,
-}
-
 /// A diagnostic of the trace.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Health {
@@ -119,18 +82,6 @@ pub struct Health {
     pub message: String,
     /// The names of the run's metrics that it puts in doubt.
     pub doubts: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Finding {
-    pub metric: String,
-    pub lost_ns: f64,
-    /// Such as "Load balance costs 1.9 s of 8.2 s".
-    pub headline: String,
-    /// Such as "ranks 0-3 compute 31 % longer than the mean, mostly in solve"; may be empty.
-    pub evidence: String,
-    /// Where the evidence is: `model`, `usage`, `waits`, `calls`, `regions`, `runtime`, `domains`, `io` or `scaling`.
-    pub view: String,
 }
 
 /// The runs that share an `app` label.
