@@ -2,6 +2,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// The share of a run's time below which misjudging it changes no conclusion.
+const SMALL_PERCENT: f64 = 5.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
@@ -87,6 +90,16 @@ impl Diagnostics {
     /// Counts an anomaly whose whole message the caller words; the first wording is kept.
     pub fn describe(&mut self, anomaly: &Anomaly, count: u64, message: String) {
         self.record(Count { anomaly: *anomaly, count, first_line: None, message: Some(message) });
+    }
+
+    /// Counts, in ns, thread time that is not what it seems. The anomaly's message reads well after
+    /// "12 % of the threads' time". A small share is only a note.
+    pub fn add_time(&mut self, anomaly: &Anomaly, ns: i64, all_threads_ns: i64) {
+        let percent = 100.0 * ns as f64 / all_threads_ns.max(1) as f64;
+        let is_small = percent < SMALL_PERCENT;
+        let anomaly = if is_small { Anomaly::note(anomaly.kind, Doubt::None, anomaly.message) } else { *anomaly };
+        let share = if percent < 1.0 { "under 1".to_owned() } else { format!("{percent:.0}") };
+        self.describe(&anomaly, ns.max(0) as u64, format!("{share} % of the threads' time {}", anomaly.message));
     }
 
     /// Adds the counts of a part of the input that begins after `lines_before` lines.

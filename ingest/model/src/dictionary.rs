@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::{Activity, MpiOperation};
+
 /// Numbers distinct values from 0, in order of first appearance.
 #[derive(Debug)]
 pub struct Interner<T> {
@@ -183,13 +185,21 @@ pub struct Site {
     pub ending: Ending,
 }
 
+impl Site {
+    /// `None` for other calls, and for MPI functions that [`MpiOperation`] lacks.
+    #[inline]
+    pub fn mpi_operation(&self) -> Option<MpiOperation> {
+        MpiOperation::from_id(self.value).filter(|_| self.kind.is_mpi())
+    }
+}
+
 /// The numbering that one [`crate::Batcher`]'s rows use.
 #[derive(Debug, Default)]
 pub struct Dictionary {
     texts: Interner<Arc<str>>,
     /// The enclosing nest and the innermost name of each nest.
     regions: Interner<(Region, Name)>,
-    /// Names that replace the conventional ones of [`crate::state`].
+    /// Names that replace the conventional ones of [`Activity`].
     pub state_names: FxHashMap<u32, String>,
     pub contexts: Interner<Context>,
     pub sites: Interner<Site>,
@@ -205,7 +215,9 @@ impl Dictionary {
     }
 
     pub fn state_name(&self, state: u32) -> String {
-        self.state_names.get(&state).cloned().unwrap_or_else(|| crate::state::name(state))
+        let own = self.state_names.get(&state).map(String::as_str);
+        let conventional = Activity::from_id(state).map(Activity::label);
+        own.or(conventional).map_or_else(|| format!("State {state}"), str::to_owned)
     }
 
     /// The nest after entering `name` from `outer`. A name stands in a nest once, so recursion does not grow it.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -15,18 +15,41 @@ use crate::{Error, Result};
 
 /// The largest file that is read whole: labels, profiles and results, never traces.
 pub const MAX_TEXT_BYTES: u64 = 1 << 30;
+/// How the stand-in begins that Git leaves for a large file that it has not fetched.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.";
 
 /// How to read, and the line back to the user.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct ReadOptions {
     /// Read a cut-off input as far as it goes.
     pub allow_partial: bool,
+    /// In the replay, messages of this size or more wait for their receiver. `None` skips the replay.
+    pub eager_limit: Option<u64>,
+    /// The user's file of event types, for formats that number them.
+    pub event_map: Option<PathBuf>,
+    /// The bytes that reading should stay within.
+    pub memory_limit: Option<usize>,
     /// Bytes of the files read so far, as stored.
     pub progress: Arc<AtomicU64>,
     pub interrupted: Arc<AtomicBool>,
 }
 
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            allow_partial: false,
+            eager_limit: Some(Self::DEFAULT_EAGER_LIMIT),
+            event_map: None,
+            memory_limit: None,
+            progress: Arc::default(),
+            interrupted: Arc::default(),
+        }
+    }
+}
+
 impl ReadOptions {
+    pub const DEFAULT_EAGER_LIMIT: u64 = 32_768;
+
     pub fn check_interrupt(&self) -> Result<()> {
         if self.interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
@@ -47,10 +70,13 @@ pub fn open(path: &Path, progress: &Arc<AtomicU64>) -> Result<Box<dyn Read + Sen
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 Box::new(zstd::Decoder::with_buffer(file)?)
             }
+            start if start.starts_with(LFS_POINTER) => {
+                return Err(io::Error::other("this is a Git LFS pointer, not the file itself; run `git lfs pull`"));
+            }
             _ => Box::new(file),
         })
     };
-    unpack().map_err(|cause| Error::input(path, cause))
+    unpack().map_err(|cause| Error::unreadable(path, cause))
 }
 
 /// The first bytes of a file as text, to recognise its format by.
@@ -95,6 +121,13 @@ pub fn stem(path: &Path, extension: &str) -> Option<String> {
 pub fn plausible(date: NaiveDateTime) -> Option<DateTime<Utc>> {
     let date = date.and_utc();
     (date.year() >= 1995 && date <= Utc::now() + TimeDelta::days(1)).then_some(date)
+}
+
+/// The fingerprint of a small file's text.
+pub fn digest(text: &str) -> String {
+    let mut fingerprint = Fingerprint::default();
+    fingerprint.add(text.as_bytes());
+    fingerprint.finish()
 }
 
 /// Hashes the unpacked content of a run, which is its identity.

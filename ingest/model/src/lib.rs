@@ -1,27 +1,36 @@
 //! The rows that readers produce and the lake stores.
 //!
-//! A reader streams its large tables through a [`Batcher`] into a [`Sink`], and returns the rest as a [`Run`].
+//! A [`Reader`] streams its large tables through a [`Batcher`] into a [`Sink`], and returns the rest as a [`Run`].
 //! Times are integer nanoseconds from the start of the trace.
 
+mod activity;
 mod batcher;
 pub mod cpu;
 mod diagnostic;
 mod dictionary;
 mod error;
+mod event_kind;
 pub mod grid;
 pub mod input;
 mod memory;
+mod mpi;
+mod reader;
 mod rows;
 mod run;
 pub mod state;
 pub mod tally;
 mod totals;
 
+pub use activity::Activity;
 pub use batcher::{Batch, Batcher, ROWS_PER_BATCH, Sink};
 pub use diagnostic::{Anomaly, CUT_OFF, Diagnostic, Diagnostics, Doubt, Severity};
 pub use dictionary::{CallKind, Context, Dictionary, Ending, Interner, Name, Region, Site};
-pub use error::{Error, Result};
+pub use error::{Error, Fault, Result};
+pub use event_kind::EventKind;
+pub use input::ReadOptions;
 pub use memory::{MemorySink, Stored, StoredCall, StoredInterval};
+pub use mpi::MpiOperation;
+pub use reader::{Content, Reader};
 pub use rows::*;
 pub use run::*;
 pub use totals::*;

@@ -45,6 +45,9 @@ pub struct Call {
 }
 
 impl Call {
+    /// The stored name of the call in which the tracer starts up.
+    pub const TRACER_START: &str = "Trace initialization";
+
     pub fn new(thread: u32, site: u32, start_ns: i64, end_ns: i64, sequence: i64) -> Self {
         let (bytes, received_bytes, communicator) = (ABSENT, ABSENT, ABSENT);
         Self { thread, site, start_ns, end_ns, sequence, bytes, received_bytes, communicator, is_root: false }
@@ -74,6 +77,11 @@ pub struct Message {
     pub receive_ns: i64,
     pub bytes: i64,
     pub tag: i64,
+}
+
+impl Message {
+    /// The stored `tag` of a link from a launch on the host to its kernel or copy, which is no MPI message.
+    pub const LAUNCH_TAG: i64 = 55_001;
 }
 
 /// A POSIX or MPI file call, with the file and position that earlier calls imply.

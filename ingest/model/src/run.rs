@@ -1,12 +1,13 @@
 //! What a reader knows once it has read everything.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::tally::Tallies;
-use crate::{Diagnostics, Hint, ProfileRow, Totals};
+use crate::{Diagnostics, Hint, ProfileRow, ThreadTotals, Totals};
 
 /// One run: its facts and its small tables.
 #[derive(Clone, Debug, Default)]
@@ -14,16 +15,34 @@ pub struct Run {
     pub name: String,
     /// The run's identity, from [`crate::input::Fingerprint`].
     pub content_hash: String,
+    /// What else decided the rows, for people to read: an option's value, or the digest of a file of labels.
+    /// The same content under other settings is the same run, read differently.
+    pub settings: BTreeMap<String, String>,
+    /// Labels that the input carries, such as its commit. The user's own win.
+    pub labels: BTreeMap<String, String>,
+    pub commit_time: Option<DateTime<Utc>>,
     pub facts: Facts,
     pub threads: Vec<Thread>,
     pub event_labels: Vec<EventLabel>,
     pub communicators: Vec<Member>,
+    /// The trace was cut out of a longer one, so tasks may have seen different numbers of collectives.
+    pub is_cut: bool,
+    pub cut_calls: Vec<CutCall>,
     /// For formats without a timeline: the whole run, and any regions.
     pub totals: Vec<Totals>,
+    pub thread_totals: Vec<ThreadTotals>,
     pub profile: Vec<ProfileRow>,
     pub hints: Vec<Hint>,
     pub diagnostics: Diagnostics,
     pub tallies: Option<Arc<Tallies>>,
+}
+
+/// An MPI call of which the trace has only the exit, because the task's first thread begins inside it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CutCall {
+    /// A task of the first application, from 1.
+    pub task: u32,
+    pub end_ns: i64,
 }
 
 /// The run as a whole. Counts cover the first application.

@@ -46,6 +46,17 @@ pub struct Totals {
     pub mpi_io_max_ns: Option<f64>,
 }
 
+/// One thread's sums in a profile.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ThreadTotals {
+    pub task: u32,
+    pub thread: u32,
+    pub useful_ns: f64,
+    pub mpi_ns: f64,
+    pub instructions: Option<f64>,
+    pub cycles: Option<f64>,
+}
+
 /// Time in one function or loop on one thread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProfileRow {

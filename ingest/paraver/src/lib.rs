@@ -26,9 +26,43 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use poplake_model::input::{self, ReadOptions};
-use poplake_model::{Result, Run, Sink};
+use poplake_model::{Content, Error, Reader, Result, Run, Sink};
 
 pub use event_map::EventMap;
+
+/// The reader of `.prv` files. It also says best what is wrong with a file that no reader recognises.
+pub struct Paraver;
+
+impl Reader for Paraver {
+    fn content(&self) -> Content {
+        Content::Trace
+    }
+
+    fn recognises(&self, path: &Path) -> bool {
+        (has_trace_name(path) && !path.is_dir()) || recognises(path)
+    }
+
+    fn read(&self, input: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Vec<Run>> {
+        let read_map = |path| EventMap::parse(&input::read_text(path)?).map_err(|cause| Error::input(path, cause));
+        let options = Options {
+            read: options.clone(),
+            eager_limit: options.eager_limit,
+            event_map: options.event_map.as_deref().map(read_map).transpose()?.unwrap_or_default(),
+            ..options.memory_limit.map_or_else(Options::default, Options::within)
+        };
+        Ok(vec![read(input, &options, sink)?])
+    }
+
+    fn run_name(&self, input: &Path) -> Option<String> {
+        input::stem(input, ".prv")
+    }
+
+    fn includes(&self, input: &Path, other: &Path) -> bool {
+        let name = self.run_name(input);
+        let is_companion = |extension| name.is_some() && input::stem(other, extension) == name;
+        other == input || (other.parent() == input.parent() && (is_companion(".pcf") || is_companion(".row")))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Options {

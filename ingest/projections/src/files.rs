@@ -43,6 +43,17 @@ pub fn summary_name(stem: &str) -> Option<&str> {
     stem.rsplit_once('.').filter(|(_, suffix)| suffix.eq_ignore_ascii_case("sum")).map(|(name, _)| name)
 }
 
+/// Whether `other` is named like a log, a summary or a folder of them that belongs to the run `name`.
+pub fn belongs(sts: &Path, name: &str, other: &Path) -> bool {
+    let inside = sts.parent().and_then(|folder| other.strip_prefix(folder).ok());
+    let Some(entry) = inside.and_then(|path| path.iter().next()) else { return false };
+    let is_of_a_pe = |extension| {
+        let stem = input::stem(Path::new(entry), extension).unwrap_or_default();
+        stem.rsplit_once('.').is_some_and(|(owner, pe)| owner.eq_ignore_ascii_case(name) && pe.parse::<u32>().is_ok())
+    };
+    is_of_a_pe(".log") || is_of_a_pe(".sum") || entry.to_string_lossy().starts_with(&format!("{name}.projdir."))
+}
+
 pub fn has_sts(beside: &Path, name: &str) -> bool {
     let is_it = |path: &PathBuf| input::stem(path, ".sts").is_some_and(|stem| stem.eq_ignore_ascii_case(name));
     list(folder(beside)).is_ok_and(|paths| paths.iter().any(is_it))

@@ -19,7 +19,7 @@ mod timeline;
 use std::path::Path;
 
 use poplake_model::input::{self, Fingerprint, ReadOptions};
-use poplake_model::{Anomaly, CUT_OFF, Doubt, Error, Facts, Result, Role, Run, Sink, Thread};
+use poplake_model::{Anomaly, CUT_OFF, Content, Doubt, Error, Facts, Reader, Result, Role, Run, Sink, Thread};
 
 use files::{Kind, PeFile};
 use sts::Sts;
@@ -28,6 +28,36 @@ const MISSING_PES: Anomaly =
     Anomaly::warning("missing_pes", Doubt::All, "PEs have no file; the metrics cover only the others");
 const STRAY_FILES: Anomaly =
     Anomaly::warning("stray_pe_files", Doubt::None, "files belong to PEs that the .sts does not have and were ignored");
+
+/// The reader of a `.sts` file with the logs or summaries beside it.
+pub struct Projections;
+
+impl Reader for Projections {
+    fn content(&self) -> Content {
+        Content::Trace
+    }
+
+    fn recognises(&self, path: &Path) -> bool {
+        recognises(path)
+    }
+
+    fn read(&self, input: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Vec<Run>> {
+        Ok(vec![read(input, options, sink)?])
+    }
+
+    fn run_name(&self, input: &Path) -> Option<String> {
+        input::stem(input, ".sum.sts").or_else(|| input::stem(input, ".sts"))
+    }
+
+    fn includes(&self, input: &Path, other: &Path) -> bool {
+        other == input || self.run_name(input).is_some_and(|name| files::belongs(input, &name, other))
+    }
+
+    fn bytes_to_read(&self, input: &Path) -> u64 {
+        let Ok((_, _, files)) = files::of_run(input) else { return 0 };
+        files.iter().filter_map(|file| file.path.metadata().ok()).map(|metadata| metadata.len()).sum()
+    }
+}
 
 /// Whether `path` is the `.sts` of a run. A run with both logs and summaries is recognised by its logs only.
 pub fn recognises(path: &Path) -> bool {
