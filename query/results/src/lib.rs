@@ -7,6 +7,7 @@ mod findings;
 mod focus;
 mod history;
 mod metric;
+pub mod structure;
 mod study;
 
 pub use detail::*;
