@@ -1,7 +1,11 @@
 //! Turns query results into HTML, CSV and text. It formats numbers and computes no metric.
 
+pub mod basicanalysis;
+pub mod clocktalk;
 mod diff;
+pub mod export;
 mod file;
+mod focus;
 mod format;
 mod grade;
 mod history;
@@ -20,6 +24,7 @@ mod verdicts;
 
 pub use diff::diff;
 pub use file::File;
+pub use focus::focus_words;
 pub use format::Format;
 use format::pretty_json;
 use grade::Grade;

@@ -3,9 +3,11 @@
 //! These types are a crate of their own so that `report` builds without the query engines.
 
 mod detail;
+pub mod export;
 mod findings;
 mod focus;
 mod history;
+pub mod legacy;
 mod metric;
 pub mod structure;
 mod study;
