@@ -11,6 +11,7 @@ use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Utc};
 use rayon::prelude::*;
 use twox_hash::XxHash3_128;
 
+use crate::spill::budget::MemoryBudget;
 use crate::{Error, Result};
 
 /// The largest file that is read whole: labels, profiles and results, never traces.
@@ -19,37 +20,22 @@ pub const MAX_TEXT_BYTES: u64 = 1 << 30;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.";
 
 /// How to read, and the line back to the user.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// Read a cut-off input as far as it goes.
     pub allow_partial: bool,
-    /// In the replay, messages of this size or more wait for their receiver. `None` skips the replay.
-    pub eager_limit: Option<u64>,
     /// The user's file of event types, for formats that number them.
     pub event_map: Option<PathBuf>,
     /// The bytes that reading should stay within.
     pub memory_limit: Option<usize>,
+    /// Holds the arrays that grow with the input, under the same limit.
+    pub budget: MemoryBudget,
     /// Bytes of the files read so far, as stored.
     pub progress: Arc<AtomicU64>,
     pub interrupted: Arc<AtomicBool>,
 }
 
-impl Default for ReadOptions {
-    fn default() -> Self {
-        Self {
-            allow_partial: false,
-            eager_limit: Some(Self::DEFAULT_EAGER_LIMIT),
-            event_map: None,
-            memory_limit: None,
-            progress: Arc::default(),
-            interrupted: Arc::default(),
-        }
-    }
-}
-
 impl ReadOptions {
-    pub const DEFAULT_EAGER_LIMIT: u64 = 32_768;
-
     pub fn check_interrupt(&self) -> Result<()> {
         if self.interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }

@@ -5,6 +5,7 @@
 
 mod activity;
 mod batcher;
+mod counting_sort;
 pub mod cpu;
 mod diagnostic;
 mod dictionary;
@@ -17,12 +18,14 @@ mod mpi;
 mod reader;
 mod rows;
 mod run;
+mod spill;
 pub mod state;
 pub mod tally;
 mod totals;
 
 pub use activity::Activity;
 pub use batcher::{Batch, Batcher, ROWS_PER_BATCH, Sink};
+pub use counting_sort::counting_sort;
 pub use diagnostic::{Anomaly, CUT_OFF, Diagnostic, Diagnostics, Doubt, Severity};
 pub use dictionary::{CallKind, Context, Dictionary, Ending, Interner, Name, Region, Site};
 pub use error::{Error, Fault, Result};
@@ -33,6 +36,8 @@ pub use mpi::MpiOperation;
 pub use reader::{Content, Reader};
 pub use rows::*;
 pub use run::*;
+pub use spill::array::Array;
+pub use spill::budget::MemoryBudget;
 pub use totals::*;
 
 /// The most threads a run may have. A header can declare any number, so readers check it before allocating.

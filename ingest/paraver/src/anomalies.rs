@@ -26,11 +26,6 @@ pub const NEGATIVE_SIZE: Anomaly = Anomaly::warning(
     Doubt::None,
     "messages have a negative size, which the tracer writes from 2 GiB up",
 );
-pub const FALSE_MESSAGE: Anomaly = Anomaly::warning(
-    "proc_null_message",
-    Doubt::Replay,
-    "message records stand for receives from MPI_PROC_NULL and were not replayed",
-);
 pub const BAD_COUNTER: Anomaly = Anomaly::warning(
     "counter_out_of_range",
     Doubt::Counters,

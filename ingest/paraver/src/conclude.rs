@@ -1,11 +1,10 @@
-//! What is known only after the last byte: the run's length, model and health, and its replay.
+//! What is known only after the last byte: the run's length, model and health.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use poplake_model::{CallKind, Diagnostics, EventLabel, Facts, Place, Role, Run, Thread};
-use poplake_replay::{CallSite, Graph, Network, Program};
+use poplake_model::{CutCall, Diagnostics, EventLabel, Facts, Role, Run, Thread};
 use rayon::prelude::*;
 
 use crate::anomalies::*;
@@ -74,25 +73,25 @@ impl Conclusion<'_> {
         communicators.dedup();
         let name = self.trace.name.to_owned();
         facts.no_replay = self.obstacle_to_replay(&facts).map(str::to_owned);
-        let (trace, is_threaded) = (self.trace, self.any(|signs| signs.worker_mpi_calls > 0));
-        let mut program = self.take_program(duration_ns);
+        let is_cut = self.survey.cut_offset.is_some();
+        let tasks =
+            (1..).zip(self.shards.iter().flat_map(|shard| &shard.tasks)).take(self.header.applications[0].len());
+        let cut_calls =
+            tasks.filter_map(|(task, state)| Some(CutCall { task, end_ns: state.cut_call_end_ns? })).collect();
         let parts = self.shards.into_iter().map(|shard| (shard.out.tally, shard.out.dictionary));
         let tallies = self.setting.tally.gather(parts.collect()).map(Arc::new);
-        if let (None, Some(eager_limit)) = (&facts.no_replay, trace.options.eager_limit) {
-            program.add_communicators(&communicators);
-            match Graph::link(program, eager_limit) {
-                Ok(graph) => {
-                    let replay = graph.run(Network::default());
-                    replay.write(trace.sink)?;
-                    diagnostics.merge(replay.diagnostics(), 0);
-                    let approximate = is_threaded
-                        .then(|| "approximate: the replay leaves out MPI calls on worker threads".to_owned());
-                    facts.replay_note = replay.repair().or(approximate);
-                }
-                Err(reason) => facts.no_replay = Some(reason),
-            }
-        }
-        Ok(Run { name, facts, threads, event_labels, communicators, diagnostics, tallies, ..Run::default() })
+        Ok(Run {
+            name,
+            facts,
+            threads,
+            event_labels,
+            communicators,
+            diagnostics,
+            tallies,
+            is_cut,
+            cut_calls,
+            ..Run::default()
+        })
     }
 
     fn any(&self, shows: impl Fn(&Signs) -> bool) -> bool {
@@ -259,30 +258,7 @@ impl Conclusion<'_> {
             (facts.burst_mode, "a burst-mode trace has no MPI calls or messages to replay"),
             (self.survey.states == 0, "a converted trace has no states, communicators or MPI messages to replay"),
             (facts.is_simulated(), "the trace is itself a simulation"),
-            (self.trace.options.eager_limit.is_none(), "the replay was skipped (--no-replay)"),
         ];
         obstacles.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason)
-    }
-
-    fn take_program(&mut self, duration_ns: i64) -> Program {
-        let mut program = Program { duration_ns, is_cut: self.survey.cut_offset.is_some(), ..Program::default() };
-        for shard in &mut self.shards {
-            let (dictionary, first_site) = (&shard.out.dictionary, program.sites.len() as u32);
-            program.sites.extend(dictionary.sites.values().iter().map(|site| {
-                let place = || Place {
-                    call: dictionary.text(site.name).map(str::to_owned),
-                    region_path: dictionary.path(site.region),
-                };
-                CallSite::new(
-                    site.value,
-                    site.kind == CallKind::MpiIo,
-                    site.kind.is_mpi().then(place).unwrap_or_default(),
-                )
-            }));
-            program.tasks.extend(shard.tasks.drain(..).map(|task| poplake_replay::Task { first_site, ..task.replay }));
-            program.transfers.append(&mut shard.transfers);
-        }
-        program.tasks.truncate(self.header.applications[0].len());
-        program
     }
 }

@@ -17,8 +17,6 @@ pub struct Layout {
     applications: Vec<Vec<TaskRows>>,
     /// Each shard's range of `tasks`.
     pub shards: Vec<Range<usize>>,
-    /// For the first thread of each task of the first application, the task, from 0.
-    pub replayed_tasks: Vec<Option<u32>>,
     pub unit_ns: i64,
     /// The latest usable time, in the trace's unit.
     pub max_time: u64,
@@ -75,9 +73,7 @@ impl Layout {
         let shards =
             (0..task_count).step_by(per_shard).map(|first| first..(first + per_shard).min(task_count)).collect();
         let max_time = (max_time_ns(threads.len()) / header.unit_ns) as u64;
-        let replayed_tasks =
-            threads.iter().map(|row| ((row.app, row.thread) == (1, 1)).then(|| row.task - 1)).collect();
-        Self { threads, tasks, applications, shards, replayed_tasks, unit_ns: header.unit_ns, max_time }
+        Self { threads, tasks, applications, shards, unit_ns: header.unit_ns, max_time }
     }
 
     /// The row and shard of a thread, numbered as in a record.

@@ -46,7 +46,6 @@ impl Reader for Paraver {
         let read_map = |path| EventMap::parse(&input::read_text(path)?).map_err(|cause| Error::input(path, cause));
         let options = Options {
             read: options.clone(),
-            eager_limit: options.eager_limit,
             event_map: options.event_map.as_deref().map(read_map).transpose()?.unwrap_or_default(),
             ..options.memory_limit.map_or_else(Options::default, Options::within)
         };
@@ -67,8 +66,6 @@ impl Reader for Paraver {
 #[derive(Clone, Debug)]
 pub struct Options {
     pub read: ReadOptions,
-    /// The replay's eager limit, or `None` to skip the replay.
-    pub eager_limit: Option<u64>,
     /// The user's choice of event types, which wins over labels and usual numbers.
     pub event_map: EventMap,
     /// Records held in memory while sorting, in bytes; the rest goes through scratch files.
@@ -86,7 +83,6 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             read: ReadOptions::default(),
-            eager_limit: Some(poplake_replay::DEFAULT_EAGER_LIMIT),
             event_map: EventMap::default(),
             sort_bytes: 64 << 20,
             slab_bytes: (rayon::current_num_threads() << 20).clamp(2 << 20, 64 << 20),
@@ -118,7 +114,7 @@ pub fn recognises(path: &Path) -> bool {
     input::peek(path, 64).is_ok_and(|start| start.trim_start().to_ascii_lowercase().starts_with("#paraver"))
 }
 
-/// Streams the trace's large tables into `sink`, replays it, and returns the rest.
+/// Streams the trace's large tables into `sink`, and returns the rest.
 pub fn read(path: &Path, options: &Options, sink: &dyn Sink) -> Result<Run> {
     let file_name = || path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let name = input::stem(path, ".prv").unwrap_or_else(file_name);

@@ -74,10 +74,8 @@ impl Trace<'_> {
         let layout = Layout::new(&header, self.rows, self.options.shards);
         let meanings = Meanings::resolve(self.labels, &self.options.event_map);
         let derives_states = plan.derives_states.unwrap_or(layout.has_streams() && self.labels.states.is_empty());
-        let replays = self.options.eager_limit.is_some() && !derives_states;
         let tally = &TallyPlan::new(&layout.threads, header.end_ns, layout.shards.len());
-        let setting =
-            Setting { layout: &layout, labels: self.labels, meanings: &meanings, tally, derives_states, replays };
+        let setting = Setting { layout: &layout, labels: self.labels, meanings: &meanings, tally, derives_states };
         let mut shards: Vec<_> =
             layout.shards.iter().map(|tasks| Shard::new(setting, tasks.clone(), self.sink)).collect();
         let mut survey = Survey { lines: header_lines, ..Survey::default() };

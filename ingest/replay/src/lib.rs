@@ -1,31 +1,29 @@
-//! Replays MPI calls on an ideal or a modelled network.
+//! Replays MPI calls on an ideal or a modelled network. A private part of poplake, with no promised interface.
 //!
-//! Each task keeps one clock. Time between calls is copied, and a call costs nothing but may not end before
-//! certain other calls have begun. A [`Program`] is linked into a [`Graph`] of those dependences, which is run
-//! into a [`Replay`]. The cost is linear in calls and messages, and no result depends on how tasks are numbered.
+//! Each task keeps one clock. Time between calls is copied, and a call may not end before certain other calls have
+//! begun. A [`ProgramBuilder`] takes a run's calls and messages and links them into a [`Graph`] of those
+//! dependences, which can be run any number of times. A run costs time linear in calls and messages, and its result
+//! does not depend on how tasks are numbered.
+//!
+//! Tasks count from 1 in all that is public, as in the lake, and from 0 inside.
 
-mod attach;
-mod collectives;
-mod deadlock;
-mod edge;
-mod graph;
-mod network;
-mod outcome;
+mod builder;
+mod link;
+mod pace;
 mod program;
-pub mod rules;
+mod recorder;
+mod rules;
 mod run;
-pub mod spill;
 #[cfg(test)]
 mod tests;
+mod timeline;
+mod what_if;
 
-pub use graph::Graph;
-pub use network::Network;
-pub use outcome::Replay;
-pub use program::{CallSite, Collective, MpiCall, Program, Task, Transfer};
-pub use spill::Array;
-
-/// Messages of this size or more wait for their receiver.
-pub const DEFAULT_EAGER_LIMIT: u64 = 32_768;
-
-/// How many calls or edges ahead of its place a task's arrays are fetched.
-const AHEAD: usize = 32;
+pub use builder::{ProgramBuilder, TooLarge};
+pub use link::graph::{DEFAULT_EAGER_LIMIT, Graph};
+pub use pace::Change;
+pub use recorder::{Recorder, is_skipped, skip};
+pub use run::network::Network;
+pub use run::replay::Replay;
+pub use timeline::Timeline;
+pub use what_if::remedy::{Burst, Remedy};

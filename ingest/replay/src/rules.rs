@@ -1,9 +1,8 @@
-//! What each MPI call does in the replay, by Extrae's call number.
+//! What each MPI call does in the replay.
 
-pub const INIT: u32 = 31;
-pub const FINALIZE: u32 = 32;
+use poplake_model::MpiOperation::{self, *};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rule {
     /// Waits for the post if the message is large.
     Send,
@@ -31,23 +30,22 @@ pub enum Rule {
 }
 
 impl Rule {
-    #[inline]
-    pub fn of(value: u32) -> Self {
-        match value {
-            1 | 34 | 35 => Self::Send,
-            33 | 3 | 36..=38 => Self::FreeSend,
-            41 | 42 => Self::SendReceive,
-            2 | 192 => Self::Receive,
-            4 | 193 => Self::Post,
-            123 | 124 => Self::Start,
-            5 => Self::Wait,
-            6 | 39 | 59 | 60 | 125 | 126 | 128 | 153 => Self::Complete,
-            9 => Self::Reduce,
-            7 | 8 | 10..=18 | 30 | 80 | 168 | 170 | 214 => Self::Collective,
-            154..=167 | 169 | 171 | 215 => Self::NonBlockingCollective,
-            INIT => Self::Init,
-            141..=150 | 195..=210 => Self::FileIo,
-            63..=72 | 74 | 75 | 172 | 174..=189 => Self::Unmodelled,
+    pub fn of(operation: MpiOperation) -> Self {
+        match operation {
+            Send | Ssend | Rsend => Self::Send,
+            Bsend | Isend | Ibsend | Issend | Irsend => Self::FreeSend,
+            Sendrecv | SendrecvReplace => Self::SendReceive,
+            Recv | Mrecv => Self::Receive,
+            Irecv | Imrecv => Self::Post,
+            Start | Startall => Self::Start,
+            Wait => Self::Wait,
+            Waitall | Waitany | Waitsome | Test | Testall | Testany | Testsome | RequestGetStatus => Self::Complete,
+            Reduce => Self::Reduce,
+            Init => Self::Init,
+            _ if operation.is_non_blocking_collective() => Self::NonBlockingCollective,
+            _ if operation.is_collective() => Self::Collective,
+            _ if operation.is_file_io() => Self::FileIo,
+            _ if is_one_sided(operation) || is_among_neighbours(operation) => Self::Unmodelled,
             _ => Self::Free,
         }
     }
@@ -56,36 +54,63 @@ impl Rule {
         matches!(self, Self::Collective | Self::Reduce | Self::NonBlockingCollective)
     }
 
-    pub(crate) fn sends(self) -> bool {
+    pub fn sends(self) -> bool {
         matches!(self, Self::Send | Self::FreeSend | Self::SendReceive | Self::Start)
     }
 
-    pub(crate) fn blocks_on_large_sends(self) -> bool {
+    pub fn blocks_on_large_sends(self) -> bool {
         matches!(self, Self::Send | Self::SendReceive)
     }
 
-    pub(crate) fn receives(self) -> bool {
+    pub fn receives(self) -> bool {
         matches!(self, Self::Receive | Self::SendReceive)
     }
 
-    pub(crate) fn posts(self) -> bool {
+    pub fn posts(self) -> bool {
         matches!(self, Self::Post | Self::Start)
     }
 
-    pub(crate) fn completes(self) -> bool {
+    pub fn completes(self) -> bool {
         self.receives() || matches!(self, Self::Wait | Self::Complete)
     }
 
-    pub(crate) fn expects_message(self) -> bool {
+    pub fn expects_message(self) -> bool {
         matches!(self, Self::Send | Self::FreeSend | Self::SendReceive | Self::Receive | Self::Post)
     }
 }
 
-/// No member can leave the call before all have entered it, on any network.
-pub(crate) fn always_synchronises(value: u32) -> bool {
-    matches!(value, 8 | 10 | 11 | 17)
+/// Which members of a blocking collective need which others to have entered, on any network.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    AllToAll,
+    FromRoot,
+    ToRoot,
+    /// It depends on counts or on an order that traces do not hold.
+    Unknown,
 }
 
-pub(crate) fn is_all_to_all(value: u32) -> bool {
-    matches!(value, 11 | 158)
+impl Flow {
+    pub fn of(operation: MpiOperation) -> Self {
+        match operation {
+            Barrier | Allreduce | Alltoall | Allgather => Self::AllToAll,
+            Bcast | Scatter => Self::FromRoot,
+            Reduce | Gather => Self::ToRoot,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+fn is_one_sided(operation: MpiOperation) -> bool {
+    let moves_data = matches!(operation, Put | Get | Accumulate | GetAccumulate | FetchAndOp | CompareAndSwap);
+    let marks_epoch = matches!(operation, WinFence | WinStart | WinComplete | WinPost | WinWait | WinLock | WinUnlock);
+    let flushes = matches!(operation, WinFlush | WinFlushAll | WinFlushLocal | WinFlushLocalAll);
+    moves_data || marks_epoch || flushes || matches!(operation, WinCreate | WinFree)
+}
+
+fn is_among_neighbours(operation: MpiOperation) -> bool {
+    let gathers =
+        matches!(operation, NeighborAllgather | NeighborAllgatherv | IneighborAllgather | IneighborAllgatherv);
+    let exchanges = matches!(operation, NeighborAlltoall | NeighborAlltoallv | NeighborAlltoallw);
+    let starts_exchange = matches!(operation, IneighborAlltoall | IneighborAlltoallv | IneighborAlltoallw);
+    gathers || exchanges || starts_exchange
 }

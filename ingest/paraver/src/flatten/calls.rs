@@ -1,7 +1,6 @@
 //! Pairs entries with exits.
 
-use poplake_model::{ABSENT, Call, CallKind, Ending, IoCall, MAX_DEPTH, Region, Role, Site};
-use poplake_replay::rules::{FINALIZE, INIT, Rule};
+use poplake_model::{ABSENT, Call, CallKind, Ending, IoCall, MAX_DEPTH, MpiOperation, Region, Role, Site};
 
 use super::threads::OpenCall;
 use super::{Shard, Stop};
@@ -26,11 +25,11 @@ impl Shard<'_> {
         } else if value == 0 {
             self.diagnostics.add(&STRAY_EXIT, 1);
             if is_first_event && index == self.tasks[task].threads.start {
-                self.tasks[task].replay.cut_call = thread.start_ns.map(|start| (start, time));
+                self.tasks[task].cut_call_end_ns = Some(time);
             }
         }
         if value != 0 {
-            let is_io = is_io || u32::try_from(value).is_ok_and(|value| Rule::of(value) == Rule::FileIo);
+            let is_io = is_io || MpiOperation::from_id(value).is_some_and(MpiOperation::is_file_io);
             let call = self.open(index, record, if is_io { CallKind::MpiIo } else { CallKind::Mpi });
             self.threads[index].mpi = Some(call);
         }
@@ -178,23 +177,22 @@ impl Shard<'_> {
 
     #[inline(always)]
     fn close_mpi(&mut self, index: usize, open: &OpenCall, end_ns: i64, ending: Ending) {
-        let call = self.close(index, open, end_ns, ending);
+        self.close(index, open, end_ns, ending);
         let thread = &self.threads[index];
         if thread.role == Role::Ignored {
             return;
         }
         let (task, signs) = (&mut self.tasks[thread.task], &mut self.signs);
-        let value = u32::try_from(open.site.value).unwrap_or(0);
         signs.mpi_calls += 1;
-        match value {
-            INIT => signs.mpi_init_ns = signs.mpi_init_ns.max(Some(end_ns)),
-            FINALIZE => signs.mpi_finalize_ns = Some(signs.mpi_finalize_ns.unwrap_or(i64::MAX).min(open.start_ns)),
+        match open.site.mpi_operation() {
+            Some(MpiOperation::Init) => signs.mpi_init_ns = signs.mpi_init_ns.max(Some(end_ns)),
+            Some(MpiOperation::Finalize) => {
+                signs.mpi_finalize_ns = Some(signs.mpi_finalize_ns.unwrap_or(i64::MAX).min(open.start_ns))
+            }
             _ => {}
         }
         if index != task.threads.start {
             signs.worker_mpi_calls += 1;
-        } else if self.setting.replays {
-            task.replay.push(&call, if open.site.kind == CallKind::MpiIo { Rule::FileIo } else { Rule::of(value) });
         }
     }
 

@@ -1,4 +1,4 @@
-//! Turns each task's records, in time order, into intervals, calls and the replay's input.
+//! Turns each task's records, in time order, into intervals and calls.
 //!
 //! A task is the unit because its threads depend on each other: workers inherit their master's regions and
 //! parallel region, and the task is in MPI while any of them is.
@@ -15,7 +15,6 @@ use std::ops::Range;
 
 use poplake_model::tally::TallyPlan;
 use poplake_model::{Batcher, CallKind, Diagnostics, Ending, Error, Event, Message, Region, Role, Sink};
-use poplake_replay::{Array, Transfer};
 use rustc_hash::FxHashMap;
 
 use crate::anomalies::*;
@@ -31,7 +30,6 @@ const HELD_INTERVALS: usize = 262_144;
 /// No real counter gets near this, and sums of smaller ones stay exact.
 const MAX_READING: u64 = 1 << 53;
 const BURST_MODE: u64 = 2;
-const TRANSFERS_PER_BLOCK: usize = 32_768;
 
 /// Why flattening stopped.
 #[derive(Debug)]
@@ -66,7 +64,6 @@ pub struct Setting<'a> {
     pub tally: &'a TallyPlan,
     /// The trace has no states, so they follow from its kernels, copies and calls.
     pub derives_states: bool,
-    pub replays: bool,
 }
 
 /// What the first application's records show.
@@ -96,7 +93,6 @@ pub struct Shard<'a> {
     pub out: Batcher<'a>,
     /// By an entry's type, value and region: the site that it has if its own exit ends it.
     sites: FxHashMap<(u32, u64, Region), u32>,
-    pub transfers: Vec<Array<Transfer>>,
     pub signs: Signs,
     /// Those of further applications, which decide nothing.
     other_signs: Signs,
@@ -118,7 +114,6 @@ impl<'a> Shard<'a> {
             tasks: Vec::new(),
             out,
             sites: FxHashMap::default(),
-            transfers: Vec::new(),
             signs: Signs::default(),
             other_signs: Signs::default(),
             has_records: false,
@@ -204,22 +199,6 @@ impl<'a> Shard<'a> {
     pub fn add_messages(&mut self, messages: &[Message]) -> Result<(), Stop> {
         self.has_records |= !messages.is_empty();
         self.out.messages.extend_from_slice(messages);
-        let task_of = |row: u32| self.setting.layout.replayed_tasks[row as usize];
-        for message in messages.iter().filter(|_| self.setting.replays) {
-            let Some((sender, receiver)) = task_of(message.sender).zip(task_of(message.receiver)) else { continue };
-            let Some(transfer) = Transfer::new(sender, receiver, message) else {
-                self.diagnostics.add(&FALSE_MESSAGE, 1);
-                continue;
-            };
-            match self.transfers.last_mut().filter(|block| block.len() < TRANSFERS_PER_BLOCK) {
-                Some(block) => block.push(transfer),
-                None => {
-                    let mut block = Array::with_capacity(TRANSFERS_PER_BLOCK);
-                    block.push(transfer);
-                    self.transfers.push(block);
-                }
-            }
-        }
         Ok(self.out.write_full()?)
     }
 
@@ -232,10 +211,6 @@ impl<'a> Shard<'a> {
                 thread.advance(thread.end_ns, &mut self.out);
                 thread.gap_ns = thread.timeline.gap_ns;
             }
-            let first = &self.threads[threads.start];
-            let replay = &mut self.tasks[task].replay;
-            replay.end_ns = first.end_ns;
-            replay.ends_in_call = first.mpi.as_ref().is_some_and(|call| call.site.kind == CallKind::Mpi);
             for index in threads {
                 self.abandon_calls(index);
                 self.threads[index].timeline.finish(duration_ns, &mut self.out);

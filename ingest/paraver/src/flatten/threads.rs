@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use poplake_model::{ABSENT, Batcher, CallKind, Dictionary, Name, Region, Role, Site, Thread, state};
-use poplake_replay::rules::Rule;
 
 use super::files::OpenFiles;
 use super::timeline::Timeline;
@@ -22,7 +21,7 @@ pub struct TaskState {
     pub functions_before_fork: u64,
     pub shared_region: Region,
     pub files: OpenFiles,
-    pub replay: poplake_replay::Task,
+    pub cut_call_end_ns: Option<i64>,
 }
 
 impl TaskState {
@@ -37,7 +36,7 @@ impl TaskState {
             functions_before_fork: 0,
             shared_region: Region::default(),
             files: OpenFiles::default(),
-            replay: poplake_replay::Task::default(),
+            cut_call_end_ns: None,
         }
     }
 
@@ -209,7 +208,9 @@ impl ThreadState {
         self.timeline.context.state = match (self.role, &self.mpi) {
             (Role::Stream, _) if is_open(CallKind::Kernel) => state::RUNNING,
             (Role::Stream, _) if is_open(CallKind::Transfer) => state::MEMORY_TRANSFER,
-            (Role::Host, Some(call)) if Rule::of(call.site.value as u32).is_collective() => state::GROUP_COMMUNICATION,
+            (Role::Host, Some(call)) if call.site.mpi_operation().is_some_and(|it| it.is_collective()) => {
+                state::GROUP_COMMUNICATION
+            }
             (Role::Host, mpi) if mpi.is_some() || is_open(CallKind::GpuApi) => state::OTHERS,
             (Role::Host, _) => state::RUNNING,
             _ => state::IDLE,

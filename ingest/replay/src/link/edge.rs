@@ -1,8 +1,8 @@
 //! One dependence: "this call cannot end before that one begins".
 
 /// It holds all that the replay asks of its source, so that a task's edges are read straight through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Edge {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Edge {
     /// The call that waits.
     pub call: u32,
     /// From the top: two bits for the kind of source, its task, and one bit for `is_late`.
@@ -14,7 +14,7 @@ pub(crate) struct Edge {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Source {
+pub enum Source {
     /// The send of a message that the call completes, and that the waiting task posted in `post`.
     Send {
         task: u32,
@@ -30,24 +30,28 @@ pub(crate) enum Source {
     Collective(u32),
 }
 
+const SEND: u32 = 0;
+const POST: u32 = 1;
+const COLLECTIVE: u32 = 2;
 const KIND_SHIFT: u32 = 30;
 const _: () = assert!(poplake_model::MAX_THREADS < 1 << (KIND_SHIFT - 1));
 
 impl Edge {
     pub fn new(call: u32, source: Source, is_late: bool) -> Self {
         let (kind, task, index, post, bytes) = match source {
-            Source::Send { task, call, post, bytes } => (0, task, call, post, bytes),
-            Source::Post { task, call } => (1, task, call, 0, 0),
-            Source::Collective(instance) => (2, 0, instance, 0, 0),
+            Source::Send { task, call, post, bytes } => (SEND, task, call, post, bytes),
+            Source::Post { task, call } => (POST, task, call, 0, 0),
+            Source::Collective(instance) => (COLLECTIVE, 0, instance, 0, 0),
         };
         Self { call, tagged_task: kind << KIND_SHIFT | task << 1 | u32::from(is_late), index, post, bytes }
     }
 
     pub fn source(self) -> Source {
-        let (task, call) = ((self.tagged_task % (1 << KIND_SHIFT)) >> 1, self.index);
+        let task = (self.tagged_task % (1 << KIND_SHIFT)) >> 1;
+        let call = self.index;
         match self.tagged_task >> KIND_SHIFT {
-            0 => Source::Send { task, call, post: self.post, bytes: self.bytes },
-            1 => Source::Post { task, call },
+            SEND => Source::Send { task, call, post: self.post, bytes: self.bytes },
+            POST => Source::Post { task, call },
             _ => Source::Collective(self.index),
         }
     }

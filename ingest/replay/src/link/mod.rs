@@ -1,0 +1,9 @@
+//! Resolves the dependences between calls.
+
+mod alignment;
+mod attach;
+pub mod collectives;
+pub mod edge;
+pub mod graph;
+mod messages;
+mod skew;

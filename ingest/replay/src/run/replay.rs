@@ -1,0 +1,101 @@
+//! A finished replay on a [`Network`], which can tell why each call waited.
+
+use std::cmp::Reverse;
+
+use poplake_model::{Anomaly, Diagnostics, Doubt};
+
+use super::clocks::{Begun, Clocks, Costs};
+use super::deadlock::Repairs;
+use super::network::Network;
+use super::scheduler::{self, Finished};
+use crate::link::edge::Edge;
+use crate::link::graph::Graph;
+use crate::pace::{Change, Pace};
+use crate::timeline::Timeline;
+
+const REPAIRED: Anomaly = Anomaly::warning("replay_repaired", Doubt::Replay, "");
+const SLOWER: Anomaly = Anomaly::warning("ideal_exceeds_real", Doubt::Replay, "");
+
+pub struct Replay<'a> {
+    pub(super) clocks: Clocks<'a>,
+    network: Network,
+    pub(crate) repairs: Repairs,
+}
+
+/// The edge that held a call up.
+#[derive(Clone, Copy)]
+pub(super) struct Binding {
+    pub edge: Edge,
+    pub source: Begun,
+    release: i64,
+}
+
+impl Graph {
+    /// The replay on a network that moves data in no time.
+    pub fn ideal(&self) -> Replay<'_> {
+        self.run(Network::default(), &[])
+    }
+
+    pub(crate) fn run(&self, network: Network, changes: &[Change]) -> Replay<'_> {
+        let pace = Pace::new(vec![network.cpu_speed; self.program.tasks.len()], changes);
+        let Finished { clocks, repairs } = scheduler::run(self, &network, pace);
+        Replay { clocks, network, repairs }
+    }
+}
+
+impl<'a> Replay<'a> {
+    pub fn runtime_ns(&self) -> i64 {
+        self.clocks.timeline.runtime_ns()
+    }
+
+    pub fn into_timeline(self) -> Timeline<'a> {
+        self.clocks.timeline
+    }
+
+    /// What had to be done for the replay to end.
+    pub fn repair(&self) -> Option<String> {
+        self.repairs.describe()
+    }
+
+    pub fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = self.clocks.graph.diagnostics.clone();
+        if let Some(repair) = self.repair() {
+            diagnostics.describe(&REPAIRED, self.repairs.count() as u64, repair);
+        }
+        let excess_ns = self.runtime_ns() - self.clocks.graph.program.duration_ns;
+        if excess_ns > 0 {
+            let message = format!(
+                "the ideal run is {excess_ns} ns longer than the real one, which skipped waits that the replay makes"
+            );
+            diagnostics.describe(&SLOWER, 1, message);
+        }
+        diagnostics
+    }
+
+    /// Of one call's edges, that which held it up, if one did; of several, that on the lowest task.
+    pub(super) fn binding(&self, task: u32, edges: &[Edge]) -> Option<Binding> {
+        let call = edges[0].call;
+        if self.clocks.timeline.exit(task, call) == self.clocks.timeline.entry(task, call) {
+            return None;
+        }
+        let first = self.clocks.graph.edges[task as usize].element_offset(&edges[0])?;
+        let numbered = (first..).zip(edges);
+        let kept = numbered.filter(|(position, _)| !self.repairs.has_dropped(task, *position)).map(|(_, edge)| *edge);
+        let completes_receive = kept.clone().any(Edge::completes_receive);
+        let bindings = kept.filter_map(|edge| self.bind(task, edge));
+        let latest = bindings.max_by_key(|binding| (binding.release, Reverse((binding.source.task, binding.edge))))?;
+        let unhindered_exit = self.network.unhindered_exit(&self.clocks, task, call, completes_receive);
+        (latest.release > unhindered_exit).then_some(latest)
+    }
+
+    #[inline(always)]
+    fn bind(&self, waiter: u32, edge: Edge) -> Option<Binding> {
+        let source = self.clocks.source(edge)?;
+        Some(Binding { edge, source, release: self.network.release(&self.clocks, waiter, edge, source)? })
+    }
+
+    /// The index of the [`poplake_model::Place`] that stands for no call.
+    pub(super) fn no_place(&self) -> u32 {
+        self.clocks.graph.program.sites.len() as u32
+    }
+}

@@ -1,0 +1,176 @@
+//! Advances every task's clock until all have ended.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use poplake_model::cpu::prefetch;
+
+use super::clocks::{Clocks, Costs, Waited};
+use super::deadlock::Repairs;
+use crate::link::edge::{Edge, Source};
+use crate::link::graph::Graph;
+use crate::pace::Pace;
+use crate::program::AHEAD;
+
+pub struct Finished<'a> {
+    pub clocks: Clocks<'a>,
+    pub repairs: Repairs,
+}
+
+/// Always ends: a deadlock is broken by dropping a dependence, which the result reports.
+pub fn run<'a>(graph: &'a Graph, costs: &impl Costs, pace: Pace) -> Finished<'a> {
+    let task_count = graph.program.tasks.len();
+    let mut scheduler = Scheduler {
+        costs,
+        clocks: Clocks::new(graph, pace),
+        cursors: vec![Cursor::default(); task_count],
+        call_watchers: vec![BinaryHeap::new(); task_count],
+        collective_watchers: vec![Vec::new(); graph.collectives.instances.len()],
+        runnable: graph.program.task_ids().collect(),
+    };
+    for task in graph.program.task_ids() {
+        scheduler.enter_next(task, 0);
+    }
+    let mut repairs = Repairs::default();
+    scheduler.run_until_all_wait();
+    for task in graph.program.task_ids() {
+        while !scheduler.clocks.timeline.has_ended(task) {
+            scheduler.break_deadlock(task, &mut repairs);
+            scheduler.run_until_all_wait();
+        }
+    }
+    Finished { clocks: scheduler.clocks, repairs }
+}
+
+/// How far a task has got within its current call.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cursor {
+    edge: usize,
+    arrival: usize,
+    waited: Waited,
+    is_parked: bool,
+}
+
+struct Scheduler<'a, 'c, C> {
+    costs: &'c C,
+    clocks: Clocks<'a>,
+    cursors: Vec<Cursor>,
+    /// Per task, the (call, waiter) pairs parked on it.
+    call_watchers: Vec<BinaryHeap<Reverse<(u32, u32)>>>,
+    /// Per instance, the tasks parked on it.
+    collective_watchers: Vec<Vec<u32>>,
+    runnable: VecDeque<u32>,
+}
+
+impl<C: Costs> Scheduler<'_, '_, C> {
+    fn run_until_all_wait(&mut self) {
+        while let Some(task) = self.runnable.pop_front() {
+            self.prefetch_next();
+            self.advance(task);
+        }
+    }
+
+    /// Runs a task until it ends or has to wait.
+    fn advance(&mut self, task: u32) {
+        let graph = self.clocks.graph;
+        let calls = &graph.program.task(task).calls;
+        let edges = &graph.edges[task as usize];
+        loop {
+            let call = self.clocks.timeline.reached(task) - 1;
+            if call as usize == calls.len() {
+                return;
+            }
+            prefetch(calls, call as usize + AHEAD);
+            prefetch(&self.clocks.timeline.entries[task as usize], call as usize + AHEAD);
+            while let Some(&edge) = edges.get(self.cursors[task as usize].edge).filter(|edge| edge.call == call) {
+                if self.costs.obeys(graph, task, edge) && !self.pass(task, edge) {
+                    return self.park(task, edge);
+                }
+                self.cursors[task as usize].edge += 1;
+                prefetch(edges, self.cursors[task as usize].edge + AHEAD);
+            }
+            let exit = self.costs.exit(&self.clocks, task, call, self.cursors[task as usize].waited);
+            self.enter_next(task, exit);
+        }
+    }
+
+    /// Makes the current call wait for the edge's release. Returns false if that is not yet known.
+    #[inline(always)]
+    fn pass(&mut self, task: u32, edge: Edge) -> bool {
+        let Some(source) = self.clocks.source(edge) else { return false };
+        let Some(release) = self.costs.release(&self.clocks, task, edge, source) else { return false };
+        let waited = &mut self.cursors[task as usize].waited;
+        waited.until = waited.until.max(release);
+        waited.completes_receive |= edge.completes_receive();
+        true
+    }
+
+    /// Publishes the next call's entry, or the task's end, before anything is waited for. That lets two
+    /// `MPI_Sendrecv`s meet.
+    #[inline(always)]
+    fn enter_next(&mut self, task: u32, previous_exit: i64) {
+        let call = self.clocks.timeline.reached(task);
+        let entry = self.clocks.timeline.enter_next(task, previous_exit);
+        let cursor = &mut self.cursors[task as usize];
+        cursor.waited = Waited { until: entry, completes_receive: false, first_edge: cursor.edge };
+
+        let arrivals = &self.clocks.graph.collectives.arrivals[task as usize];
+        if let Some(arrival) = arrivals.get(cursor.arrival).filter(|arrival| arrival.call == call) {
+            cursor.arrival += 1;
+            self.clocks.arrive(task, arrival, entry);
+            if self.clocks.is_complete(arrival.instance) {
+                for waiter in std::mem::take(&mut self.collective_watchers[arrival.instance as usize]) {
+                    self.wake(waiter);
+                }
+            }
+        }
+        while let Some(&Reverse((awaited_call, waiter))) = self.call_watchers[task as usize].peek()
+            && awaited_call <= call
+        {
+            self.call_watchers[task as usize].pop();
+            self.wake(waiter);
+        }
+    }
+
+    fn park(&mut self, task: u32, edge: Edge) {
+        self.cursors[task as usize].is_parked = true;
+        match edge.source() {
+            Source::Send { task: peer, call, .. } | Source::Post { task: peer, call } => {
+                self.call_watchers[peer as usize].push(Reverse((call, task)))
+            }
+            Source::Collective(instance) => self.collective_watchers[instance as usize].push(task),
+        }
+    }
+
+    fn wake(&mut self, task: u32) {
+        if std::mem::take(&mut self.cursors[task as usize].is_parked) {
+            self.runnable.push_back(task);
+        }
+    }
+
+    fn break_deadlock(&mut self, stuck_task: u32, repairs: &mut Repairs) {
+        let freed_task = repairs.drop_an_edge(&self.clocks, stuck_task, |task| self.cursors[task as usize].edge);
+        self.cursors[freed_task as usize].edge += 1;
+        self.wake(freed_task);
+    }
+
+    /// With thousands of tasks, one that has waited has left the cache.
+    fn prefetch_next(&self) {
+        let graph = self.clocks.graph;
+        let entries = &self.clocks.timeline.entries;
+        if let Some(later) = self.runnable.get(2).map(|task| *task as usize) {
+            prefetch(&graph.program.tasks, later);
+            prefetch(&graph.edges, later);
+            prefetch(entries, later);
+            prefetch(&self.cursors, later);
+            prefetch(&self.call_watchers, later);
+        }
+        if let Some(next) = self.runnable.front().map(|task| *task as usize) {
+            for ahead in (0..AHEAD / 2).step_by(3) {
+                prefetch(&graph.program.tasks[next].calls, entries[next].len() - 1 + ahead);
+                prefetch(&graph.edges[next], self.cursors[next].edge + ahead);
+                prefetch(&entries[next], entries[next].len() + ahead);
+            }
+        }
+    }
+}

@@ -1,0 +1,4 @@
+mod ideal;
+mod invariants;
+mod remedies;
+mod sketch;

@@ -1,0 +1,3 @@
+//! Predictions: the run on another machine, or with another program.
+
+pub mod remedy;
