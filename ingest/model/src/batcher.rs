@@ -61,6 +61,10 @@ impl<'a> Batcher<'a> {
         Self { plan: Some(plan), ..self }
     }
 
+    pub fn threads(&self) -> &'a [Thread] {
+        self.threads
+    }
+
     /// Writes the tables that hold a whole batch.
     pub fn write_full(&mut self) -> Result<()> {
         self.write(ROWS_PER_BATCH)

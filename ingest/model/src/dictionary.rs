@@ -124,6 +124,11 @@ pub struct Context {
 }
 
 impl Context {
+    #[inline(always)]
+    pub fn is(&self, activity: Activity) -> bool {
+        self.state == activity.id()
+    }
+
     /// Three words in place of nine fields, in the order of memory: this runs once per interval.
     #[inline(always)]
     fn words(&self) -> [u64; 3] {
