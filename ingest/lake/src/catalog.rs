@@ -1,154 +1,185 @@
-//! Reads which runs the lake holds.
+//! Which runs the lake holds.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::fmt::{self, Display};
 
-use bytes::Bytes;
-use futures::{StreamExt, TryStreamExt};
-
-use crate::manifest::{EditRecord, Entry, Manifest, random_id};
-use crate::store::CONCURRENCY;
-use crate::{Lake, Result};
-
-pub(crate) const MANIFESTS: &str = "_manifests";
-pub(crate) const EDITS: &str = "_edits";
-pub(crate) const SNAPSHOTS: &str = "_snapshots";
+use crate::error::{Error, Result};
+use crate::lake::Lake;
+use crate::layout::{self, RecordKey};
+use crate::record::{EditRecord, Entry};
+use crate::records::{self, Record, Records};
+use crate::snapshot;
+use crate::store::Store;
 
 /// Reading fewer objects than this one by one costs less than a new snapshot.
 const WORTH_FOLDING: usize = 16;
+/// Parsing fewer manifests than this is not worth a thread.
+const MANIFESTS_PER_THREAD: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     /// In history order.
     pub runs: Vec<Entry>,
     pub(crate) removed: Vec<Entry>,
-    /// One line for each manifest or edit that could not be understood.
-    pub unreadable: Vec<String>,
+    pub unreadable: Vec<Unreadable>,
 }
 
-/// Manifests and edits by key.
-#[derive(Default)]
-struct Records {
-    bodies: BTreeMap<String, Bytes>,
-    unfolded: usize,
+/// A manifest or edit that could not be understood. It displays as a whole warning.
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub key: String,
+    pub error: Error,
+    /// Otherwise the run is listed as if the edit had not been made.
+    pub hides_run: bool,
+}
+
+impl Display for Unreadable {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}; that {} is left out", self.error, if self.hides_run { "run" } else { "edit" })
+    }
 }
 
 impl Lake {
     pub async fn catalog(&self) -> Result<Catalog> {
-        Ok(self.fold(&self.records().await?.bodies))
+        let (records, _) = records::read_all(&self.store).await?;
+        self.fold_with_copies(records).await
     }
 
     /// Folds all manifests and edits into one snapshot, if enough are outside the last. Returns how many were.
     pub async fn compact(&self, only_if_it_pays: bool) -> Result<usize> {
-        let Records { bodies, unfolded } = self.records().await?;
+        let (records, unfolded) = records::read_all(&self.store).await?;
         if unfolded < if only_if_it_pays { WORTH_FOLDING } else { 1 } {
             return Ok(0);
         }
-        let mut lines = Vec::new();
-        // A damaged record stays out, so that mending its object mends the lake.
-        for (key, body) in bodies
-            .iter()
-            .filter(|(_, body)| !body.contains(&b'\n') && serde_json::from_slice::<serde::de::IgnoredAny>(body).is_ok())
-        {
-            lines.extend([key.as_bytes(), b"\t", body, b"\n"].concat());
-        }
-        self.store
-            .create(&format!("{SNAPSHOTS}/{:012}-{}.zst", bodies.len(), random_id()), crate::encode::pack(&lines)?)
-            .await?;
+        let bodies = records.iter().map(|(key, record)| (key.as_str(), &record.body[..])).collect();
+        snapshot::write(&self.store, bodies).await?;
         Ok(unfolded)
     }
 
-    /// The run under one manifest key, at a cost that does not depend on the lake's size.
-    pub(crate) async fn entry(&self, key: &str) -> Result<Option<Entry>> {
-        let path = format!("{MANIFESTS}/{key}.json");
-        let Some(manifest) = self.store.get_if_exists(&path).await? else { return Ok(None) };
-        let mut records = Records { bodies: BTreeMap::from([(path, manifest)]), unfolded: 0 };
-        let edits = self.store.list(&format!("{EDITS}/{key}")).await?;
-        self.fetch(edits.into_iter().map(|object| object.location.into()).collect(), &mut records).await?;
-        let mut catalog = self.fold(&records.bodies);
-        match catalog.unreadable.pop() {
-            Some(complaint) => Err(crate::Error::Unusable(complaint)),
+    /// The run under one key, be it removed, at a cost that does not depend on the lake's size.
+    pub(crate) async fn entry(&self, run_key: &str) -> Result<Option<Entry>> {
+        let key = layout::manifest(run_key);
+        let Some(body) = self.store.get_if_exists(&key).await? else { return Ok(None) };
+        let edits = records::list(&self.store, &layout::edits_of(run_key)).await?;
+        let mut records = records::fetch(&self.store, edits).await?;
+        records.insert(key, Record { body, written: None });
+        let mut catalog = self.fold_with_copies(records).await?;
+        match catalog.unreadable.into_iter().find(|record| record.hides_run) {
+            Some(record) => Err(record.error),
             None => Ok(catalog.runs.pop().or(catalog.removed.pop())),
         }
     }
 
-    async fn records(&self) -> Result<Records> {
-        let listed = async {
-            // Manifests come first: whoever sees a run's second generation then sees the removal of its first.
-            let mut objects = self.store.list(MANIFESTS).await?;
-            objects.extend(self.store.list(EDITS).await?);
-            Ok(objects)
-        };
-        let (bodies, listed) = futures::try_join!(self.snapshot(), listed)?;
-        let mut folded = bodies;
-        let mut records = Records::default();
-        let mut missing = Vec::new();
-        for key in listed.into_iter().map(|object| String::from(object.location)) {
-            match folded.remove(&key) {
-                Some(body) => drop(records.bodies.insert(key, body)),
-                None => missing.push(key),
+    /// A record that cannot be understood gives way to its copy.
+    async fn fold_with_copies(&self, mut records: Records) -> Result<Catalog> {
+        let catalog = Catalog::fold(&self.store, &records);
+        if catalog.unreadable.is_empty() {
+            return Ok(catalog);
+        }
+        // An unreadable manifest hides its edits, which may be unreadable too.
+        let is_affected =
+            |key: &&String| catalog.unreadable.iter().any(|record| run_key_of(&record.key) == run_key_of(key));
+        let keys: Vec<String> = records.keys().filter(is_affected).cloned().collect();
+        let copies = records::read_copies(&self.store, &keys).await?;
+        for (key, copy) in keys.iter().zip(copies) {
+            if let Some((record, body)) = records.get_mut(key).zip(copy) {
+                record.body = body;
             }
         }
-        self.fetch(missing, &mut records).await?;
-        Ok(records)
+        Ok(Catalog::fold(&self.store, &records))
     }
+}
 
-    /// The snapshot that folded the most. It is only a cache, so one that is gone or damaged counts as none.
-    async fn snapshot(&self) -> Result<BTreeMap<String, Bytes>> {
-        let Some(newest) = self.store.list(SNAPSHOTS).await?.pop() else { return Ok(BTreeMap::new()) };
-        let packed = self.store.get_if_exists(newest.location.as_ref()).await?.unwrap_or_default();
-        let lines = Bytes::from(zstd::decode_all(&packed[..]).unwrap_or_default());
-        let record =
-            |line: &str| line.split_once('\t').map(|(key, body)| (key.to_owned(), lines.slice_ref(body.as_bytes())));
-        Ok(std::str::from_utf8(&lines).unwrap_or_default().lines().filter_map(record).collect())
-    }
-
-    async fn fetch(&self, keys: Vec<String>, records: &mut Records) -> Result<()> {
-        records.unfolded += keys.len();
-        let bodies =
-            futures::stream::iter(keys).map(|key| async move { self.store.get(&key).await.map(|body| (key, body)) });
-        records.bodies.extend(bodies.buffer_unordered(CONCURRENCY).try_collect::<Vec<_>>().await?);
-        Ok(())
-    }
-
-    fn fold(&self, bodies: &BTreeMap<String, Bytes>) -> Catalog {
-        let entry = |(path, body): (&String, &Bytes)| {
-            let key = path.strip_prefix(MANIFESTS)?.strip_prefix('/')?.strip_suffix(".json")?;
-            let complain = |path: &str, cause| self.store.damaged(path, cause).to_string();
-            let read = || {
-                let manifest: Manifest = serde_json::from_slice(body).map_err(|cause| complain(path, cause))?;
-                let mut entry = Entry::new(key.to_owned(), manifest);
-                for (path, body) in bodies.range(format!("{EDITS}/{key}/")..format!("{EDITS}/{key}0")) {
-                    let EditRecord { time, edit } =
-                        serde_json::from_slice(body).map_err(|cause| complain(path, cause))?;
-                    entry.apply(edit, time);
-                }
-                Ok(entry)
-            };
-            Some(read())
+impl Catalog {
+    /// Applies each run's edits to its manifest.
+    pub(crate) fn fold(store: &Store, records: &Records) -> Self {
+        let manifests: Vec<(&str, &Record)> = records
+            .iter()
+            .filter_map(|(key, record)| match RecordKey::parse(key)? {
+                RecordKey::Manifest { run_key } => Some((run_key, record)),
+                RecordKey::Edit { .. } => None,
+            })
+            .collect();
+        let fold_share = |manifests: &[(&str, &Record)]| {
+            let mut share = Self::default();
+            manifests.iter().for_each(|(run_key, manifest)| share.add_run(store, records, run_key, manifest));
+            share
         };
-        // Plain threads: rayon's workers may all be waiting for the async runtime that this call blocks.
-        let records: Vec<_> = bodies.iter().collect();
-        let share = records.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from)).max(1000);
-        let read = |records: &[(&String, &Bytes)]| records.iter().copied().filter_map(entry).collect::<Vec<_>>();
-        let entries = std::thread::scope(|scope| {
-            let workers: Vec<_> = records.chunks(share).skip(1).map(|records| scope.spawn(|| read(records))).collect();
-            let mut entries = read(&records[..share.min(records.len())]);
-            entries.extend(
-                workers
-                    .into_iter()
-                    .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-            );
-            entries
-        });
-        let mut catalog = Catalog::default();
-        for entry in entries {
-            match entry {
-                Ok(entry) if entry.removed => catalog.removed.push(entry),
-                Ok(entry) => catalog.runs.push(entry),
-                Err(complaint) => catalog.unreadable.push(complaint),
-            }
+        let mut catalog = Self::default();
+        for share in in_parallel(&manifests, fold_share) {
+            catalog.runs.extend(share.runs);
+            catalog.removed.extend(share.removed);
+            catalog.unreadable.extend(share.unreadable);
         }
         catalog.runs.sort_by_cached_key(|entry| (entry.manifest.time, entry.manifest.ingested));
+        catalog.follow_new_ids();
         catalog
     }
+
+    /// Removed runs too.
+    pub(crate) fn all_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.runs.iter().chain(&self.removed)
+    }
+
+    fn add_run(&mut self, store: &Store, records: &Records, run_key: &str, manifest: &Record) {
+        let mut complain = |key: &str, cause: serde_json::Error, hides_run| {
+            self.unreadable.push(Unreadable { key: key.to_owned(), error: store.damaged(key, cause), hides_run });
+        };
+        let mut entry = match serde_json::from_slice(&manifest.body) {
+            Ok(manifest) => Entry::new(run_key.to_owned(), manifest),
+            Err(cause) => return complain(&layout::manifest(run_key), cause, true),
+        };
+        for (key, record) in records.range(layout::edits_of(run_key) + "/"..) {
+            let name = match RecordKey::parse(key) {
+                Some(RecordKey::Edit { run_key: edited, name }) if edited == run_key => name,
+                _ => break,
+            };
+            match serde_json::from_slice::<EditRecord>(&record.body) {
+                Ok(edit) => {
+                    let written = record.written.unwrap_or(edit.time);
+                    entry.apply_record(name, edit, written);
+                }
+                // A newer poplake wrote it, and without it the run could be misread.
+                Err(cause) if is_edit_of_unknown_kind(&record.body) => return complain(key, cause, true),
+                Err(cause) => complain(key, cause, false),
+            }
+        }
+        if entry.removed { self.removed.push(entry) } else { self.runs.push(entry) }
+    }
+
+    /// Keeps a simulation linked to a measured run that has been read again.
+    fn follow_new_ids(&mut self) {
+        let mut current_ids = HashMap::new();
+        for manifest in self.runs.iter().map(|entry| &entry.manifest) {
+            current_ids.extend(manifest.former_ids.iter().map(|former| (former.clone(), manifest.run_id.clone())));
+        }
+        for measured in self.runs.iter_mut().filter_map(|entry| entry.manifest.replay_of.as_mut()) {
+            if let Some(current) = current_ids.get(measured) {
+                measured.clone_from(current);
+            }
+        }
+    }
+}
+
+fn run_key_of(key: &str) -> Option<&str> {
+    RecordKey::parse(key).map(RecordKey::run_key)
+}
+
+fn is_edit_of_unknown_kind(body: &[u8]) -> bool {
+    serde_json::from_slice::<serde_json::Value>(body).is_ok_and(|record| record.get("edit").is_some())
+}
+
+/// Plain threads: rayon's workers may all be waiting for the async runtime that this call blocks.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&[T]) -> R + Sync) -> Vec<R> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = items.len().div_ceil(cores).max(MANIFESTS_PER_THREAD);
+    let (own, others) = items.split_at(share.min(items.len()));
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = others.chunks(share).map(|items| scope.spawn(|| work(items))).collect();
+        let mut results = vec![work(own)];
+        for worker in workers {
+            results.push(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
 }

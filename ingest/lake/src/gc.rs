@@ -1,123 +1,182 @@
-//! Deletes what no run needs.
+//! Deletes what no run needs. In doubt, a file stays.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::{DateTime, TimeDelta, Utc};
-use futures::{StreamExt, TryStreamExt};
+use futures::StreamExt;
+use object_store::ObjectMeta;
 
-use crate::catalog::SNAPSHOTS;
-use crate::commit::{BY_GC, CLAIMS};
-use crate::manifest::SUMMARY;
-use crate::store::{CONCURRENCY, TEMPORARY};
-use crate::{Entry, Error, Lake, Result, schema};
+use crate::audit::Audit;
+use crate::claim::Claimant;
+use crate::error::Result;
+use crate::lake::Lake;
+use crate::layout::{self, CLAIMS, DataKey, SUMMARY, TEMPORARY};
+use crate::record::Entry;
+use crate::schema::{RUNS, TABLES};
+use crate::store::CONCURRENCY;
+use crate::{records, snapshot};
 
-/// No writer takes this long between its claim and its manifest, or over one temporary file.
+/// No writer takes this long between its claim and its manifest, or over one draft.
 const WRITER_PATIENCE: TimeDelta = TimeDelta::days(1);
+/// A claim outlives any ingest that could still depend on it.
+const CLAIM_LIFE: TimeDelta = TimeDelta::days(30);
+
+#[derive(Debug, Default)]
+pub struct Sweep {
+    pub garbage: Vec<Garbage>,
+    /// Files that no record lists, but that a lost or damaged one may have listed.
+    pub spared: Vec<String>,
+}
 
 #[derive(Debug)]
 pub struct Garbage {
     pub path: String,
     pub bytes: u64,
-    pub reason: &'static str,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    GivenUp,
+    NeverCommitted,
+    NeverFinished,
+    Superseded,
+    LeftOver,
+}
+
+impl std::fmt::Display for Reason {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::GivenUp => "given up",
+            Self::NeverCommitted => "never committed",
+            Self::NeverFinished => "never finished",
+            Self::Superseded => "superseded",
+            Self::LeftOver => "left over",
+        })
+    }
+}
+
+impl Garbage {
+    fn new(object: &ObjectMeta, reason: Reason) -> Self {
+        Self { path: object.location.to_string(), bytes: object.size, reason }
+    }
 }
 
 impl Lake {
     /// Finds, and unless `dry_run` deletes, what no run has needed for `grace`.
-    pub async fn collect_garbage(&self, grace: TimeDelta, dry_run: bool) -> Result<Vec<Garbage>> {
-        // Files are listed before the catalog is read, so one committed in between counts as needed.
-        let mut files = Vec::new();
-        for prefix in schema::TABLES.iter().map(|table| table.name).chain([SUMMARY]) {
-            files.extend(self.store.list(prefix).await?);
-        }
-        let catalog = self.catalog().await?;
-        if let Some(complaint) = catalog.unreadable.first() {
-            return Err(Error::Unusable(format!(
-                "{complaint}; nothing is deleted while it is unknown which files that run needs"
-            )));
-        }
-        let needed: HashSet<&str> = catalog.runs.iter().flat_map(Entry::files).map(|file| file.path.as_str()).collect();
-        let retired: HashMap<_, _> =
-            catalog.runs.iter().chain(&catalog.removed).flat_map(|entry| entry.retired.iter().cloned()).collect();
-        let is_older = |time: DateTime<Utc>, age| Utc::now() - time >= age;
+    pub async fn collect_garbage(&self, grace: TimeDelta, dry_run: bool) -> Result<Sweep> {
+        // Files are listed before records are read, so one committed in between counts as needed.
+        let files = self.list_data_files().await?;
+        let audit = Audit::of(&self.store).await?;
+        let claims = self.store.list(CLAIMS).await?;
+        let (mut sweep, unlisted) = self.sort_files(&files, &audit, grace).await?;
 
-        let mut garbage = Vec::new();
-        let mut attempts: BTreeMap<String, Vec<Garbage>> = BTreeMap::new();
-        for file in files.into_iter().filter(|file| !needed.contains(file.location.as_ref())) {
-            let (path, bytes) = (String::from(file.location), file.size);
-            match (retired.get(&path), attempt_of(&path)) {
-                (Some(time), _) if is_older(*time, grace) => garbage.push(Garbage { path, bytes, reason: "given up" }),
-                (None, Some(attempt)) if is_older(file.last_modified, grace) => {
-                    attempts.entry(attempt.to_owned()).or_default().push(Garbage {
-                        path,
-                        bytes,
-                        reason: "never committed",
-                    });
-                }
-                _ => {}
+        let claimed: HashMap<&str, DateTime<Utc>> = claims
+            .iter()
+            .filter_map(|claim| Some((layout::attempt_of_claim(claim.location.as_ref())?, claim.last_modified)))
+            .collect();
+        for (attempt, files) in unlisted {
+            let is_abandoned = match claimed.get(attempt) {
+                Some(&time) if is_older(time, grace.max(WRITER_PATIENCE)) => true,
+                Some(_) => Claimant::Gc.holds(&self.store, attempt).await?,
+                None => dry_run || Claimant::Gc.claim(&self.store, attempt).await?,
+            };
+            if is_abandoned {
+                sweep.garbage.extend(files.into_iter().map(|file| Garbage::new(file, Reason::NeverCommitted)));
             }
         }
-        let claims = self.store.list(CLAIMS).await?;
-        let is_stale = |time| is_older(time, grace.max(WRITER_PATIENCE));
-        for (attempt, files) in attempts {
-            let key = format!("{CLAIMS}/{attempt}");
-            let is_ours = match claims.iter().find(|claim| claim.location.as_ref() == key) {
-                Some(claim) => {
-                    is_stale(claim.last_modified) || self.store.get_if_exists(&key).await?.is_some_and(|by| by == BY_GC)
-                }
-                None => dry_run || self.store.create(&key, BY_GC.to_vec()).await?,
-            };
-            garbage.extend(files.into_iter().filter(|_| is_ours));
-        }
+        sweep.garbage.extend(self.old_bookkeeping(&claims, grace).await?);
 
-        let mut snapshots = self.store.list(SNAPSHOTS).await?;
-        snapshots.pop();
-        let old_snapshots = snapshots
-            .into_iter()
-            .filter(|snapshot| is_older(snapshot.last_modified, grace))
-            .map(|object| (object, "superseded"));
-        // A claim outlives any ingest that could still depend on it.
-        let old_claims =
-            claims.into_iter().filter(|claim| is_older(claim.last_modified, grace.max(WRITER_PATIENCE * 30)));
-        let drafts = self.store.list(TEMPORARY).await?.into_iter().filter(|draft| is_stale(draft.last_modified));
-        let leftovers = old_snapshots.chain(old_claims.chain(drafts).map(|object| (object, "left over")));
-        garbage.extend(leftovers.map(|(object, reason)| Garbage {
-            path: object.location.into(),
-            bytes: object.size,
-            reason,
-        }));
         if !dry_run {
-            let paths: Vec<_> = garbage.iter().map(|item| item.path.clone()).collect();
-            let deletions = futures::stream::iter(paths).map(|path| async move { self.store.delete_data(&path).await });
-            deletions.buffer_unordered(CONCURRENCY).try_collect::<()>().await?;
+            // Before any snapshot goes, which may be the only witness of a record.
+            let copies = audit.uncopied.iter().map(|(key, body)| records::write_copy(&self.store, key, body));
+            try_all(copies.collect()).await?;
+            try_all(sweep.garbage.iter().map(|item| self.store.delete(&item.path)).collect()).await?;
         }
-        garbage.extend(self.collect_unfinished_uploads(grace, dry_run));
-        Ok(garbage)
+        Ok(sweep)
     }
 
-    /// A killed writer leaves `name#n` files in a folder, which object_store neither lists nor deletes.
-    /// Deleting one under a live writer only makes that writer fail.
-    fn collect_unfinished_uploads(&self, grace: TimeDelta, dry_run: bool) -> Vec<Garbage> {
-        let Some(root) = &self.store.folder else { return Vec::new() };
-        let children = |folder: std::path::PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let runs =
-            schema::TABLES.iter().map(|table| table.name).chain([SUMMARY]).flat_map(|table| children(root.join(table)));
-        let collect = |file: std::fs::DirEntry| {
-            let path = file.path().strip_prefix(root).ok()?.to_str()?.to_owned();
-            let metadata = file.metadata().ok().filter(|_| path.contains('#') && attempt_of(&path).is_some())?;
-            let is_old = Utc::now() - DateTime::<Utc>::from(metadata.modified().ok()?) >= grace;
-            (is_old && (dry_run || std::fs::remove_file(file.path()).is_ok())).then_some(Garbage {
-                path,
-                bytes: metadata.len(),
-                reason: "never finished",
-            })
-        };
-        runs.flat_map(|run| children(run.path())).filter_map(collect).collect()
+    async fn list_data_files(&self) -> Result<Vec<ObjectMeta>> {
+        let mut files = Vec::new();
+        for prefix in TABLES.iter().map(|table| table.name).chain([SUMMARY]) {
+            files.extend(self.store.list_with_unfinished(prefix).await?);
+        }
+        Ok(files)
+    }
+
+    /// Decides on the files that the records decide on, and returns the other old ones by attempt.
+    async fn sort_files<'a>(
+        &self,
+        files: &'a [ObjectMeta],
+        audit: &Audit,
+        grace: TimeDelta,
+    ) -> Result<(Sweep, BTreeMap<&'a str, Vec<&'a ObjectMeta>>)> {
+        let catalog = &audit.catalog;
+        let needed: HashSet<&str> = catalog.runs.iter().flat_map(Entry::files).map(|file| file.path.as_str()).collect();
+        let live_attempts: HashSet<&str> =
+            needed.iter().filter_map(|path| Some(DataKey::parse(path)?.attempt)).collect();
+        let retired: HashMap<&str, DateTime<Utc>> =
+            catalog.all_entries().flat_map(|entry| &entry.retired).map(|(path, time)| (path.as_str(), *time)).collect();
+        let runs_in_doubt = self.runs_in_doubt(files, audit).await?;
+
+        let mut sweep = Sweep::default();
+        let mut unlisted: BTreeMap<&str, Vec<&ObjectMeta>> = BTreeMap::new();
+        for file in files {
+            let path: &str = file.location.as_ref();
+            let Some(key) = DataKey::parse(path) else { continue };
+            let unneeded_since = retired.get(path).copied().unwrap_or(file.last_modified);
+            if needed.contains(path) || !is_older(unneeded_since, grace) {
+                continue;
+            }
+            if retired.contains_key(path) {
+                sweep.garbage.push(Garbage::new(file, Reason::GivenUp));
+            } else if self.store.is_unfinished(path) {
+                // Deleting one under a live writer only makes that writer fail.
+                sweep.garbage.push(Garbage::new(file, Reason::NeverFinished));
+            } else if live_attempts.contains(key.attempt) || runs_in_doubt.contains(key.run_id) {
+                sweep.spared.push(path.to_owned());
+            } else {
+                unlisted.entry(key.attempt).or_default().push(file);
+            }
+        }
+        Ok((sweep, unlisted))
+    }
+
+    /// The ids of the runs that may have files which no readable record lists.
+    async fn runs_in_doubt(&self, files: &[ObjectMeta], audit: &Audit) -> Result<HashSet<String>> {
+        if audit.flaws.is_empty() {
+            return Ok(audit.unrecorded_runs(&self.store, files).await?.into_iter().map(|run| run.run_id).collect());
+        }
+        // A damaged record may speak of any run whose files are complete.
+        let keys = files.iter().filter_map(|file| DataKey::parse(file.location.as_ref()));
+        Ok(keys.filter(|key| key.table == RUNS.name).map(|key| key.run_id.to_owned()).collect())
+    }
+
+    async fn old_bookkeeping(&self, claims: &[ObjectMeta], grace: TimeDelta) -> Result<Vec<Garbage>> {
+        let mut snapshots = snapshot::list(&self.store).await?;
+        snapshots.pop();
+        let drafts = self.store.list(TEMPORARY).await?;
+        let kinds = [
+            (&snapshots[..], grace, Reason::Superseded),
+            (claims, grace.max(CLAIM_LIFE), Reason::LeftOver),
+            (&drafts[..], grace.max(WRITER_PATIENCE), Reason::LeftOver),
+        ];
+        let mut garbage = Vec::new();
+        for (objects, life, reason) in kinds {
+            let old = objects.iter().filter(|object| is_older(object.last_modified, life));
+            garbage.extend(old.map(|object| Garbage::new(object, reason)));
+        }
+        Ok(garbage)
     }
 }
 
-/// `None` for a file that poplake did not name, which it never deletes.
-fn attempt_of(path: &str) -> Option<&str> {
-    let (attempt, _) = path.rsplit('/').next()?.split_once('-')?;
-    (path.contains("/run=") && attempt.len() == 16 && attempt.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .then_some(attempt)
+/// An age of zero holds even if the store's clock is ahead of ours.
+fn is_older(time: DateTime<Utc>, age: TimeDelta) -> bool {
+    age.is_zero() || Utc::now() - time >= age
+}
+
+/// Makes every request, even after one has failed, and returns the first failure.
+async fn try_all(requests: Vec<impl Future<Output = Result<()>>>) -> Result<()> {
+    let outcomes: Vec<Result<()>> = futures::stream::iter(requests).buffer_unordered(CONCURRENCY).collect().await;
+    outcomes.into_iter().collect()
 }

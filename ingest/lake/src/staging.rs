@@ -4,17 +4,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrow::array::RecordBatch;
 use bytes::Bytes;
-use chrono::{DateTime, Utc};
 use parquet::file::writer::SerializedFileWriter;
 use poplake_model::{Batch, Run, Sink, Thread};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
 use crate::encode::{self, RowGroup};
-use crate::manifest::{SUMMARY, random_bits, random_id};
+use crate::error::Result;
+use crate::lake::Lake;
+use crate::layout::{self, DataKey, SUMMARY};
+use crate::random;
+use crate::record::DataFile;
 use crate::schema::{self, STREAMED, Table};
-use crate::upload::Upload;
-use crate::{DataFile, Error, Lake, Result};
+use crate::store::Upload;
 
 const ROLL_BYTES: u64 = 256 << 20;
 
@@ -26,7 +28,6 @@ pub struct Staging {
     /// One per streamed table.
     open: Vec<Mutex<Option<OpenFile>>>,
     written: Mutex<Written>,
-    pub(crate) claimed: DateTime<Utc>,
 }
 
 struct OpenFile {
@@ -43,35 +44,37 @@ struct Written {
 }
 
 impl Lake {
-    /// Begins a new run. Its id starts with a letter, so that no reader takes the partition key for a number,
-    /// and has twelve characters, which Arrow keeps inline.
+    /// Begins a new run.
     pub fn stage(&self) -> Staging {
-        let (bits, alphabet) = (random_bits(), b"0123456789abcdefghjkmnpqrstvwxyz");
-        let digits = (0..11).map(|place| char::from(alphabet[(bits >> (5 * place)) as usize % 32]));
-        self.stage_for(std::iter::once('r').chain(digits).collect())
+        self.stage_for(random::run_id())
     }
 
     /// Begins more files for a run that has its id.
     pub fn stage_for(&self, run_id: String) -> Staging {
-        let open = STREAMED.iter().map(|_| Mutex::default()).collect();
-        let (lake, runtime) = (self.clone(), Handle::current());
-        Staging { lake, run_id, attempt: random_id(), runtime, open, written: Mutex::default(), claimed: Utc::now() }
+        Staging {
+            lake: self.clone(),
+            run_id,
+            attempt: layout::new_attempt(),
+            runtime: Handle::current(),
+            open: STREAMED.iter().map(|_| Mutex::default()).collect(),
+            written: Mutex::default(),
+        }
     }
 }
 
 impl Staging {
     /// Ends the streamed tables, writes the run's small ones, and returns all its files.
     pub async fn finish_run(&self, run: &Run) -> Result<Vec<DataFile>> {
-        let open: Vec<_> = self.open.iter().filter_map(|file| lock(file).take()).collect();
         let small = [
             schema::THREADS.batch(&self.run_id, &run.threads)?,
             schema::EVENT_LABELS.batch(&self.run_id, &run.event_labels)?,
             schema::COMMUNICATORS.batch(&self.run_id, &run.communicators)?,
             schema::IMPORTED_TOTALS.batch(&self.run_id, &run.totals)?,
+            schema::IMPORTED_THREADS.batch(&self.run_id, &run.thread_totals)?,
             schema::PROFILE.batch(&self.run_id, &run.profile)?,
             schema::HINTS.batch(&self.run_id, &run.hints)?,
         ];
-        let closed = futures::future::join_all(open.into_iter().map(|file| self.close(file)));
+        let closed = futures::future::join_all(self.take_open_files().into_iter().map(|file| self.close(file)));
         let put = futures::future::join_all(small.iter().map(|(table, batch)| self.put_table(table, batch)));
         let (closed, put) = futures::join!(closed, put);
         closed.into_iter().collect::<Result<Vec<_>>>()?;
@@ -103,7 +106,7 @@ impl Staging {
     pub(crate) async fn sync(&self) -> Result<()> {
         let syncs = std::mem::take(&mut lock(&self.written).syncs);
         for sync in syncs {
-            sync.await.map_err(|cause| Error::Internal(cause.to_string()))??;
+            sync.await??;
         }
         Ok(())
     }
@@ -112,10 +115,8 @@ impl Staging {
         self.lake.create().await?;
         let mut written = lock(&self.written);
         written.started += 1;
-        Upload::new(
-            &self.lake.store,
-            format!("{table}/run={}/{}-{}.{extension}", self.run_id, self.attempt, written.started),
-        )
+        let key = DataKey { table, run_id: &self.run_id, attempt: &self.attempt, extension };
+        Upload::new(&self.lake.store, key.numbered(written.started))
     }
 
     pub(crate) async fn end(&self, mut upload: Upload, last: Bytes) -> Result<DataFile> {
@@ -124,9 +125,10 @@ impl Staging {
             return Err(error);
         }
         let file = upload.finish().await?;
-        let (store, path) = (self.lake.store.clone(), file.path.clone());
+        let store = self.lake.store.clone();
+        let path = file.path.clone();
         let mut written = lock(&self.written);
-        written.syncs.push(self.runtime.spawn(async move { store.sync(&path, 2).await }));
+        written.syncs.push(self.runtime.spawn(async move { store.sync(&path).await }));
         written.files.push(file.clone());
         Ok(file)
     }
@@ -139,14 +141,17 @@ impl Staging {
         self.end(file.upload, file.parquet.into_inner()?.into()).await
     }
 
+    fn take_open_files(&self) -> Vec<OpenFile> {
+        self.open.iter().filter_map(|file| lock(file).take()).collect()
+    }
+
     async fn clear(&self) {
-        let open: Vec<_> = self.open.iter().filter_map(|file| lock(file).take()).collect();
-        for file in open {
+        for file in self.take_open_files() {
             file.upload.abort().await;
         }
         self.sync().await.ok();
         let files = std::mem::take(&mut lock(&self.written).files);
-        futures::future::join_all(files.iter().map(|file| self.lake.store.delete_data(&file.path))).await;
+        futures::future::join_all(files.iter().map(|file| self.lake.store.delete(&file.path))).await;
     }
 
     /// The columns were encoded on the caller's core; only appending them takes the table's lock.

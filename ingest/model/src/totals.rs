@@ -44,6 +44,9 @@ pub struct Totals {
     pub posix_io_max_ns: Option<f64>,
     pub mpi_io_ns: Option<f64>,
     pub mpi_io_max_ns: Option<f64>,
+    /// Time that host threads spend in GPU calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host_gpu_call_ns: Option<f64>,
 }
 
 /// One thread's sums in a profile.
@@ -51,10 +54,10 @@ pub struct Totals {
 pub struct ThreadTotals {
     pub task: u32,
     pub thread: u32,
-    pub useful_ns: f64,
-    pub mpi_ns: f64,
-    pub instructions: Option<f64>,
-    pub cycles: Option<f64>,
+    pub useful_ns: i64,
+    pub mpi_ns: i64,
+    pub instructions: Option<i64>,
+    pub cycles: Option<i64>,
 }
 
 /// Time in one function or loop on one thread.

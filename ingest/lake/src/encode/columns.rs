@@ -4,8 +4,6 @@
 //! follows from a key costs a table look-up per row, or nothing if it is constant. The crate still writes the page
 //! headers and the footer.
 
-use std::cell::RefCell;
-
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding, Type, ZstdLevel};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
@@ -18,15 +16,14 @@ use parquet::schema::types::ColumnDescPtr;
 use poplake_model::Interner;
 
 use super::bits::{self, with_length};
+use super::compress::pack_page;
 use super::keys::{Keys, NULL};
 use super::numbers::Numbers;
+use crate::error::{Error, Result};
 use crate::schema::{Kind, STREAMED, Table};
-use crate::{Error, Result};
 
 /// Longer texts get no statistics, which would bloat the footer.
 const MAX_STATISTIC_BYTES: usize = 128;
-/// Finds repeats and skips entropy coding, which gains little on packed deltas.
-const LEVEL: i32 = -8;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cell {
@@ -168,7 +165,7 @@ impl RowGroup {
         let (mut encodings, mut uncompressed) = (vec![Encoding::RLE, data.0], 0);
         if let Some((count, plain)) = dictionary {
             let page = Page::DictionaryPage {
-                buf: compress(&plain)?,
+                buf: pack_page(&plain)?,
                 num_values: count as u32,
                 encoding: Encoding::PLAIN,
                 is_sorted: false,
@@ -178,7 +175,7 @@ impl RowGroup {
             encodings.push(Encoding::PLAIN);
         }
         let page = Page::DataPage {
-            buf: compress(&data.1)?,
+            buf: pack_page(&data.1)?,
             num_values: self.rows as u32,
             encoding: data.0,
             def_level_encoding: Encoding::RLE,
@@ -235,14 +232,4 @@ fn statistics(column: &ColumnDescPtr, kind: Kind, bounds: Option<(Cell, Cell)>, 
         Type::INT64 => Statistics::int64(least, most, None, nulls, false),
         _ => Statistics::byte_array(first, last, None, nulls, false),
     }
-}
-
-/// Each page carries zstd's checksum, so that a damaged file fails to read and cannot give wrong numbers.
-fn compress(page: &[u8]) -> Result<Bytes> {
-    thread_local!(static COMPRESSOR: RefCell<Option<zstd::bulk::Compressor<'static>>> = const { RefCell::new(None) });
-    let packed = COMPRESSOR.with_borrow_mut(|slot| match slot {
-        Some(compressor) => compressor.compress(page),
-        None => slot.insert(super::compressor(LEVEL)?).compress(page),
-    });
-    packed.map(Bytes::from).map_err(|cause| Error::Internal(cause.to_string()))
 }

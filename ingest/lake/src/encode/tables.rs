@@ -5,7 +5,7 @@ use poplake_model::*;
 use super::columns::RowGroup;
 use super::keys::Keys;
 use super::numbers::columns;
-use crate::Result;
+use crate::error::Result;
 use crate::schema::{CALLS, CRITICAL_PATH, INTERVALS, IO_CALLS, MESSAGES, OTHER_EVENTS, REPLAY_STEPS};
 
 pub fn row_group(run_id: &str, threads: &[Thread], batch: Batch<'_>) -> Result<RowGroup> {

@@ -1,7 +1,7 @@
-//! The stored tables. Changing a column changes the lake's format.
+//! The stored tables. A table or an optional column may be added; any other change is one of the lake's format.
 
-use super::Kind::*;
-use super::{Column, Table, column, optional};
+use super::table::Kind::*;
+use super::table::{Column, Table, column, optional};
 
 const APP: Column = column("app", Int, "The application, from 1. Metrics cover the first.");
 const TASK: Column = column("task", Int, "The task, from 1. The MPI rank is one less.");
@@ -245,6 +245,20 @@ pub static IMPORTED_TOTALS: Table = Table::new(
         optional("posix_io_max_ns", Real, "As in quantities."),
         optional("mpi_io_ns", Real, "As in quantities."),
         optional("mpi_io_max_ns", Real, "As in quantities."),
+        optional("host_gpu_call_ns", Real, "As in quantities."),
+    ],
+);
+
+pub static IMPORTED_THREADS: Table = Table::new(
+    "imported_threads",
+    "One thread's sums as another tool measured them, for a run without intervals.",
+    &[
+        TASK,
+        THREAD,
+        column("useful_ns", Long, "Useful time, in ns."),
+        column("mpi_ns", Long, "Time in MPI calls, in ns."),
+        optional("instructions", Long, "Useful instructions."),
+        optional("cycles", Long, "Useful cycles."),
     ],
 );
 
