@@ -20,6 +20,33 @@ pub enum EventKind {
     CopyBytes,
     /// What a hardware counter has counted since its previous reading.
     CounterReading,
+    /// Two of the counters.
+    Instructions,
+    Cycles,
+    /// A call of a user's function or region.
+    UserRegion,
+    /// Its source line.
+    UserRegionLine,
+    /// The source line of a parallel function.
+    ParallelFunctionLine,
+    /// From an OpenMP fork to its join.
+    Fork,
+    OpenmpConstruct,
+    PthreadCall,
+    /// A call into any other runtime.
+    RuntimeCall,
+    /// The tracer writes its buffer.
+    Flush,
+    PosixIoCall,
+    /// Those of `MpiCall` that work on files.
+    MpiIoCall,
+    CudaCall,
+    CudaKernel,
+    CudaCopy,
+    HipCall,
+    HipKernel,
+    HipCopy,
+    OpenclCall,
 }
 
 impl EventKind {
@@ -32,6 +59,25 @@ impl EventKind {
             Self::MpiCallerLine => &[80_000_001..=80_000_001],
             Self::CopyBytes => &[63_000_004..=63_000_004, 63_000_002..=63_000_002, 63_500_004..=63_500_004],
             Self::CounterReading => &[42_000_000..=42_999_999, 44_000_000..=44_999_999, 46_000_000..=46_999_999],
+            Self::Instructions => &[42_000_050..=42_000_050],
+            Self::Cycles => &[42_000_059..=42_000_059],
+            Self::UserRegion => &[60_000_019..=60_000_019],
+            Self::UserRegionLine => &[60_000_119..=60_000_119],
+            Self::ParallelFunctionLine => &[60_000_118..=60_000_118],
+            Self::Fork => &[60_000_001..=60_000_001, 60_002..=60_002],
+            Self::OpenmpConstruct => &[60_000_002..=60_000_002],
+            Self::PthreadCall => &[61_000_000..=61_000_000],
+            Self::RuntimeCall => &[66_000_000..=66_000_000],
+            Self::Flush => &[40_000_003..=40_000_003],
+            Self::PosixIoCall => &[40_000_004..=40_000_004],
+            Self::MpiIoCall => &[50_000_005..=50_000_005],
+            Self::CudaCall => &[63_000_000..=63_000_000],
+            Self::CudaKernel => &[63_000_006..=63_000_006],
+            Self::CudaCopy => &[63_000_001..=63_000_001],
+            Self::HipCall => &[63_500_000..=63_500_000],
+            Self::HipKernel => &[63_500_006..=63_500_006],
+            Self::HipCopy => &[63_500_001..=63_500_001],
+            Self::OpenclCall => &[64_000_000..=64_000_000],
         }
     }
 
