@@ -6,6 +6,7 @@
 pub mod compare;
 pub mod engine;
 mod error;
+pub mod gate;
 pub mod library;
 pub mod measure;
 pub mod program;

@@ -1,11 +1,8 @@
 //! All that compares runs, as Polars lazy plans over their stored metrics.
 
 mod change_points;
-pub mod check;
-pub mod detect;
 pub mod diff;
 mod frames;
 pub mod history;
 pub mod series;
-mod statistics;
-pub mod thresholds;
+pub(crate) mod statistics;

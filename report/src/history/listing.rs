@@ -1,9 +1,8 @@
 //! The output of `history`.
 
-use poplake_results::{Definition, History, HistoryKey, Trend};
+use poplake_results::{ChangePoint, Definition, History, HistoryKey, Trend};
 
-use super::{at, change_at};
-use crate::Format;
+use crate::format::{Format, pretty_json};
 use crate::naming::{naming, short_commit, short_time};
 use crate::number::{counted, format_optional, format_value, signed_percent};
 use crate::spreadsheet::{Field, Sheet};
@@ -22,7 +21,7 @@ pub fn histories(histories: &[History], definitions: &[Definition], format: Form
         histories.iter().map(part).collect::<Vec<_>>().join("\n")
     };
     match format {
-        Format::Json => crate::pretty_json(&histories),
+        Format::Json => pretty_json(&histories),
         Format::Csv => csv(histories),
         Format::Markdown => prose(|title| format!("### {}\n\n", markdown(title)), markdown_table),
         Format::Text | Format::Junit => prose(|title| format!("{}\n", printable(title)), table),
@@ -84,4 +83,12 @@ pub fn csv<'a>(histories: impl IntoIterator<Item = &'a History>) -> String {
         }
     }
     sheet.finish()
+}
+
+pub fn at(values: &[Option<f64>], point: usize) -> Option<f64> {
+    values.get(point).copied().flatten()
+}
+
+fn change_at(trend: &Trend, point: usize) -> Option<&ChangePoint> {
+    trend.changes.iter().find(|change| change.point == point)
 }

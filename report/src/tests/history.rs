@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::history::badge;
+use crate::verdicts::badge;
 use crate::{Format, histories, site, verdicts};
 
 fn verdict(app: &str, status: Status, summary: &str) -> Verdict {

@@ -3,9 +3,9 @@
 use poplake_results::{ChangePoint, Definition, History, Trend, Unit};
 
 use crate::history::at;
+use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Mark, TrendLine};
-use crate::html::name;
 use crate::html::table::{Cell, Column, Table, row};
 use crate::naming::{naming, short_commit, short_time};
 

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use super::statistics::{centre, median, noise_between_neighbours, spread};
+use crate::compare::statistics::{centre, median, noise_between_neighbours, spread};
 
 /// The points that a baseline remembers.
 const MEMORY: usize = 30;
@@ -199,7 +199,7 @@ fn student(z: f64, points: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compare::thresholds::DEFAULT_RULE;
+    use crate::gate::thresholds::DEFAULT_RULE;
 
     const RUNS: usize = 30;
     const HISTORIES: usize = 4000;

@@ -3,7 +3,7 @@
 use askama::Template;
 use poplake_results::{Status, Verdict};
 
-use crate::Format;
+use crate::format::{Format, pretty_json};
 use crate::naming::unit_of;
 use crate::number::{format_optional, signed_percent};
 use crate::spreadsheet::{Field, Sheet};
@@ -16,7 +16,7 @@ pub fn verdicts(verdicts: &[Verdict], format: Format) -> String {
         Format::Text => text(verdicts),
         Format::Markdown => pull_request_comment(verdicts),
         Format::Junit => junit(verdicts),
-        Format::Json => crate::pretty_json(&verdicts),
+        Format::Json => pretty_json(&verdicts),
         Format::Csv => csv(verdicts),
     }
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use chrono::{TimeDelta, Utc};
 use poplake_lake::{Entry, Lake};
-use poplake_results::{Definition, HistoryKey, Status, Unit, Verdict};
+use poplake_results::{Definition, HistoryKey, Status, Verdict};
 
 use super::detect::{Call, Rule, Tracker};
-use super::diff;
-use super::history::{self, PER_RUN_LABELS, Repeats};
 use super::thresholds::{Better, Thresholds};
+use crate::compare::diff;
+use crate::compare::history::{self, PER_RUN_LABELS, Repeats};
 use crate::measure::load_detail;
 use crate::select::{Condition, Selector, answers_to, timestamp};
 use crate::{Error, Result};
@@ -53,7 +53,7 @@ pub async fn check(
     for case in &cases {
         for (metric, rule, better) in options.thresholds.gates(case.key.app.as_deref()) {
             let Some(definition) = definition(metric) else { continue };
-            let is_cost = matches!(definition.unit, Unit::Ns | Unit::Count | Unit::Bytes | Unit::Share);
+            let is_cost = definition.is_lower_better();
             verdicts.extend(
                 judge(lake, case, definition, rule, better.map_or(is_cost, |better| better == Better::Lower)).await?,
             );

@@ -3,8 +3,8 @@
 use askama::Template;
 use poplake_results::{Status, Verdict};
 
+use super::formats::count;
 use crate::number::counted;
-use crate::verdicts::count;
 
 #[derive(Template)]
 #[template(path = "badge.svg")]

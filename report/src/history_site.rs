@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 
 use poplake_results::{Definition, History, Status, Unit, Verdict};
 
-use super::{badge, csv};
+use crate::file::File;
+use crate::format::Format;
+use crate::grade::{Grade, Thresholds};
+use crate::history::csv;
+use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::page::{Page, View};
 use crate::html::panel::{Owner, panels, render};
 use crate::html::table::{Cell, Column, Table, row};
-use crate::html::{name, views};
+use crate::html::views;
 use crate::naming::{naming, short_time};
 use crate::number::counted;
 use crate::text::file_stem;
-use crate::verdicts::{WORST_FIRST, status_words, tally};
-use crate::{File, Format, Grade, Thresholds};
+use crate::verdicts::{WORST_FIRST, badge, status_words, tally};
 
 const NO_APP: &str = "(no app)";
 
@@ -29,7 +32,7 @@ pub fn site(histories: &[History], verdicts: &[Verdict], definitions: &[Definiti
     let mut files = vec![
         File::new("index.html", index(&apps, verdicts, definitions)),
         File::new("badge.svg", badge(verdicts)),
-        File::new("verdicts.csv", crate::verdicts(verdicts, Format::Csv)),
+        File::new("verdicts.csv", crate::verdicts::verdicts(verdicts, Format::Csv)),
     ];
     for app in &apps {
         files.push(File::new(format!("{}.html", app.stem), app.page(definitions)));

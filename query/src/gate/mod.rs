@@ -1,0 +1,5 @@
+//! The regression gate.
+
+pub mod check;
+mod detect;
+pub mod thresholds;
