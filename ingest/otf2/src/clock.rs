@@ -1,0 +1,101 @@
+//! From a location's ticks to the run's nanoseconds.
+
+use crate::format::local::ClockOffset;
+
+const NS_PER_SECOND: u128 = 1_000_000_000;
+
+/// Moves a location's ticks onto the archive's clock, by straight lines between the offsets that were measured.
+#[derive(Clone, Debug, Default)]
+pub struct Correction(Vec<Line>);
+
+#[derive(Clone, Debug)]
+struct Line {
+    from: ClockOffset,
+    to_tick: u64,
+    slope: f64,
+}
+
+impl Correction {
+    /// Like the library, it corrects nothing by a single offset.
+    pub fn new(offsets: &[ClockOffset]) -> Self {
+        let line = |[from, to]: &[ClockOffset; 2]| {
+            let rise = (i128::from(to.offset) - i128::from(from.offset)) as f64;
+            let slope = if to.tick > from.tick { rise / (to.tick - from.tick) as f64 } else { 0.0 };
+            Line { from: *from, to_tick: to.tick, slope }
+        };
+        Self(offsets.array_windows().map(line).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The first and last line go on for ever.
+    #[inline(always)]
+    pub fn apply(&self, tick: u64) -> i128 {
+        let Some((last, earlier)) = self.0.split_last() else { return tick.into() };
+        let line = earlier.get(earlier.partition_point(|line| line.to_tick < tick)).unwrap_or(last);
+        // Offsets reach 10^16, where a float has no single ticks left. Only the drift may be one.
+        let drift = line.slope * tick.wrapping_sub(line.from.tick).cast_signed() as f64;
+        i128::from(tick) + i128::from(line.from.offset) + i128::from(drift.round_ties_even() as i64)
+    }
+}
+
+/// The span of the archive's clock that the run takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Timebase {
+    first_tick: i128,
+    ticks: u64,
+    ticks_per_second: u64,
+}
+
+impl Timebase {
+    /// `None` if the run would last longer than `max_ns`.
+    pub fn new(first_tick: i128, last_tick: i128, ticks_per_second: u64, max_ns: i64) -> Option<Self> {
+        let timebase = Self { first_tick, ticks: (last_tick - first_tick).try_into().ok()?, ticks_per_second };
+        (timebase.length_ns(timebase.ticks) <= max_ns as u128).then_some(timebase)
+    }
+
+    pub fn duration_ns(&self) -> i64 {
+        self.length_ns(self.ticks) as i64
+    }
+
+    /// A tick outside the run counts as its nearer end.
+    #[inline(always)]
+    pub fn ns(&self, corrected_tick: i128) -> i64 {
+        let ticks = (corrected_tick - self.first_tick).clamp(0, self.ticks.into());
+        self.length_ns(ticks as u64) as i64
+    }
+
+    #[inline(always)]
+    fn length_ns(&self, ticks: u64) -> u128 {
+        u128::from(ticks) * NS_PER_SECOND / u128::from(self.ticks_per_second)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn correction(offsets: &[(u64, i64)]) -> Correction {
+        Correction::new(&offsets.iter().map(|&(tick, offset)| ClockOffset { tick, offset }).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn offsets_are_interpolated_and_extrapolated() {
+        let correction = correction(&[(100, 0), (200, 50), (300, 50), (400, -50)]);
+        assert_eq!([0, 150, 250, 350, 500].map(|tick| correction.apply(tick)), [-50, 175, 300, 350, 350]);
+    }
+
+    #[test]
+    fn halves_round_to_even_beside_a_huge_offset() {
+        let huge = 10_i64.pow(16) + 1;
+        let correction = correction(&[(0, huge), (4, huge + 2)]);
+        assert_eq!([1, 3].map(|tick| correction.apply(tick) - i128::from(huge)), [1, 5]);
+    }
+
+    #[test]
+    fn one_offset_corrects_nothing() {
+        assert_eq!(correction(&[(0, 7)]).apply(5), 5);
+    }
+}

@@ -1,0 +1,5 @@
+mod damage;
+mod rules;
+mod samples;
+mod support;
+mod writer;
