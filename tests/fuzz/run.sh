@@ -33,6 +33,16 @@ seed() {
     done >"$corpus/seed-${2//\//-}-$#"
 }
 
+# seed_otf2 ARCHIVE: the start of each of its files, in the order of the target's names.
+seed_otf2() {
+    local file
+    mkdir -p "$work/corpus/otf2"
+    for file in "$1"/traces.{otf2,def} "$1"/traces/{0,1,4294967296}.{def,evt}; do
+        if [[ -f $file ]]; then head -c 16384 "$file"; fi
+        printf '<next>'
+    done >"$work/corpus/otf2/seed-${1##*/}"
+}
+
 seed_all() (
     cd "$here/../traces"
     for trace in quirks/*/*.prv recorded/*/*.prv.gz; do
@@ -41,6 +51,9 @@ seed_all() (
     done
     for sts in other/projections/*.sts quirks/*/*.sts; do
         seed projections "$sts" "${sts%.sts}".{0,1}.log
+    done
+    for anchor in otf2/*/traces.otf2; do
+        seed_otf2 "${anchor%/*}"
     done
     seed projections_summary other/projections-summary/ring.{sum.sts,0.sum,1.sum}
     seed tau other/tau/profile.{0,1}.0.0
