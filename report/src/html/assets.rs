@@ -6,6 +6,9 @@ macro_rules! embed {
     ($folder:literal: $($file:literal),*) => { concat!($(include_str!(concat!("../../assets/", $folder, "/", $file))),*) };
 }
 
+/// The colours and base styles, which the service's page shares.
+pub const THEME: &str = embed!("css": "theme.css");
+
 pub const STYLE: &str = embed!("css":
     "theme.css", "layout.css", "cards.css", "summary.css", "glossary.css", "tables.css", "plots.css", "print.css"
 );

@@ -18,7 +18,7 @@ pub mod table;
 mod topics;
 pub mod views;
 
-pub use bounded::name;
+pub use assets::THEME;
 use poplake_results::{History, Study};
 
 use crate::file::File;
