@@ -18,6 +18,7 @@ mod mpi;
 mod reader;
 mod rows;
 mod run;
+pub mod sheet;
 mod spill;
 pub mod state;
 pub mod tally;

@@ -1,5 +1,7 @@
 //! What formats without a timeline provide.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// The sums that the formulas start from, as another tool measured them. `sql/` derives the same from intervals.
@@ -47,6 +49,33 @@ pub struct Totals {
     /// Time that host threads spend in GPU calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host_gpu_call_ns: Option<f64>,
+}
+
+impl Totals {
+    /// Fills in the sum, the means and the largest of the ranks' times outside MPI. There must be a rank.
+    pub fn set_outside_mpi(&mut self, ranks: &[OutsideMpi]) {
+        let mut nodes: BTreeMap<Option<&str>, Vec<&OutsideMpi>> = BTreeMap::new();
+        for rank in ranks {
+            nodes.entry(rank.node).or_default().push(rank);
+        }
+        self.outside_mpi_total_ns = Some(ranks.iter().map(|rank| rank.ns).sum());
+        self.outside_mpi_avg_ns = Some(mean_by_threads(&Vec::from_iter(ranks)));
+        self.outside_mpi_max_ns = ranks.iter().map(|rank| rank.ns).reduce(f64::max);
+        let node_means = nodes.values().map(|ranks| mean_by_threads(ranks));
+        self.outside_mpi_node_max_ns = node_means.reduce(f64::max).filter(|_| !nodes.contains_key(&None));
+    }
+}
+
+/// One rank's time outside MPI.
+pub struct OutsideMpi<'a> {
+    pub node: Option<&'a str>,
+    pub threads: usize,
+    pub ns: f64,
+}
+
+fn mean_by_threads(ranks: &[&OutsideMpi]) -> f64 {
+    let threads: usize = ranks.iter().map(|rank| rank.threads).sum();
+    ranks.iter().map(|rank| rank.threads as f64 * rank.ns).sum::<f64>() / threads as f64
 }
 
 /// One thread's sums in a profile.

@@ -9,7 +9,7 @@ use poplake_model::{Error, Result};
 pub fn list(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let named = |entry: std::fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path());
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| entry.map(named)).collect());
-    entries.map_err(|cause| Error::input(folder, cause))
+    entries.map_err(|cause| Error::unreadable(folder, cause))
 }
 
 /// The folder's own name, even if it was given as `.`.

@@ -1,45 +1,57 @@
 //! Reads the results of TALP and BasicAnalysis, and writes BasicAnalysis's raw data files.
+//! A private part of poplake, whose interface is not promised.
 
 mod basicanalysis;
 mod json;
+mod numbers;
 mod talp;
+mod threads;
 mod values;
 
 use std::path::Path;
 
 pub use basicanalysis::{RawRun, merged_json, mode, rawdata_csv, rawdata_json};
-use poplake_model::input::{self, ReadOptions};
-use poplake_model::{Error, Facts, MAX_THREADS, Result, Role, Run, Thread, max_time_ns};
+use poplake_model::{Content, ReadOptions, Reader, Result, Run, Sink, input};
 
-/// Whether `path` is TALP's JSON, or one of BasicAnalysis's JSON or CSV files with raw data.
-pub fn recognises(path: &Path) -> bool {
-    input::peek(path, 64 << 10).is_ok_and(|start| {
-        if json::is_object(&start) {
-            talp::looks_like(&start) || basicanalysis::json::looks_like(&start)
-        } else {
-            basicanalysis::csv::looks_like(path, &start)
-        }
-    })
-}
+/// How much of a file is enough to tell its format.
+const START_BYTES: u64 = 64 << 10;
 
-/// The file's runs, in its order.
-pub fn read(path: &Path, options: &ReadOptions) -> Result<Vec<Run>> {
-    options.check_interrupt()?;
-    let text = input::read_text(path)?;
-    let records = if json::is_object(&text) {
-        let document = json::parse(path, &text)?;
-        if talp::is_document(&document) {
-            return talp::read(path, &document).and_then(|run| with_threads(path, vec![run]));
+/// An input is a report of TALP, a folder of its partial reports, or a BasicAnalysis file with raw data.
+pub struct Summaries;
+
+impl Reader for Summaries {
+    fn content(&self) -> Content {
+        Content::Summary
+    }
+
+    fn recognises(&self, path: &Path) -> bool {
+        if path.is_dir() {
+            return talp::partial::is_in(path);
         }
-        basicanalysis::json::records(path, &document)?
-    } else {
-        basicanalysis::csv::records(path, &text, options.allow_partial)?
-    };
-    with_threads(path, records.iter().map(|record| record.to_run(path)).collect::<Result<_>>()?)
+        input::peek(path, START_BYTES).is_ok_and(|start| {
+            if json::is_object(&start) {
+                talp::looks_like(&start) || basicanalysis::json::looks_like(&start)
+            } else {
+                talp::csv::looks_like(&start) || basicanalysis::csv::looks_like(path, &start)
+            }
+        })
+    }
+
+    /// The runs come in the order of the file.
+    fn read(&self, input: &Path, options: &ReadOptions, _: &dyn Sink) -> Result<Vec<Run>> {
+        options.check_interrupt()?;
+        let mut runs = if input.is_dir() { talp::read_partial(input, options)? } else { read_file(input, options)? };
+        threads::add(input, &mut runs)?;
+        Ok(runs)
+    }
+
+    fn includes(&self, input: &Path, other: &Path) -> bool {
+        other == input || talp::partial::includes(input, other)
+    }
 }
 
 /// The runs of a BasicAnalysis file. Those that [`rawdata_json`] or [`merged_json`] wrote come back as they were
-/// given, whereas [`read`] marks them as imported and without intervals.
+/// given, whereas [`Summaries`] marks them as imported and without intervals.
 pub fn read_raw(path: &Path) -> Result<Vec<RawRun>> {
     let text = input::read_text(path)?;
     let records = if json::is_object(&text) {
@@ -50,30 +62,18 @@ pub fn read_raw(path: &Path) -> Result<Vec<RawRun>> {
     records.iter().map(|record| record.to_raw_run(path)).collect()
 }
 
-/// These formats give only counts, so the threads are spread evenly over the ranks.
-fn with_threads(path: &Path, mut runs: Vec<Run>) -> Result<Vec<Run>> {
-    let count: u64 = runs.iter().map(|run| u64::from(run.facts.processes().max(run.facts.ranks))).sum();
-    if count > MAX_THREADS as u64 {
-        return Err(Error::input(path, format!("{count} threads are more than the limit of {MAX_THREADS}")));
-    }
-    for run in &mut runs {
-        let Facts { ranks, host_threads, streams, duration_ns, .. } = run.facts;
-        let limit_ns = max_time_ns(run.facts.processes() as usize);
-        if duration_ns > limit_ns {
-            return Err(Error::input(path, format!("the runtime is above the limit of {limit_ns} ns")));
+fn read_file(path: &Path, options: &ReadOptions) -> Result<Vec<Run>> {
+    let text = input::read_text(path)?;
+    let records = if json::is_object(&text) {
+        let document = json::parse(path, &text)?;
+        if talp::is_document(&document) {
+            return talp::read_json(path, document, options);
         }
-        for task in 1..=ranks {
-            let share = |count: u32| count / ranks + u32::from(task <= count % ranks);
-            for number in 1..=share(host_threads) + share(streams) {
-                let role = if number <= share(host_threads) { Role::Host } else { Role::Stream };
-                run.threads.push(Thread { role, ..Thread::host(task, number, format!("THREAD 1.{task}.{number}")) });
-            }
-        }
-    }
-    Ok(runs)
-}
-
-/// The file's name without its extension.
-fn stem(path: &Path, extension: &str) -> String {
-    input::stem(path, extension).unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+        basicanalysis::json::records(path, &document)?
+    } else if talp::csv::looks_like(&text) {
+        return talp::read_csv(path, &text, options);
+    } else {
+        basicanalysis::csv::records(path, &text, options.allow_partial)?
+    };
+    records.iter().map(|record| record.to_run(path)).collect()
 }

@@ -2,7 +2,7 @@
 
 use poplake_model::{Hint, Result};
 
-use super::loop_name;
+use super::functions::loop_name;
 use super::table::Table;
 
 const FULLY_VECTORISED: &str = "fully vectorised";

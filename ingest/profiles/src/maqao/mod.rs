@@ -1,89 +1,114 @@
 //! MAQAO ONE View: the CSV files in an experiment's `shared` folder.
 
+mod categories;
+mod functions;
 mod hints;
-mod profiler;
+mod reports;
 mod table;
 
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, NaiveDateTime};
-use poplake_model::input::{self, ReadOptions};
-use poplake_model::{Anomaly, Doubt, Result, Run};
+use poplake_model::{Anomaly, CUT_OFF, Doubt, ReadOptions, Result, Run, Thread};
 
-use crate::{CUT_OFF, folder};
+use crate::folder;
+use crate::usage::{self, Models, Usage};
+use categories::Sampled;
 use table::Loader;
 
-const PARTLY_SAMPLED: Anomaly = Anomaly::warning("maqao_partly_sampled", Doubt::All, "");
+const HELPER_THREADS: Anomaly = Anomaly::note(
+    "helper_threads",
+    Doubt::None,
+    "threads were hardly sampled and never in the program itself, and were left out as helpers of a library",
+);
+
+/// Where one run of an experiment has its tables.
+struct Folders {
+    number: Option<u32>,
+    profiler: PathBuf,
+    reports: PathBuf,
+}
+
+/// A run of which the profiler's tables have been read.
+struct Draft<'a> {
+    run: Run,
+    loader: Loader<'a>,
+    usages: Vec<Usage>,
+    models: Models,
+}
 
 pub fn recognises(path: &Path) -> bool {
-    !profiler_folders(path).is_empty()
+    !run_folders(path).is_empty()
 }
 
-pub fn read(path: &Path, options: &ReadOptions) -> Result<Vec<Run>> {
-    let folders = profiler_folders(path);
-    let read_one = |(number, profiler): &(Option<u32>, PathBuf)| {
-        let mut run = Run { name: folder::name(path), ..Run::default() };
-        if let Some(number) = number
-            && folders.len() > 1
-        {
-            run.name = format!("{}_run_{number}", run.name);
+pub fn read(experiment: &Path, options: &ReadOptions) -> Result<Vec<Run>> {
+    let all_folders = run_folders(experiment);
+    let drafts = all_folders.iter().map(|folders| read_profiler(&folders.profiler, options));
+    let drafts: Vec<Draft> = drafts.collect::<Result<_>>()?;
+    // The runs are of one program, even if one of them has a single thread, or no sample in a runtime.
+    let models = drafts.iter().fold(Models::default(), |models, draft| models.union(draft.models));
+
+    let mut runs = Vec::new();
+    for (Draft { mut run, mut loader, usages, .. }, folders) in drafts.into_iter().zip(&all_folders) {
+        run.name = folder::name(experiment);
+        if let Some(number) = folders.number.filter(|_| all_folders.len() > 1) {
+            run.name += &format!("_run_{number}");
         }
-        let mut loader = Loader::new(options);
-        profiler::read(profiler, &mut loader, &mut run)?;
-        let reports = number.map_or_else(|| path.join("shared"), |number| path.join(format!("shared/run_{number}")));
-        read_reports(&reports, &mut loader, &mut run)?;
+        run.facts.format = "maqao".to_owned();
+        run.facts.runtimes = models.runtimes();
+        let totals = usage::add_up(&folders.profiler.join(categories::FILE), &usages, &mut run)?;
+        run.totals.push(totals);
+        reports::read(&folders.reports, &mut loader, &mut run)?;
         run.diagnostics.add(&CUT_OFF, loader.cut_off);
         run.content_hash = loader.fingerprint.finish();
-        Ok(run)
-    };
-    folders.iter().map(read_one).collect()
+        runs.push(run);
+    }
+    Ok(runs)
 }
 
-/// `shared/lprof`, or `shared/lprof_*_run_N` with its number.
-fn profiler_folders(experiment: &Path) -> Vec<(Option<u32>, PathBuf)> {
-    let entries = folder::list(&experiment.join("shared")).unwrap_or_default();
-    let mut folders: Vec<_> = entries
-        .into_iter()
-        .filter(|(name, path)| name.starts_with("lprof") && path.is_dir())
-        .map(|(name, path)| (name.rsplit_once("_run_").and_then(|(_, number)| number.parse().ok()), path))
-        .collect();
-    folders.sort();
-    folders.dedup_by_key(|(number, _)| *number);
-    folders
-}
-
-fn loop_name(id: &str, function: Option<&str>) -> String {
-    function.map_or_else(|| format!("Loop {id}"), |function| format!("Loop {id} in {function}"))
-}
-
-/// Reads whichever of ONE View's own tables this version wrote.
-fn read_reports(reports: &Path, loader: &mut Loader, run: &mut Run) -> Result<()> {
-    let existing = |name: &str| Some(reports.join(name)).filter(|path| path.exists());
-    if let Some(path) = existing("global_metrics.csv") {
-        let metrics = loader.load_pairs(&path)?;
-        run.hints.extend(hints::of_global_metrics(&metrics)?);
-        let wall_s = metrics.metric("application_time").map(|row| row.number("value")).transpose()?.flatten();
-        let sampled_s = run.facts.duration_ns as f64 / 1e9;
-        if let Some(wall_s) = wall_s.filter(|wall_s| sampled_s < 0.9 * wall_s) {
-            let message = format!(
-                "the longest thread was sampled for {sampled_s:.2} s of the run's {wall_s:.2} s; the metrics cover that time only"
-            );
-            run.diagnostics.describe(&PARTLY_SAMPLED, 1, message);
+/// `shared/lprof` with `shared`, or each `shared/lprof_*_run_N` with `shared/run_N`.
+fn run_folders(experiment: &Path) -> Vec<Folders> {
+    let shared = experiment.join("shared");
+    let mut runs = Vec::new();
+    for (name, profiler) in folder::list(&shared).unwrap_or_default() {
+        if name.starts_with("lprof") && profiler.is_dir() {
+            let number = name.rsplit_once("_run_").and_then(|(_, number)| number.parse().ok());
+            let reports = number.map_or_else(|| shared.clone(), |number| shared.join(format!("run_{number}")));
+            runs.push(Folders { number, profiler, reports });
         }
-    } else if let Some(path) = existing("static_speedup_if.csv") {
-        run.hints.extend(hints::of_cumulative_speedups(&loader.load(&path, &[])?)?);
     }
-    if let Some(path) = existing("expert_loops.csv") {
-        run.hints.extend(hints::of_loops(&loader.load(&path, &["ID"])?)?);
+    runs.sort_by_key(|folders| folders.number);
+    runs.dedup_by_key(|folders| folders.number);
+    runs
+}
+
+fn read_profiler<'a>(profiler: &Path, options: &'a ReadOptions) -> Result<Draft<'a>> {
+    let mut run = Run::default();
+    let mut loader = Loader::new(options);
+    let path = profiler.join(categories::FILE);
+    let sampled = categories::read(&path, &mut loader)?;
+    let files = folder::list(profiler)?;
+    let is_serial = sampled.len() == 1;
+
+    let mut workers: Vec<Sampled> = Vec::new();
+    for thread in sampled {
+        // A helper's tables are read too: they are part of the content that identifies the run.
+        let tables = functions::load(&files, &thread, is_serial, &mut loader)?;
+        if thread.is_helper {
+            run.diagnostics.add(&HELPER_THREADS, 1);
+            continue;
+        }
+        let (task, number) = match workers.last().zip(run.threads.last()) {
+            Some((before, last)) if before.is_of_process(&thread) => (last.task, last.thread + 1),
+            Some((_, last)) => (last.task + 1, 1),
+            None => (1, 1),
+        };
+        let name = format!("Process {}, thread {}", thread.process, thread.id);
+        let row = Thread { node: Some(thread.node.clone()), ..Thread::host(task, number, name) };
+        functions::add_rows(&tables, &row, thread.usage.lifetime_ns, &mut run)?;
+        run.threads.push(row);
+        workers.push(thread);
     }
-    if let Some(path) = existing("local_vars.csv") {
-        let variables = loader.load_pairs(&path)?;
-        let value = |name| variables.metric(name).and_then(|row| row.text("value"));
-        let universal =
-            value("universal_timestamp").and_then(|seconds| DateTime::from_timestamp(seconds.parse().ok()?, 0));
-        let local = || NaiveDateTime::parse_from_str(value("timestamp")?, "%Y-%m-%d %H:%M:%S").ok();
-        run.facts.recorded = universal.map(|time| time.naive_utc()).or_else(local).and_then(input::plausible);
-        run.facts.recorded_text = value("timestamp").map(str::to_owned);
-    }
-    Ok(())
+    usage::count_threads(&path, &mut run)?;
+    let models = categories::models(&workers, &run.facts);
+    Ok(Draft { run, loader, usages: workers.into_iter().map(|thread| thread.usage).collect(), models })
 }

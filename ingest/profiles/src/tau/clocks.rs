@@ -3,10 +3,9 @@
 use poplake_model::{Anomaly, Diagnostics, Doubt};
 
 use super::metrics::Metric;
+use super::profile::Profile;
+use crate::usage::largest;
 
-/// Wall clocks, all in microseconds, the most trusted first.
-const WALL_CLOCKS: [&str; 7] =
-    ["TIME", "GET_TIME_OF_DAY", "CLOCK_GET_TIME", "LINUX_TIMERS", "TAU_MPI_WTIME", "BGQ_TIMERS", "P_WALL_CLOCK_TIME"];
 const WRAP_US: f64 = 4_294_967_296.0;
 const TOLERANCE: f64 = 0.01;
 
@@ -31,33 +30,49 @@ const INCONSISTENT: Anomaly = Anomaly::warning(
 
 /// The position of the best wall clock, after correcting every clock's wrapped times.
 pub fn choose(metrics: &mut [Metric], diagnostics: &mut Diagnostics) -> Option<usize> {
-    let position = |clock: &&str| metrics.iter().position(|metric| metric.name.eq_ignore_ascii_case(clock));
-    let clocks: Vec<usize> = WALL_CLOCKS.iter().filter_map(position).collect();
+    let mut clocks: Vec<usize> = (0..metrics.len()).filter(|&index| metrics[index].rank_as_clock().is_some()).collect();
+    clocks.sort_by_key(|&index| metrics[index].rank_as_clock());
     let &best = clocks.first()?;
 
-    let profiles = || metrics.iter().flat_map(|metric| metric.profiles.values());
-    let start_us = profiles().filter_map(|profile| profile.start_us).min();
-    let end_us = profiles().filter_map(|profile| profile.end_us).max();
-    let stamped_us = start_us.zip(end_us).map(|(start, end)| end as f64 - start as f64).filter(|&span| span > 0.0);
-    let longest = |clock: usize| metrics[clock].profiles.values().map(|profile| profile.whole()).fold(0.0, f64::max);
-    let witnessed_us = clocks.iter().map(|&clock| longest(clock)).chain(stamped_us).fold(f64::INFINITY, f64::min);
-
+    let stamped_us = span_of_timestamps(metrics);
+    let lengths_us = clocks.iter().map(|&clock| largest(metrics[clock].profiles.values().map(Profile::whole)));
+    let is_known_short = lengths_us.chain(stamped_us).any(|us| us < WRAP_US / 2.0);
     for &clock in &clocks {
-        let timers = metrics[clock].profiles.values_mut().flat_map(|profile| &mut profile.timers);
-        for timer in timers.filter(|timer| timer.inclusive.max(timer.exclusive) >= WRAP_US) {
-            if witnessed_us < WRAP_US / 2.0 {
-                timer.exclusive %= WRAP_US;
-                timer.inclusive %= WRAP_US;
-                diagnostics.add(if clock == best { &WRAPPED } else { &WRAPPED_ELSEWHERE }, 1);
-            } else if stamped_us.is_none() && timer.exclusive >= WRAP_US && timer.exclusive % WRAP_US < 1e6 {
-                diagnostics.add(&SUSPECT, 1);
-            }
+        if is_known_short {
+            let count = unwrap_times(&mut metrics[clock]);
+            diagnostics.add(if clock == best { &WRAPPED } else { &WRAPPED_ELSEWHERE }, count);
+        } else if stamped_us.is_none() {
+            diagnostics.add(&SUSPECT, count_suspect_times(&metrics[clock]));
         }
     }
     for profile in metrics[best].profiles.values().filter(|profile| !profile.cut_off) {
-        let (sum, whole) = (profile.sum(|_| true), profile.whole());
-        diagnostics.add(&INCONSISTENT, u64::from((sum - whole).abs() > TOLERANCE * whole));
+        let disagreement = (profile.sum(|_| true) - profile.whole()).abs();
+        diagnostics.add(&INCONSISTENT, u64::from(disagreement > TOLERANCE * profile.whole()));
         diagnostics.add(&NEGATIVE, profile.timers.iter().filter(|timer| timer.exclusive < 0.0).count() as u64);
     }
     Some(best)
+}
+
+fn span_of_timestamps(metrics: &[Metric]) -> Option<f64> {
+    let profiles = || metrics.iter().flat_map(|metric| metric.profiles.values());
+    let start_us = profiles().filter_map(|profile| profile.start_us).min()?;
+    let end_us = profiles().filter_map(|profile| profile.end_us).max()?;
+    (end_us > start_us).then(|| (end_us - start_us) as f64)
+}
+
+/// Returns how many timers it corrected.
+fn unwrap_times(clock: &mut Metric) -> u64 {
+    let timers = clock.profiles.values_mut().flat_map(|profile| &mut profile.timers);
+    let mut count = 0;
+    for timer in timers.filter(|timer| timer.inclusive.max(timer.exclusive) >= WRAP_US) {
+        timer.exclusive %= WRAP_US;
+        timer.inclusive %= WRAP_US;
+        count += 1;
+    }
+    count
+}
+
+fn count_suspect_times(clock: &Metric) -> u64 {
+    let timers = clock.profiles.values().flat_map(|profile| &profile.timers);
+    timers.filter(|timer| timer.exclusive >= WRAP_US && timer.exclusive % WRAP_US < 1e6).count() as u64
 }

@@ -1,16 +1,14 @@
 //! Reads `rawdata.csv`, and the `modelfactors.csv` of early versions, which has the same rows after its metrics.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use poplake_model::{Anomaly, Doubt, Error, Result, input};
+use poplake_model::{Error, Result, input};
 
+use super::keys;
+use super::record::Record;
 use super::table::{HEADER, Row, Table};
-use super::{Record, keys, numbers};
-use crate::values::{is_unavailable, whole};
-
-const ROUNDED: Anomaly =
-    Anomaly::warning("rounded_values", Doubt::All, "values were saved with an exponent and may have lost digits");
+use crate::numbers::{self, ROUNDED};
+use crate::values::{is_unavailable, stem, whole};
 
 /// A `modelfactors.csv` without raw rows is recognised too, so that `records` can say what is missing,
 /// unless the `rawdata.csv` of the same result stands beside it.
@@ -44,10 +42,8 @@ pub fn records(path: &Path, text: &str, allow_partial: bool) -> Result<Vec<Recor
         return Err(Error::cut_off(path, row.line, "the last row is incomplete"));
     }
 
-    let marks: BTreeSet<char> =
-        rows.iter().flat_map(|(_, row)| &row.cells).filter_map(|cell| numbers::decimal_mark(cell)).collect();
-    let decimal = marks.first().copied().filter(|_| marks.len() == 1);
-    let stem = crate::stem(path, ".csv");
+    let decimal = numbers::common_decimal_mark(rows.iter().flat_map(|(_, row)| &row.cells));
+    let stem = stem(path, ".csv");
     let mut records = Vec::new();
     for &column in &columns {
         let cell = &header.cells[column];

@@ -2,7 +2,7 @@
 
 use poplake_model::Facts;
 
-use super::{RawRun, Record};
+use super::record::{RawRun, Record};
 
 impl From<&RawRun> for Record {
     fn from(RawRun { trace, facts, totals }: &RawRun) -> Self {

@@ -5,7 +5,7 @@ use std::path::Path;
 use poplake_model::input::{self, Fingerprint};
 use poplake_model::{Anomaly, CUT_OFF, Doubt, Error, Facts, Result, Run, Totals};
 
-use super::{RawRun, Record};
+use super::record::{RawRun, Record};
 use crate::values::whole;
 
 const GPU_RUNTIMES: [&str; 3] = ["CUDA", "HIP", "OpenCL"];

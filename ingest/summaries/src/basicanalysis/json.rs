@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::keys::KEYS;
-use super::{RawRun, Record};
+use super::record::{RawRun, Record};
 use crate::json::{count, number};
 
 /// Our addition, which holds a [`RawRun`].

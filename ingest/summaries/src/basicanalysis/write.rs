@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::export::{is_even, share};
 use super::json::EXACT;
 use super::keys::{self, KEYS};
+use super::record::{RawRun, Record};
 use super::table::HEADER;
-use super::{RawRun, Record};
 
 /// The keys of a trace's file that the merged file keeps by trace, with their names there.
 const MERGED_KEYS: [(&str, &str); 9] = [

@@ -1,63 +1,87 @@
-//! One region's times, and the totals that follow from them. Times are nanoseconds.
+//! One region's figures as the report has them. Times are nanoseconds.
 
-use std::collections::BTreeMap;
-
-use poplake_model::{Anomaly, Diagnostics, Doubt, Facts, Totals};
 use serde_json::Value;
 
 use crate::json;
 
-/// How far the times may add up to more or less than the elapsed time of all CPUs.
-const TOLERANCE: f64 = 0.05;
+/// How the figures of single processes add up to a region's.
+#[derive(Clone, Copy)]
+pub enum Reduction {
+    Sum,
+    Largest,
+    Least,
+    /// It takes more than this figure of each process.
+    None,
+}
 
-const NEGATIVE_COUNTERS: Anomaly =
-    Anomaly::warning("talp_negative_counters", Doubt::Counters, "regions have negative counters, which were dropped");
-const REPEATED_TIME: Anomaly = Anomaly::warning(
-    "talp_repeated_time",
-    Doubt::Openmp,
-    "regions give the OpenMP scheduling time as their serialization time too; the processes' own times were used, if listed",
-);
-const UNACCOUNTED: Anomaly = Anomaly::warning("talp_times_disagree", Doubt::All, "");
+/// The keys of a region that are read.
+pub const KEYS: [(&str, Reduction); 23] = [
+    ("numCpus", Reduction::Sum),
+    ("numGpus", Reduction::Sum),
+    ("numOmpParallels", Reduction::Sum),
+    ("cycles", Reduction::Sum),
+    ("instructions", Reduction::Sum),
+    ("numMpiRanks", Reduction::None),
+    ("numNodes", Reduction::None),
+    ("elapsedTime", Reduction::Largest),
+    ("usefulTime", Reduction::Sum),
+    ("mpiTime", Reduction::Sum),
+    ("mpiWorkerIdleTime", Reduction::Sum),
+    ("ompLoadImbalanceTime", Reduction::Sum),
+    ("ompSchedulingTime", Reduction::Sum),
+    ("ompSerializationTime", Reduction::Sum),
+    ("gpuRuntimeTime", Reduction::Sum),
+    ("minMpiNormdProc", Reduction::Least),
+    ("minMpiNormdNode", Reduction::None),
+    ("maxUsefulNormdProc", Reduction::Largest),
+    ("maxUsefulNormdNode", Reduction::None),
+    ("gpuUsefulTime", Reduction::Sum),
+    ("gpuCommunicationTime", Reduction::Sum),
+    ("maxGpuUsefulTime", Reduction::Largest),
+    ("maxGpuActiveTime", Reduction::Largest),
+];
 
 pub struct Region {
     pub cpus: u32,
+    /// The ranks that enter it, as far as the report tells; 0 without MPI.
     pub ranks: u32,
+    pub ranks_of_run: u32,
     pub nodes: u32,
     pub gpus: u32,
     pub elapsed: f64,
-    useful: f64,
+    pub useful: f64,
     pub mpi: f64,
     /// Only newer files count it, and then their MPI times per CPU include it.
-    mpi_worker_idle: Option<f64>,
-    imbalance: f64,
-    scheduling: f64,
-    serialization: f64,
-    parallels: f64,
-    gpu_runtime: f64,
-    instructions: Option<f64>,
-    cycles: Option<f64>,
-    least_mpi: PerCpu,
-    most_useful: PerCpu,
-    kernels: Option<f64>,
-    transfers: Option<f64>,
-    most_kernels: Option<f64>,
-    most_active: Option<f64>,
-    /// Empty unless every process is listed.
-    processes: Vec<Process>,
+    pub mpi_worker_idle: Option<f64>,
+    pub imbalance: f64,
+    pub scheduling: f64,
+    pub serialization: f64,
+    pub parallels: f64,
+    pub gpu_runtime: f64,
+    pub instructions: Option<f64>,
+    pub cycles: Option<f64>,
+    pub least_mpi: PerCpu,
+    pub most_useful: PerCpu,
+    pub kernels: Option<f64>,
+    pub transfers: Option<f64>,
+    pub most_kernels: Option<f64>,
+    pub most_active: Option<f64>,
+    /// Empty unless every process that enters it is listed.
+    pub processes: Vec<Process>,
 }
 
 /// An extreme of the time per CPU, among the processes and among the nodes.
-struct PerCpu {
-    process: Option<f64>,
-    node: Option<f64>,
+pub struct PerCpu {
+    pub process: Option<f64>,
+    pub node: Option<f64>,
 }
 
-struct Process {
-    node: Option<String>,
-    elapsed: f64,
-    useful: f64,
-    mpi: f64,
-    serialization: Option<f64>,
+pub struct Process {
+    pub node: Option<String>,
+    pub elapsed: f64,
+    pub useful: f64,
+    pub mpi: f64,
+    pub serialization: Option<f64>,
 }
 
 impl Region {
@@ -72,18 +96,19 @@ impl Region {
         if elapsed == 0.0 {
             return Ok(None);
         }
-        let (cpus, ranks) = (count("numCpus")?, count("numMpiRanks")?);
-        if cpus < ranks.max(1) {
-            return Err(format!("\"numCpus\" is missing or too small: {cpus} CPUs for {ranks} ranks"));
+        let cpus = count("numCpus")?;
+        if cpus == 0 {
+            return Err("\"numCpus\" is missing or 0".to_owned());
         }
-        let mut processes: Vec<Process> =
-            processes.iter().filter_map(|process| Process::parse(process).transpose()).collect::<Result<_, _>>()?;
-        if processes.len() != ranks.max(1) as usize {
-            processes.clear();
-        }
+        let ranks_of_run = count("numMpiRanks")?;
+        let processes = Process::those_entering(processes, ranks_of_run.max(1))?;
+        // TALP counts every rank in a region, but only the CPUs that enter it.
+        let listed_ranks = if processes.is_empty() { ranks_of_run } else { processes.len() as u32 };
+        let ranks = ranks_of_run.min(listed_ranks).min(cpus);
         Ok(Some(Self {
             cpus,
             ranks,
+            ranks_of_run,
             nodes: count("numNodes")?,
             gpus: count("numGpus")?,
             elapsed,
@@ -127,131 +152,25 @@ impl Region {
         self.parallels + self.imbalance + self.scheduling + self.serialization > 0.0
     }
 
-    pub fn totals(&self, facts: &Facts, is_whole_run: bool, diagnostics: &mut Diagnostics) -> Totals {
-        let mut totals = Totals {
-            runtime_ns: Some(self.elapsed),
-            useful_total_ns: Some(self.useful),
-            useful_avg_ns: Some(self.useful / f64::from(self.cpus)),
-            useful_max_ns: self.useful_max(),
-            ..Totals::default()
-        };
-        if self.instructions.into_iter().chain(self.cycles).any(|count| count < 0.0) {
-            diagnostics.add(&NEGATIVE_COUNTERS, 1);
-        } else {
-            totals.useful_instructions = self.instructions.filter(|&count| count > 0.0);
-            totals.instruction_threads = totals.useful_instructions.map(|_| self.cpus.into());
-            totals.useful_cycles = self.cycles.filter(|&count| count > 0.0);
-            totals.cycles_time_ns = totals.useful_cycles.map(|_| self.useful);
-        }
-        let serialization = self.serialization(diagnostics);
-        let work = self.useful + self.mpi + self.gpu_runtime;
-        if facts.uses("OpenMP") && serialization.is_some() {
-            totals.omp_work_ns = Some(work);
-            totals.omp_serial_ns = serialization;
-            totals.omp_imbalance_ns = Some(self.imbalance);
-            totals.omp_scheduling_ns = Some(self.scheduling);
-        }
-        let accounted = work + self.imbalance + self.scheduling + serialization.unwrap_or(0.0);
-        let share = accounted / (self.elapsed * f64::from(self.cpus));
-        if is_whole_run && (share - 1.0).abs() > TOLERANCE {
-            let message = format!(
-                "the times add up to {:.1} % of the elapsed time of all CPUs, so TALP's own efficiencies differ from these",
-                share * 100.0
-            );
-            diagnostics.describe(&UNACCOUNTED, 1, message);
-        }
-        if facts.uses("MPI") {
-            self.add_outside_mpi(&mut totals);
-        }
-        if facts.devices > 0 {
-            self.add_devices(facts.devices, &mut totals);
-        }
-        totals
-    }
-
-    fn has_one_cpu_a_process(&self) -> bool {
+    pub fn has_one_cpu_a_process(&self) -> bool {
         self.cpus == self.ranks.max(1)
     }
 
     /// Whatever is outside MPI is useful.
-    fn is_pure_mpi(&self) -> bool {
+    pub fn is_pure_mpi(&self) -> bool {
         self.has_one_cpu_a_process() && !self.uses_openmp() && self.gpu_runtime == 0.0
-    }
-
-    /// TALP keeps no time for a single thread, so this is known only where a process has just one.
-    fn useful_max(&self) -> Option<f64> {
-        if self.cpus == 1 {
-            return Some(self.useful);
-        }
-        let listed = self.processes.iter().map(|process| process.useful).reduce(f64::max);
-        let implied = self.least_mpi.process.filter(|_| self.is_pure_mpi()).map(|mpi| self.elapsed - mpi);
-        listed.or(self.most_useful.process).or(implied).filter(|_| self.has_one_cpu_a_process())
-    }
-
-    /// DLB 3.5a wrote the scheduling time twice, but got each process's own time right.
-    fn serialization(&self, diagnostics: &mut Diagnostics) -> Option<f64> {
-        if self.serialization == 0.0 || self.serialization != self.scheduling {
-            return Some(self.serialization);
-        }
-        let listed: Option<f64> = self.processes.iter().map(|process| process.serialization).sum();
-        let listed = listed.filter(|&time| !self.processes.is_empty() && time >= 0.0);
-        diagnostics.add(&REPEATED_TIME, u64::from(listed != Some(self.serialization)));
-        listed
-    }
-
-    fn add_outside_mpi(&self, totals: &mut Totals) {
-        let (cpus, ranks) = (f64::from(self.cpus), f64::from(self.ranks.max(1)));
-        let (average, largest, node) = if !self.processes.is_empty() {
-            self.listed_outside_mpi()
-        } else if self.is_pure_mpi() && self.most_useful.process.is_some() {
-            (self.useful / cpus, self.most_useful.process, self.most_useful.node)
-        } else {
-            // Older files spread the calling thread's MPI time over all CPUs, although the whole rank waits.
-            let scale = if self.mpi_worker_idle.is_some() { 1.0 } else { cpus / ranks };
-            let average = self.elapsed - scale * (self.mpi + self.mpi_worker_idle.unwrap_or(0.0)) / cpus;
-            // The file rounds its times per CPU to whole nanoseconds.
-            let outside =
-                |least: Option<f64>| Some(self.elapsed - scale * least?).filter(|&most| most + scale >= average);
-            let largest = outside(self.least_mpi.process).or((ranks == 1.0).then_some(average));
-            (average, largest, outside(self.least_mpi.node))
-        };
-        if average >= 0.0 {
-            // Offload efficiency compares this sum with the useful time of all host threads.
-            totals.outside_mpi_total_ns = Some(average * if self.gpus > 0 { cpus } else { ranks });
-            totals.outside_mpi_avg_ns = Some(average);
-            totals.outside_mpi_max_ns = largest;
-            totals.outside_mpi_node_max_ns = node;
-        }
-    }
-
-    /// The mean, the largest, and the largest mean of a node.
-    fn listed_outside_mpi(&self) -> (f64, Option<f64>, Option<f64>) {
-        let mut nodes: BTreeMap<Option<&str>, Vec<f64>> = BTreeMap::new();
-        for process in &self.processes {
-            nodes.entry(process.node.as_deref()).or_default().push(process.elapsed - process.mpi);
-        }
-        let mean = |times: &Vec<f64>| times.iter().sum::<f64>() / times.len() as f64;
-        let all: Vec<f64> = nodes.values().flatten().copied().collect();
-        let node = nodes.values().map(mean).reduce(f64::max).filter(|_| !nodes.contains_key(&None));
-        (mean(&all), all.into_iter().reduce(f64::max), node)
-    }
-
-    /// With GPUs, the application's units are host threads and devices, as in a trace.
-    fn add_devices(&self, devices: u32, totals: &mut Totals) {
-        totals.host_useful_ns = Some(self.useful);
-        totals.host_useful_max_ns = totals.useful_max_ns;
-        let Some(kernels) = self.kernels else { return };
-        totals.device_kernel_ns = Some(kernels);
-        totals.device_kernel_max_ns = self.most_kernels;
-        totals.device_active_ns = self.transfers.map(|transfers| kernels + transfers);
-        totals.device_active_max_ns = self.most_active;
-        totals.useful_total_ns = Some(self.useful + kernels);
-        totals.useful_avg_ns = Some((self.useful + kernels) / f64::from(self.cpus + devices));
-        totals.useful_max_ns = totals.useful_max_ns.zip(self.most_kernels).map(|(host, device)| host.max(device));
     }
 }
 
 impl Process {
+    /// None, unless the list has all `count` processes.
+    fn those_entering(list: &[Value], count: u32) -> Result<Vec<Self>, String> {
+        let parsed: Vec<Option<Self>> = list.iter().map(Self::parse).collect::<Result<_, _>>()?;
+        let processes: Vec<Self> = parsed.into_iter().flatten().collect();
+        let is_complete = processes.len() == count as usize;
+        Ok(processes.into_iter().filter(|process| is_complete && process.elapsed != 0.0).collect())
+    }
+
     fn parse(process: &Value) -> Result<Option<Self>, String> {
         let time = |key: &str, old_key: &str| json::number(process.get(key).unwrap_or(&process[old_key]), key);
         let node = process.get("hostname").or(process.get("nodeId")).map(Value::to_string);

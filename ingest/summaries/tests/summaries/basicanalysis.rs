@@ -1,8 +1,9 @@
 use std::fs;
 use std::path::Path;
 
+use poplake_model::Reader;
 use poplake_model::{Facts, MAX_THREADS, Run, Totals};
-use poplake_summaries::{RawRun, merged_json, rawdata_csv, rawdata_json, read_raw, recognises};
+use poplake_summaries::{RawRun, Summaries, merged_json, rawdata_csv, rawdata_json, read_raw};
 
 use crate::support::{copy, cut_at, edit, fixture, kinds, partial, samples, save_carelessly};
 use crate::{error, read};
@@ -138,11 +139,11 @@ fn a_cut_off_csv_is_not_taken_for_whole() {
     let path = folder.path().join("modelfactors.csv");
     cut_at(&path, "000.00");
     assert!(error(&path).contains("line 12: the file is cut off"));
-    let run = poplake_summaries::read(&path, &partial()).unwrap().remove(1);
+    let run = crate::read_with(&path, &partial()).unwrap().remove(1);
     assert_eq!((run.facts.partial, run.totals[0].useful_cycles), (true, None));
 
     cut_at(&path, "#Runtime (us)");
-    assert!(!recognises(&path), "the rawdata.csv beside it has the same runs");
+    assert!(!Summaries.recognises(&path), "the rawdata.csv beside it has the same runs");
     fs::remove_file(folder.path().join("rawdata.csv")).unwrap();
     assert!(error(&path).contains("no raw rows"));
 }

@@ -1,10 +1,23 @@
 //! Numbers as a spreadsheet in any locale saves them.
 
+use std::collections::BTreeSet;
+
+use poplake_model::{Anomaly, Doubt};
+
+pub const ROUNDED: Anomaly =
+    Anomaly::warning("rounded_values", Doubt::All, "values were saved with an exponent and may have lost digits");
+
 /// Spaces, no-break spaces and apostrophes can only group digits.
 const GROUPING: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'];
 
+/// The decimal mark that the cells agree on, if any proves one.
+pub fn common_decimal_mark<'a>(cells: impl Iterator<Item = &'a String>) -> Option<char> {
+    let marks: BTreeSet<char> = cells.filter_map(|cell| decimal_mark(cell)).collect();
+    marks.first().copied().filter(|_| marks.len() == 1)
+}
+
 /// The decimal mark that a cell proves, if any: `1,234` proves none.
-pub fn decimal_mark(cell: &str) -> Option<char> {
+fn decimal_mark(cell: &str) -> Option<char> {
     let mantissa = mantissa(cell);
     let position = mantissa.rfind(['.', ','])?;
     let (before, after) = (&mantissa[..position], &mantissa[position + 1..]);
