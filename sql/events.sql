@@ -66,9 +66,12 @@ FROM calls WHERE ending = 'exit';
 -- @column end_ns: When it ends, in ns.
 -- @column region: The innermost user region at its end; NULL outside all.
 CREATE VIEW bursts AS
+SELECT * FROM _bursts;
+
+CREATE VIEW _bursts AS
 SELECT run_id, app, task, thread, coalesce(end_ns - burst_ns, start_ns) AS start_ns, end_ns, region
 FROM intervals
-WHERE state_id = 1 AND (burst_ns IS NULL OR burst_ns > 0);
+WHERE state_id = $state_useful AND (burst_ns IS NULL OR burst_ns > 0);
 
 -- An MPI call that waited for another task, in the real run or on the ideal network.
 -- @column run_id: The run.

@@ -1,7 +1,17 @@
-//! Runs the SQL library over a lake and compares runs.
+//! Runs the SQL library over a lake and compares runs. It is a private part of the `poplake` crate.
 //!
-//! `engine` makes the lake and `sql/` look like one database to DataFusion. `measure` takes a run, or a part of
-//! one, down to its metrics. `compare` does all that involves several runs, as Polars lazy plans over those metrics.
+//! A module imports only those above it in this table.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `tables` | the schemas of the tables that have no files |
+//! | `library` | the views of `sql/`, and what their comments say |
+//! | `select` | choosing runs |
+//! | `compare` | all that involves several runs, as Polars lazy plans over their metrics |
+//! | `engine` | the lake and the library as one DataFusion database |
+//! | `measure` | a run, or a part of one, down to its metrics |
+//! | `study` | the results that `metrics`, `report` and `diff` show |
+//! | `gate` | the verdicts of `check` |
 
 pub mod compare;
 pub mod engine;
@@ -12,8 +22,7 @@ pub mod measure;
 pub mod program;
 pub mod select;
 pub mod study;
+mod tables;
 
-pub use error::{Error, Result};
-
-/// Raise it whenever a change to `sql/` changes a stored result.
-pub const DEFINITIONS_VERSION: u32 = 1;
+pub use error::{Error, Fault, Result};
+pub use library::DEFINITIONS_VERSION;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use poplake_results::{RunResult, Study, Unit};
 
+use crate::focus::focus_words;
 use crate::grade::{Grade, Thresholds};
 use crate::naming::group_title;
 use crate::number::format_optional;
@@ -58,7 +59,8 @@ struct Line {
 }
 
 fn render(study: &Study, style: Style) -> String {
-    let mut parts: Vec<String> = study.scope.iter().map(|scope| format!("Scope: {}\n", printable(scope))).collect();
+    let focus = focus_words(&study.focus);
+    let mut parts: Vec<String> = focus.iter().map(|scope| format!("Scope: {}\n", printable(scope))).collect();
     for family in Family::all(study) {
         let mut footnotes = Footnotes::default();
         let lines = lines(study, &family.runs, style, &mut footnotes);

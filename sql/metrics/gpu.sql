@@ -1,22 +1,23 @@
 -- The host and the devices, as two independent trees. A device's streams are flattened, so overlap counts once.
--- @metric host_parallel_efficiency | Host parallel efficiency | host | host_global_efficiency | efficiency
+-- @metric host_parallel_efficiency | Host parallel efficiency | host | host_global_efficiency | efficiency | factor
 --   The share of the hosts' time that goes into their own useful work.
 --   = MPI parallel efficiency x offload efficiency; without MPI, offload efficiency
--- @metric offload_efficiency | Offload efficiency | host | host_parallel_efficiency | efficiency
+-- @metric offload_efficiency | Offload efficiency | host | host_parallel_efficiency | efficiency | factor
 --   How much of its time outside MPI the host computes, and does not manage or wait for a device.
 --   = host useful time / time outside MPI; without MPI, / (host threads x runtime)
--- @metric device_parallel_efficiency | Device parallel efficiency | device | device_global_efficiency | efficiency
+-- @metric device_parallel_efficiency | Device parallel efficiency | device | device_global_efficiency | efficiency | factor
 --   The share of the devices' time that goes into kernels.
 --   = kernel time / (devices x runtime)
--- @metric device_load_balance | Device load balance | device | device_parallel_efficiency | efficiency
+-- @metric device_load_balance | Device load balance | device | device_parallel_efficiency | efficiency | factor
 --   How evenly kernels are spread over devices.
 --   = mean / largest kernel time
--- @metric device_communication_efficiency | Device communication efficiency | device | device_parallel_efficiency | efficiency
+-- @metric device_communication_efficiency | Device communication efficiency | device | device_parallel_efficiency | efficiency | factor
 --   What transfers cost that no kernel hides.
 --   = largest kernel time / largest time in kernels or transfers
--- @metric device_orchestration_efficiency | Device orchestration efficiency | device | device_parallel_efficiency | efficiency
+-- @metric device_orchestration_efficiency | Device orchestration efficiency | device | device_parallel_efficiency | efficiency | factor
 --   How well the host keeps the devices busy.
 --   = largest time in kernels or transfers / runtime
+-- @tags devices
 -- @needs gpu
 CREATE VIEW gpu_metrics AS
 SELECT run_id, part,
@@ -38,7 +39,7 @@ FROM (
 );
 
 -- A GPU's sampled counters, each holding until the next sample. J(x) is the time integral of counter x.
--- @metric gpu_active | GPU active | gpu_counters | | share
+-- @metric gpu_active | GPU active | gpu_counters | | share | higher_is_better
 --   The share of the time in which the graphics engine has work.
 --   = J(GR Active) / (GPUs x runtime)
 -- @metric sm_utilization | SM utilization | gpu_counters | | efficiency
@@ -50,10 +51,10 @@ FROM (
 -- @metric sm_issue_efficiency | SM issue efficiency | gpu_counters | sm_utilization | efficiency
 --   How often an active multiprocessor issues an instruction.
 --   = J(SM Issue) / J(SMs Active)
--- @metric achieved_occupancy | Achieved occupancy | gpu_counters | | share
+-- @metric achieved_occupancy | Achieved occupancy | gpu_counters | | share | higher_is_better
 --   How many of an active multiprocessor's warp slots are in use.
 --   = J(Compute Warps in Flight) / J(SMs Active)
--- @metric tensor_activity | Tensor core activity | gpu_counters | | share
+-- @metric tensor_activity | Tensor core activity | gpu_counters | | share | higher_is_better
 --   How busy the tensor cores are while the GPU is active.
 --   = J(Tensor Active) / J(GR Active)
 -- @metric dram_read_share | DRAM read bandwidth | gpu_counters | | share

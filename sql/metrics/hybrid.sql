@@ -1,33 +1,33 @@
 -- MPI+X as a product: what MPI loses between ranks, times what the inner runtime loses inside them. A rank is a task,
 -- and it is in MPI while any of its threads is. Inner factors exceed 1 where work overlaps MPI.
--- @metric mpi_parallel_efficiency | MPI parallel efficiency | hybrid | | efficiency
+-- @metric mpi_parallel_efficiency | MPI parallel efficiency | hybrid | | efficiency | factor
 --   The share of time that ranks spend outside MPI.
 --   = mean time outside MPI / runtime
--- @metric mpi_load_balance | MPI load balance | hybrid | mpi_parallel_efficiency | efficiency
+-- @metric mpi_load_balance | MPI load balance | hybrid | mpi_parallel_efficiency | efficiency | factor
 --   How evenly time outside MPI is spread over ranks.
 --   = mean / largest time outside MPI
--- @metric mpi_communication_efficiency | MPI communication efficiency | hybrid | mpi_parallel_efficiency | efficiency
+-- @metric mpi_communication_efficiency | MPI communication efficiency | hybrid | mpi_parallel_efficiency | efficiency | factor
 --   The share of the runtime that even the busiest rank is outside MPI.
 --   = largest time outside MPI / runtime
--- @metric mpi_serialization_efficiency | MPI serialization efficiency | hybrid | mpi_communication_efficiency | efficiency
+-- @metric mpi_serialization_efficiency | MPI serialization efficiency | hybrid | mpi_communication_efficiency | efficiency | factor replay
 --   What dependences between ranks would cost even on a perfect network.
 --   = (ideal runtime - least MPI time of a rank in the replay) / ideal runtime
--- @metric mpi_transfer_efficiency | MPI transfer efficiency | hybrid | mpi_communication_efficiency | efficiency
+-- @metric mpi_transfer_efficiency | MPI transfer efficiency | hybrid | mpi_communication_efficiency | efficiency | factor replay
 --   What moving data between ranks costs.
 --   = MPI communication efficiency / MPI serialization efficiency
--- @metric inner_parallel_efficiency | Inner parallel efficiency | hybrid | | efficiency
+-- @metric inner_parallel_efficiency | Inner parallel efficiency | hybrid | | efficiency | factor
 --   How well threads or devices use the time that MPI leaves them.
 --   = parallel efficiency / MPI parallel efficiency
--- @metric inner_load_balance | Inner load balance | hybrid | inner_parallel_efficiency | efficiency
+-- @metric inner_load_balance | Inner load balance | hybrid | inner_parallel_efficiency | efficiency | factor
 --   The imbalance that arises inside ranks.
 --   = load balance / MPI load balance
--- @metric inner_communication_efficiency | Inner communication efficiency | hybrid | inner_parallel_efficiency | efficiency
+-- @metric inner_communication_efficiency | Inner communication efficiency | hybrid | inner_parallel_efficiency | efficiency | factor
 --   The synchronisation and runtime overhead inside ranks.
 --   = communication efficiency / MPI communication efficiency
--- @metric thread_level_efficiency | Thread level efficiency | hybrid | | efficiency
+-- @metric thread_level_efficiency | Thread level efficiency | hybrid | | efficiency | factor
 --   With MPI, threads and GPUs: how much of the time outside MPI host threads compute or drive a GPU.
 --   = mean over host threads of (useful time + time in GPU calls) / mean time outside MPI
--- @metric device_level_efficiency | Device level efficiency | hybrid | | efficiency
+-- @metric device_level_efficiency | Device level efficiency | hybrid | | efficiency | factor
 --   With MPI, threads and GPUs: what hosts and devices together make of that time. MPI parallel efficiency, the
 --   thread level and this multiply to parallel efficiency.
 --   = mean useful time / mean over host threads of (useful time + time in GPU calls)
@@ -58,18 +58,19 @@ FROM (
 );
 
 -- OpenMP by itself. Its factors add the three losses to the work N, one after another.
--- @metric omp_parallel_efficiency | OpenMP parallel efficiency | openmp | | efficiency
+-- @metric omp_parallel_efficiency | OpenMP parallel efficiency | openmp | | efficiency | factor
 --   What is left after OpenMP's own losses. N is useful and MPI time of all threads.
 --   = N / (N + serial + imbalance + scheduling)
--- @metric omp_serial_efficiency | OpenMP serial efficiency | openmp | omp_parallel_efficiency | efficiency
+-- @metric omp_serial_efficiency | OpenMP serial efficiency | openmp | omp_parallel_efficiency | efficiency | factor
 --   What idle workers lose while the first thread computes alone or is in MPI.
 --   = N / (N + serial)
--- @metric omp_load_balance | OpenMP load balance | openmp | omp_parallel_efficiency | efficiency
+-- @metric omp_load_balance | OpenMP load balance | openmp | omp_parallel_efficiency | efficiency | factor
 --   What threads lose to the slowest one, taken per task and parallel region.
 --   = (N + serial) / (N + serial + imbalance)
--- @metric omp_scheduling_efficiency | OpenMP scheduling efficiency | openmp | omp_parallel_efficiency | efficiency
+-- @metric omp_scheduling_efficiency | OpenMP scheduling efficiency | openmp | omp_parallel_efficiency | efficiency | factor
 --   What scheduling, fork and join cost.
 --   = (N + serial + imbalance) / (N + serial + imbalance + scheduling)
+-- @tags openmp
 -- @needs openmp
 CREATE VIEW openmp_metrics AS
 SELECT run_id, part,

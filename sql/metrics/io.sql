@@ -23,6 +23,7 @@
 -- @metric posix_io_share | POSIX's part of the I/O time | io | | share
 --   POSIX and C file calls outside MPI-IO.
 --   = 1 - MPI-IO time / I/O time
+-- @tags io
 -- @needs io
 CREATE VIEW io_metrics AS
 SELECT run_id, part, reason,
@@ -62,22 +63,22 @@ FROM (
 -- @metric io_participation | I/O participation | io | | share
 --   The share of host threads that do I/O.
 --   = threads with I/O / n
--- @metric io_data_access_balance | Data access balance | io | | share
+-- @metric io_data_access_balance | Data access balance | io | | share | higher_is_better
 --   How evenly reads and writes are spread over the threads that make them.
 --   = mean / largest time
--- @metric io_file_management_balance | File management balance | io | | share
+-- @metric io_file_management_balance | File management balance | io | | share | higher_is_better
 --   How evenly the other file calls are spread over the threads that make them.
 --   = mean / largest time
--- @metric io_read_bytes | Volume read | io | | bytes
+-- @metric io_read_bytes | Volume read | io | | bytes | cumulative
 --   The bytes that reads ask for.
 --   = sum of request sizes
--- @metric io_write_bytes | Volume written | io | | bytes
+-- @metric io_write_bytes | Volume written | io | | bytes | cumulative
 --   The bytes that writes ask for.
 --   = sum of request sizes
--- @metric io_read_request_bytes | Mean read request | io | | bytes
+-- @metric io_read_request_bytes | Mean read request | io | | bytes | higher_is_better
 --   The mean size of the reads whose size is known.
 --   = volume / requests
--- @metric io_write_request_bytes | Mean write request | io | | bytes
+-- @metric io_write_request_bytes | Mean write request | io | | bytes | higher_is_better
 --   The mean size of the writes whose size is known.
 --   = volume / requests
 -- @metric io_read_bandwidth | Achieved read bandwidth | io | | bytes_per_second
@@ -86,9 +87,10 @@ FROM (
 -- @metric io_write_bandwidth | Achieved write bandwidth | io | | bytes_per_second
 --   The rate of all threads together, if their writes overlap.
 --   = volume written / largest time that one thread writes
--- @metric io_size_coverage | Request-size coverage | io | | share
+-- @metric io_size_coverage | Request-size coverage | io | | share | higher_is_better
 --   The share of reads and writes whose size is known.
 --   = requests / calls
+-- @tags io
 -- @needs io_calls
 CREATE VIEW io_operation_metrics AS
 WITH operations AS (
@@ -137,21 +139,22 @@ WHERE b.part = 'all';
 -- @metric io_main_task_share | Volume of each file's main task | io | | share
 --   Near 1, each file belongs to one task.
 --   = sum over files of the top task's bytes / bytes of named files
--- @metric io_named_share | File-name coverage | io | | share
+-- @metric io_named_share | File-name coverage | io | | share | higher_is_better
 --   The share of the volume whose file is known.
 --   = bytes of named files / all bytes
--- @metric io_consecutive_share | Consecutive volume | io | | share
+-- @metric io_consecutive_share | Consecutive volume | io | | share | higher_is_better
 --   The share of the volume that begins where the previous request of its kind ended.
 --   = consecutive bytes / all bytes
 -- @metric io_reaccessed_share | Volume accessed again | io | | share
 --   The share of the volume that the same task had read or written before.
 --   = 1 - distinct bytes / bytes with a known offset
--- @metric io_offset_coverage | Offset coverage | io | | share
+-- @metric io_offset_coverage | Offset coverage | io | | share | higher_is_better
 --   The share of requests whose offset is known.
 --   = requests with an offset / requests
 -- @metric io_idle_seek_share | Seeks to the current position | io | | share
 --   The share of seeks that change nothing.
 --   = such seeks / seeks with an offset
+-- @tags io
 -- @needs io_calls
 CREATE VIEW io_file_metrics AS
 WITH files AS (

@@ -1,27 +1,28 @@
 -- In the views of this folder a metric is a column. If it is NULL, `<metric>_note` or else `reason` says why; if
 -- those are NULL too, or `<metric>_applies` is false, the metric does not apply.
--- `@metric` gives its name, label, group, parent and unit.
+-- `@metric` gives its name, label, group, parent, unit and tags, and `@tags` those of all metrics of its view.
+-- query/results/src/metric.rs says what each tag means.
 
 -- The POP tree of any run, down to communication efficiency.
--- @metric runtime_ns | Runtime | overview | | ns
+-- @metric runtime_ns | Runtime | overview | | ns | over_time cumulative
 --   The length of the trace, window or region. An nsys2prv trace with MPI runs from MPI_Init to MPI_Finalize.
 --   = the later of the header's end and the last record
--- @metric useful_total_ns | Useful time, total | raw | | ns
+-- @metric useful_total_ns | Useful time, total | raw | | ns | over_time cumulative
 --   Time in the Running state, over all threads. With MPI and GPUs, over host threads and devices.
 --   = sum of useful time
--- @metric useful_avg_ns | Useful time, mean | raw | | ns
+-- @metric useful_avg_ns | Useful time, mean | raw | | ns | over_time cumulative
 --   Useful time per thread that ever runs. With GPUs, idle units count too.
 --   = useful total / units
--- @metric useful_max_ns | Useful time, largest | raw | | ns
+-- @metric useful_max_ns | Useful time, largest | raw | | ns | over_time cumulative
 --   The useful time of the busiest unit.
 --   = largest useful time
--- @metric parallel_efficiency | Parallel efficiency | application | global_efficiency | efficiency
+-- @metric parallel_efficiency | Parallel efficiency | application | global_efficiency | efficiency | factor
 --   The share of the resources' time that goes into useful work.
 --   = mean useful time / runtime
--- @metric load_balance | Load balance | application | parallel_efficiency | efficiency
+-- @metric load_balance | Load balance | application | parallel_efficiency | efficiency | factor
 --   How evenly useful work is spread.
 --   = mean useful time / largest useful time
--- @metric communication_efficiency | Communication efficiency | application | parallel_efficiency | efficiency
+-- @metric communication_efficiency | Communication efficiency | application | parallel_efficiency | efficiency | factor
 --   The share of the runtime that even the busiest unit works, the rest being communication and waiting.
 --   = largest useful time / runtime
 -- @metric flushing_share | Flushing | overview | | share
@@ -36,13 +37,13 @@ SELECT run_id, part, reason, runtime_ns, useful_total_ns, useful_avg_ns, useful_
 FROM _basis;
 
 -- What the replay adds for a run of one runtime.
--- @metric ideal_runtime_ns | Ideal runtime | raw | | ns
+-- @metric ideal_runtime_ns | Ideal runtime | raw | | ns | over_time cumulative replay
 --   The runtime on a network without latency or bandwidth limit, with all dependences kept.
 --   = the advance of the furthest ideal clock
--- @metric serialization_efficiency | Serialization efficiency | application | communication_efficiency | efficiency
+-- @metric serialization_efficiency | Serialization efficiency | application | communication_efficiency | efficiency | factor replay
 --   What dependences between ranks would cost even on a perfect network.
 --   = largest useful time / ideal runtime
--- @metric transfer_efficiency | Transfer efficiency | application | communication_efficiency | efficiency
+-- @metric transfer_efficiency | Transfer efficiency | application | communication_efficiency | efficiency | factor replay
 --   What moving data costs.
 --   = ideal runtime / runtime
 CREATE VIEW replay_metrics AS
@@ -64,19 +65,19 @@ FROM (
 );
 
 -- Where the runtime goes. With the mean useful time these sum to the runtime.
--- @metric load_balance_lost_ns | Lost to load imbalance | raw | | ns
+-- @metric load_balance_lost_ns | Lost to load imbalance | raw | | ns | cumulative
 --   How much sooner the run would end with its work spread evenly. For a hybrid run, evenly over ranks.
 --   = largest useful time - mean useful time; for a hybrid run, of time outside MPI
--- @metric serialization_lost_ns | Lost to serialization | raw | | ns
+-- @metric serialization_lost_ns | Lost to serialization | raw | | ns | cumulative replay
 --   What dependences between ranks add to the busiest rank's time.
 --   = ideal runtime - largest useful time (or time outside MPI)
--- @metric transfer_lost_ns | Lost to transfer | raw | | ns
+-- @metric transfer_lost_ns | Lost to transfer | raw | | ns | cumulative replay
 --   What a perfect network would save.
 --   = runtime - ideal runtime
--- @metric communication_lost_ns | Lost to communication | raw | | ns
+-- @metric communication_lost_ns | Lost to communication | raw | | ns | cumulative
 --   Serialization and transfer together, for a run without an ideal runtime.
 --   = runtime - largest useful time (or time outside MPI)
--- @metric inner_lost_ns | Lost inside ranks | raw | | ns
+-- @metric inner_lost_ns | Lost inside ranks | raw | | ns | cumulative
 --   What threads or devices lose while their rank is outside MPI.
 --   = mean time outside MPI - mean useful time
 CREATE VIEW loss_metrics AS
@@ -93,16 +94,16 @@ FROM (
 );
 
 -- Hardware counters in useful time. A reading counts once if its span overlaps useful time.
--- @metric useful_instructions | Useful instructions | raw | | count
+-- @metric useful_instructions | Useful instructions | raw | | count | over_time cumulative counters
 --   Instructions that host threads complete in useful time.
 --   = sum of the readings that overlap useful time
--- @metric useful_cycles | Useful cycles | raw | | count
+-- @metric useful_cycles | Useful cycles | raw | | count | over_time cumulative counters
 --   Cycles that host threads spend in useful time.
 --   = sum of the readings that overlap useful time
--- @metric ipc | IPC | overview | | ratio
+-- @metric ipc | IPC | overview | | ratio | over_time counters
 --   Instructions per cycle in useful time. With rotating counter sets, over the sets that have both.
 --   = useful instructions / useful cycles
--- @metric frequency_ghz | Frequency | overview | | ghz
+-- @metric frequency_ghz | Frequency | overview | | ghz | counters
 --   The mean clock rate in useful time.
 --   = useful cycles / the useful time in which cycles were counted
 CREATE VIEW counter_metrics AS
@@ -118,10 +119,10 @@ SELECT run_id, part, useful_instructions, useful_cycles,
 FROM _basis;
 
 -- Load balance by level. The two multiply to load balance, or for a hybrid run to MPI load balance.
--- @metric internode_load_balance | Load balance between nodes | nodes | | efficiency
+-- @metric internode_load_balance | Load balance between nodes | nodes | | efficiency | factor
 --   How evenly work is spread over nodes.
 --   = mean useful time (or time outside MPI) / its largest mean over one node
--- @metric intranode_load_balance | Load balance within nodes | nodes | | efficiency
+-- @metric intranode_load_balance | Load balance within nodes | nodes | | efficiency | factor
 --   How evenly work is spread inside the nodes.
 --   = largest mean over one node / largest useful time (or time outside MPI)
 -- @needs nodes

@@ -23,7 +23,7 @@ GROUP BY run_id, task, thread, state;
 CREATE VIEW region_profile AS
 WITH paths AS (
     SELECT i.run_id, i.region AS innermost, region_path, sum(end_ns - start_ns) AS ns,
-        sum(CASE WHEN state_id = 1 THEN end_ns - start_ns ELSE 0 END) AS useful_ns,
+        sum(CASE WHEN state_id = $state_useful THEN end_ns - start_ns ELSE 0 END) AS useful_ns,
         sum(CASE WHEN call_kind IN ('mpi', 'mpi_io') THEN end_ns - start_ns ELSE 0 END) AS mpi_ns
     FROM _hosts h JOIN intervals i ON h.run_id = i.run_id AND h.task = i.task AND h.thread = i.thread
     WHERE app = 1 AND region_path IS NOT NULL
@@ -128,7 +128,7 @@ GROUP BY run_id, task, thread;
 CREATE VIEW counters_by_thread AS
 SELECT run_id, task, thread, event_type, type_name AS counter, count(*) AS readings, sum(CAST(value AS DOUBLE)) AS total
 FROM events
-WHERE app = 1 AND event_type / 1000000 IN (42, 44, 46)
+WHERE app = 1 AND $is_counter_reading
 GROUP BY run_id, task, thread, event_type, type_name;
 
 -- One outlined OpenMP parallel function.
@@ -145,7 +145,7 @@ SELECT run_id, name, sum(calls) AS calls, count(*) AS threads, sum(ns) AS total_
 FROM (
     SELECT run_id, name, count(*) AS calls, sum(end_ns - start_ns) AS ns
     FROM calls
-    WHERE app = 1 AND kind = 'openmp' AND event_type IN (60000018, 60012)
+    WHERE app = 1 AND kind = 'openmp' AND $is_parallel_function
     GROUP BY run_id, name, task, thread
 )
 GROUP BY run_id, name;
@@ -173,26 +173,13 @@ SELECT run_id, task, thread FROM threads WHERE app = 1 AND role = 'host';
 
 CREATE VIEW _host_bursts AS
 SELECT b.run_id, b.task, b.thread, start_ns, end_ns - start_ns AS length_ns, region
-FROM _hosts h JOIN bursts b ON h.run_id = b.run_id AND h.task = b.task AND h.thread = b.thread
+FROM _hosts h JOIN _bursts b ON h.run_id = b.run_id AND h.task = b.task AND h.thread = b.thread
 WHERE app = 1;
 
--- A rotating counter set counts some counters only. Set 0 is the time before any was announced.
 CREATE VIEW _useful_counters AS
-WITH sums AS (
-    SELECT run_id, task, thread, region, counter_set, sum(end_ns - start_ns) AS ns,
-        sum(instructions) AS instructions, sum(cycles) AS cycles
-    FROM intervals
-    WHERE app = 1 AND state_id = 1
-    GROUP BY run_id, task, thread, region, counter_set
-), marked AS (
-    SELECT s.*, counter_set = 0 OR sum(cycles) OVER same_set > 0 AS has_cycles,
-        counter_set = 0 OR sum(instructions) OVER same_set > 0 AS has_instructions,
-        sum(cycles) OVER (PARTITION BY s.run_id, s.task, s.thread) > 0 AS thread_has_cycles
-    FROM _hosts h JOIN sums s ON h.run_id = s.run_id AND h.task = s.task AND h.thread = s.thread
-    WINDOW same_set AS (PARTITION BY s.run_id, counter_set)
-)
-SELECT run_id, task, thread, region, ns, instructions, cycles,
-    CASE WHEN has_cycles THEN CAST(nullif(instructions, 0) AS DOUBLE) END AS paired_instructions,
-    CASE WHEN has_instructions THEN cycles END AS paired_cycles,
-    CASE WHEN has_cycles AND thread_has_cycles THEN CAST(ns AS DOUBLE) END AS cycles_time_ns
-FROM marked;
+SELECT a.run_id, a.task, a.thread, split_part(region_path, chr(10), -1) AS region, ns, instructions, cycles,
+    CAST(nullif(paired_instructions, 0) AS DOUBLE) AS paired_instructions, paired_cycles,
+    CASE WHEN sum(cycles) OVER (PARTITION BY a.run_id, a.task, a.thread) > 0 THEN CAST(cycles_time_ns AS DOUBLE) END
+        AS cycles_time_ns
+FROM _hosts h JOIN _paired_activity a ON h.run_id = a.run_id AND h.task = a.task AND h.thread = a.thread
+WHERE state_id = $state_useful;

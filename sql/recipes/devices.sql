@@ -25,10 +25,9 @@ GROUP BY run_id, name;
 -- @column bytes_per_second: That volume / the time of those transfers; NULL without either.
 CREATE VIEW gpu_transfers AS
 WITH sizes AS (
-    -- nsys2prv's type, then Extrae's for CUDA and HIP.
     SELECT run_id, task, thread, time_ns, CAST(max(value) AS DOUBLE) AS bytes
     FROM other_events
-    WHERE app = 1 AND event_type IN (63000002, 63000004, 63500004) AND value > 0
+    WHERE app = 1 AND $is_copy_bytes AND value > 0
     GROUP BY run_id, task, thread, time_ns
 )
 SELECT c.run_id, device, name, count(*) AS transfers, sum(ns) AS total_ns, sum(s.bytes) AS bytes,
@@ -51,7 +50,7 @@ WITH launches AS (
     FROM threads t
     JOIN messages m ON t.run_id = m.run_id AND t.app = sender_app AND t.task = sender_task AND t.thread = sender_thread
     -- A link with a size is a copy, which may end just as a kernel starts.
-    WHERE t.app = 1 AND receiver_app = 1 AND sender_task = receiver_task AND role <> 'stream' AND (bytes = 0 OR tag = 55001)
+    WHERE t.app = 1 AND receiver_app = 1 AND sender_task = receiver_task AND role <> 'stream' AND (bytes = 0 OR tag = $launch_tag)
     GROUP BY m.run_id, receiver_task, receiver_thread, receive_ns
 )
 SELECT c.run_id, name AS kernel, count(*) AS launches, min(start_ns - send_ns) AS min_ns,
@@ -69,10 +68,10 @@ GROUP BY c.run_id, name;
 -- @column kernel_ns: Its time in kernels, in ns.
 -- @column transfer_ns: Its time in transfers, in ns.
 CREATE VIEW stream_profile AS
-SELECT run_id, device, task, thread, sum(CASE WHEN state_id = 1 THEN end_ns - start_ns ELSE 0 END) AS kernel_ns,
-    sum(CASE WHEN state_id = 17 THEN end_ns - start_ns ELSE 0 END) AS transfer_ns
+SELECT run_id, device, task, thread, sum(CASE WHEN state_id = $state_useful THEN end_ns - start_ns ELSE 0 END) AS kernel_ns,
+    sum(CASE WHEN state_id = $state_transfer THEN end_ns - start_ns ELSE 0 END) AS transfer_ns
 FROM intervals
-WHERE app = 1 AND device IS NOT NULL AND state_id IN (1, 17)
+WHERE app = 1 AND device IS NOT NULL AND state_id IN ($state_useful, $state_transfer)
 GROUP BY run_id, device, task, thread;
 
 -- One file that POSIX or C calls use.

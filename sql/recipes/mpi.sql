@@ -37,7 +37,7 @@ SELECT run_id, region, call, count(*) AS calls, sum(ns) AS total_ns,
 FROM _mpi_calls
 GROUP BY run_id, region, call;
 
--- One MPI function as called by one function of the program, from Extrae's caller events.
+-- One MPI function as called by one function of the program, where the trace records callers.
 -- @column run_id: The run.
 -- @column caller: The calling function; NULL if the trace does not record it.
 -- @column call: The MPI function.
@@ -48,7 +48,7 @@ WITH callers AS (
     -- Of the calls that begin at one instant only the last takes time.
     SELECT run_id, task, thread, time_ns, last_value(value ORDER BY sequence) AS value
     FROM other_events
-    WHERE app = 1 AND event_type = 70000001 AND value > 0
+    WHERE app = 1 AND $is_mpi_caller AND value > 0
     GROUP BY run_id, task, thread, time_ns
 ), totals AS (
     SELECT c.run_id, e.value, call, count(*) AS calls, sum(ns) AS ns
@@ -59,7 +59,7 @@ WITH callers AS (
 SELECT t.run_id, coalesce(l.label, 'function ' || CAST(t.value AS VARCHAR)) AS caller, call, sum(calls) AS calls,
     sum(ns) AS total_ns
 FROM totals t
-LEFT JOIN event_labels l ON l.run_id = t.run_id AND l.event_type = 70000001 AND l.value = t.value
+LEFT JOIN (SELECT * FROM event_labels WHERE $is_mpi_caller) l ON l.run_id = t.run_id AND l.value = t.value
 GROUP BY 1, 2, 3;
 
 -- The point-to-point traffic from one task to another.

@@ -3,11 +3,11 @@
 -- @needs intervals
 CREATE VIEW _named_activity AS
 SELECT run_id, task, thread, bin, state, call, call_kind, region_path, ns,
-    CASE WHEN state_id = 1 THEN 'Useful' WHEN flushing THEN 'Flush' WHEN call_kind = 'mpi' THEN 'MPI'
-        WHEN call_kind = 'mpi_io' OR in_posix_io OR state_id = 12 THEN 'I/O'
-        WHEN call_kind = 'gpu_api' THEN 'GPU calls' WHEN state_id = 17 THEN 'Transfer'
-        WHEN state_id IN (0, 2) THEN 'Idle'
-        WHEN call_kind IN ('openmp', 'pthread', 'ompss') OR state_id IN (5, 7) THEN 'Threading'
+    CASE WHEN state_id = $state_useful THEN 'Useful' WHEN flushing THEN 'Flush' WHEN call_kind = 'mpi' THEN 'MPI'
+        WHEN call_kind = 'mpi_io' OR in_posix_io OR state_id = $state_io THEN 'I/O'
+        WHEN call_kind = 'gpu_api' THEN 'GPU calls' WHEN state_id = $state_transfer THEN 'Transfer'
+        WHEN state_id IN ($state_idle, $state_not_created) THEN 'Idle'
+        WHEN call_kind IN ('openmp', 'pthread', 'ompss') OR state_id IN ($state_synchronization, $state_fork_join) THEN 'Threading'
         ELSE 'Other' END AS activity
 FROM _activity;
 
@@ -15,7 +15,7 @@ FROM _activity;
 -- @needs intervals
 CREATE VIEW _lane_activity AS
 SELECT a.run_id, lane, bin, state, activity, call, call_kind, region_path, ns
-FROM lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread;
+FROM _lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread;
 
 -- @needs intervals
 CREATE VIEW _detail_usage AS

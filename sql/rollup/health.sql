@@ -15,19 +15,20 @@ WITH threads AS (
     WHERE part = 'all' AND role = 'host' AND ever_runs
     GROUP BY run_id
 )
-SELECT run_id, 'counters_missing' AS kind, 'counters' AS affects, threads - least(nullif(with_instructions, 0), nullif(with_cycles, 0)) AS count,
+SELECT run_id, 'counters_missing' AS kind, 'warning' AS severity, 'counters' AS affects,
+    threads - least(nullif(with_instructions, 0), nullif(with_cycles, 0)) AS count,
     concat('only ', least(nullif(with_instructions, 0), nullif(with_cycles, 0)), ' of ', threads, ' running threads have all counters') AS message
 FROM threads WHERE least(nullif(with_instructions, 0), nullif(with_cycles, 0)) < threads
 UNION ALL
-SELECT run_id, 'implausible_ipc', 'counters', too_many_instructions,
+SELECT run_id, 'implausible_ipc', 'warning', 'counters', too_many_instructions,
     concat(too_many_instructions, ' threads have an implausible IPC, up to ', round(largest_ipc, 1))
 FROM threads WHERE too_many_instructions > 0
 UNION ALL
-SELECT run_id, 'implausible_frequency', 'counters', too_many_cycles,
+SELECT run_id, 'implausible_frequency', 'warning', 'counters', too_many_cycles,
     concat(too_many_cycles, ' threads count an implausible number of cycles, above 10 GHz')
 FROM threads WHERE too_many_cycles > 0
 UNION ALL
-SELECT run_id, 'flushing', 'all', 1,
+SELECT run_id, 'flushing', 'warning', 'all', 1,
     concat('the tracer spends ', round(100 * flush_share, 1), ' % of the time writing its buffer',
         CASE WHEN flush_share >= 0.15 THEN ', so the efficiencies do not describe the program' END, '; trace with a larger one')
 FROM threads WHERE flush_share >= 0.1;

@@ -140,7 +140,7 @@ SELECT i.* EXCLUDE (region),
     CASE WHEN i.region IS NOT DISTINCT FROM s.region THEN 'all' ELSE 'r' || i.region END AS part,
     useful_instructions AS paired_instructions, useful_cycles AS paired_cycles,
     coalesce(posix_io_ns, 0) + coalesce(mpi_io_ns, 0) AS io_ns
-FROM scopes s JOIN imported_totals i ON s.run_id = i.run_id
+FROM _scopes s JOIN imported_totals i ON s.run_id = i.run_id
 WHERE s.region IS NULL OR i.region = s.region;
 
 -- What the formulas read: the sums beside the kind of run, with zero divisors made NULL and the reason for a

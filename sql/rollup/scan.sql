@@ -2,7 +2,8 @@
 --   scoped_X   its rows clipped to the window or region being measured, with amounts prorated;
 --   binned_X   the same, also cut at the edges of time bins, with a `bin` column;
 --   earlier_X  its rows clipped to the time before the window.
--- `scopes` has a row for each run being measured, and `run_facts` says what kind of run it is.
+-- `_scopes` has a row for each run being measured, and `run_facts` says what kind of run it is.
+-- Codes such as $state_useful stand for stored numbers; query/src/library/codes.rs lists them.
 
 -- What moves a task's ideal clock, apart from its time outside MPI. A wait is spent first thing in its call, and
 -- whatever exceeds the real call comes at the call's end.
@@ -54,7 +55,7 @@ JOIN (
     FROM (
         SELECT run_id, task, parallel_region, thread, sum(end_ns - start_ns) AS ns
         FROM scoped_intervals
-        WHERE app = 1 AND state_id = 1 AND parallel_region IS NOT NULL AND parallel_region <> 0
+        WHERE app = 1 AND state_id = $state_useful AND parallel_region IS NOT NULL AND parallel_region <> 0
         GROUP BY run_id, task, parallel_region, thread
     )
     GROUP BY run_id, task, parallel_region
@@ -71,19 +72,19 @@ WITH busy AS (
         unnest(string_to_array(concat(
             'all', chr(10), 'w', bin / s.bins_per_window, replace(chr(10) || region_path, chr(10), chr(10) || 'r')
         ), chr(10))) AS part
-    FROM scopes s JOIN binned_intervals i ON s.run_id = i.run_id
-    WHERE app = 1 AND device IS NOT NULL AND state_id IN (1, 17)
+    FROM _scopes s JOIN binned_intervals i ON s.run_id = i.run_id
+    WHERE app = 1 AND device IS NOT NULL AND state_id IN ($state_useful, $state_transfer)
 ), swept AS (
     SELECT *,
         max(end_ns) OVER earlier AS active_until,
-        max(CASE WHEN state_id = 1 THEN end_ns END) OVER earlier AS kernel_until
+        max(CASE WHEN state_id = $state_useful THEN end_ns END) OVER earlier AS kernel_until
     FROM busy
     WINDOW earlier AS (
         PARTITION BY run_id, part, device ORDER BY start_ns ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     )
 ), per_device AS (
     SELECT run_id, part, device,
-        sum(CASE WHEN state_id = 1 THEN greatest(end_ns - greatest(start_ns, kernel_until), 0) ELSE 0 END) AS kernel_ns,
+        sum(CASE WHEN state_id = $state_useful THEN greatest(end_ns - greatest(start_ns, kernel_until), 0) ELSE 0 END) AS kernel_ns,
         sum(greatest(end_ns - greatest(start_ns, active_until), 0)) AS active_ns
     FROM swept
     GROUP BY run_id, part, device

@@ -20,7 +20,7 @@ GROUP BY run_id, kind, name;
 CREATE VIEW _burst_totals AS
 SELECT run_id, CAST(log2(CAST(end_ns - start_ns AS DOUBLE)) AS INT) AS exponent, count(*) AS bursts,
     sum(end_ns - start_ns) AS total_ns
-FROM scoped_bursts
+FROM scoped__bursts
 WHERE app = 1
 GROUP BY 1, 2;
 

@@ -20,23 +20,40 @@ FROM (
 )
 WINDOW node AS (PARTITION BY run_id, node), run AS (PARTITION BY run_id);
 
+-- A rotating counter set counts some counters only. Set 0 is the time before any was announced.
+-- @stored
+CREATE VIEW _counter_sets AS
+SELECT run_id, counter_set,
+    counter_set = 0 OR sum(CASE WHEN state_id = $state_useful THEN cycles END) > 0 AS has_cycles,
+    counter_set = 0 OR sum(CASE WHEN state_id = $state_useful THEN instructions END) > 0 AS has_instructions
+FROM _activity
+GROUP BY run_id, counter_set;
+
+-- The activity with what of its useful time and counters can be divided by each other.
+CREATE VIEW _paired_activity AS
+SELECT a.*,
+    CASE WHEN state_id = $state_useful AND has_cycles THEN instructions END AS paired_instructions,
+    CASE WHEN state_id = $state_useful AND has_instructions THEN cycles END AS paired_cycles,
+    CASE WHEN state_id = $state_useful AND has_cycles THEN ns END AS cycles_time_ns
+FROM _counter_sets c JOIN _activity a ON c.run_id = a.run_id AND c.counter_set = a.counter_set;
+
 -- @stored
 CREATE VIEW _sums AS
 WITH binned AS (
-    SELECT run_id, task, thread, bin, region_path, counter_set, ns AS time_ns,
-        CASE WHEN state_id = 1 THEN ns END AS useful_ns,
-        CASE WHEN state_id = 1 THEN instructions END AS instructions,
-        CASE WHEN state_id = 1 THEN cycles END AS cycles,
-        CASE WHEN state_id = 1 AND NOT in_parallel THEN ns END AS serial_ns,
-        CASE WHEN state_id = 7 THEN ns END AS scheduling_ns,
+    SELECT run_id, task, thread, bin, region_path, ns AS time_ns, paired_instructions, paired_cycles, cycles_time_ns,
+        CASE WHEN state_id = $state_useful THEN ns END AS useful_ns,
+        CASE WHEN state_id = $state_useful THEN instructions END AS instructions,
+        CASE WHEN state_id = $state_useful THEN cycles END AS cycles,
+        CASE WHEN state_id = $state_useful AND NOT in_parallel THEN ns END AS serial_ns,
+        CASE WHEN state_id = $state_fork_join THEN ns END AS scheduling_ns,
         CASE WHEN call_kind = 'mpi' THEN ns END AS free_ns,
         CASE WHEN call_kind = 'mpi_io' THEN ns END AS mpi_io_ns,
-        CASE WHEN call_kind = 'gpu_api' AND state_id <> 1 THEN ns END AS gpu_call_ns,
+        CASE WHEN call_kind = 'gpu_api' AND state_id <> $state_useful THEN ns END AS gpu_call_ns,
         CASE WHEN task_in_mpi THEN ns END AS task_mpi_ns,
         CASE WHEN in_posix_io THEN ns END AS posix_io_ns,
         CASE WHEN in_posix_io OR call_kind = 'mpi_io' THEN ns END AS io_ns,
         CASE WHEN flushing THEN ns END AS flush_ns
-    FROM _activity
+    FROM _paired_activity
     UNION ALL BY NAME
     SELECT run_id, task, CAST(1 AS INT) AS thread, bin, region_path, sum(amount) AS ideal_step_ns,
         sum(greatest(amount, 0)) AS ideal_wait_ns
@@ -49,40 +66,34 @@ WITH binned AS (
     SELECT run_id, task, thread, CAST(0 AS INT) AS bin, 0 AS time_ns FROM _threads
 )
 SELECT b.run_id, task, thread, bin / s.bins_per_window AS window_number, region_path,
-    coalesce(counter_set, 0) AS counter_set, sum(time_ns) AS time_ns, sum(useful_ns) AS useful_ns,
+    sum(time_ns) AS time_ns, sum(useful_ns) AS useful_ns, sum(paired_instructions) AS paired_instructions,
+    sum(paired_cycles) AS paired_cycles, sum(cycles_time_ns) AS cycles_time_ns,
     sum(instructions) AS instructions, sum(cycles) AS cycles, sum(serial_ns) AS serial_ns,
     sum(scheduling_ns) AS scheduling_ns, sum(free_ns) AS free_ns, sum(mpi_io_ns) AS mpi_io_ns,
     sum(gpu_call_ns) AS gpu_call_ns, sum(task_mpi_ns) AS task_mpi_ns, sum(posix_io_ns) AS posix_io_ns,
     sum(io_ns) AS io_ns, sum(flush_ns) AS flush_ns, sum(ideal_step_ns) AS ideal_step_ns,
     sum(ideal_wait_ns) AS ideal_wait_ns, sum(computed_ns) AS computed_ns
-FROM scopes s JOIN binned b ON s.run_id = b.run_id
-GROUP BY 1, 2, 3, 4, 5, 6;
+FROM _scopes s JOIN binned b ON s.run_id = b.run_id
+GROUP BY 1, 2, 3, 4, 5;
 
--- A rotating counter set counts some counters only. Set 0 is the time before any was announced.
 -- @stored
 CREATE VIEW _thread_totals AS
-WITH sets AS (
-    SELECT run_id, counter_set, counter_set = 0 OR sum(cycles) > 0 AS has_cycles,
-        counter_set = 0 OR sum(instructions) > 0 AS has_instructions
-    FROM _sums
-    GROUP BY run_id, counter_set
-), parts AS (
+WITH parts AS (
     SELECT run_id, window_number, path,
         unnest(string_to_array(concat('all', chr(10), 'w', window_number, replace(path, chr(10), chr(10) || 'r')), chr(10))) AS part
     FROM (SELECT DISTINCT run_id, window_number, coalesce(chr(10) || region_path, '') AS path FROM _sums)
 ), totals AS (
     SELECT s.run_id, part, task, thread, sum(time_ns) AS time_ns, coalesce(sum(useful_ns), 0) AS useful_ns,
         sum(instructions) AS instructions, sum(cycles) AS cycles,
-        sum(CASE WHEN has_cycles THEN instructions END) AS paired_instructions,
-        sum(CASE WHEN has_instructions THEN cycles END) AS paired_cycles,
-        sum(CASE WHEN has_cycles THEN useful_ns END) AS cycles_time_ns,
+        sum(paired_instructions) AS paired_instructions, sum(paired_cycles) AS paired_cycles,
+        sum(cycles_time_ns) AS cycles_time_ns,
         coalesce(sum(serial_ns), 0) AS serial_ns, coalesce(sum(scheduling_ns), 0) AS scheduling_ns,
         coalesce(sum(free_ns), 0) AS free_ns, coalesce(sum(mpi_io_ns), 0) AS mpi_io_ns,
         sum(gpu_call_ns) AS gpu_call_ns, sum(task_mpi_ns) AS task_mpi_ns, sum(posix_io_ns) AS posix_io_ns,
         sum(io_ns) AS io_ns, sum(flush_ns) AS flush_ns, sum(ideal_step_ns) AS ideal_step_ns,
         sum(ideal_wait_ns) AS ideal_wait_ns, sum(computed_ns) AS computed_ns
     FROM parts p
-    JOIN (SELECT s.*, has_cycles, has_instructions FROM sets c JOIN _sums s ON c.run_id = s.run_id AND c.counter_set = s.counter_set) s
+    JOIN _sums s
         ON p.run_id = s.run_id AND p.window_number = s.window_number AND p.path = coalesce(chr(10) || s.region_path, '')
     GROUP BY s.run_id, part, task, thread
 )

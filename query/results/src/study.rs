@@ -11,8 +11,9 @@ use crate::metric::{Definition, Measure};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Study {
-    /// The part of each run that was measured, in words; `None` for whole runs.
-    pub scope: Option<String>,
+    /// The part of each run that was measured.
+    #[serde(default)]
+    pub focus: Focus,
     /// Every known metric, parents before their children.
     pub definitions: Vec<Definition>,
     /// Series by series, each in scaling order.

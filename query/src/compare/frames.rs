@@ -55,8 +55,11 @@ pub fn spreads(values: impl Iterator<Item = (usize, f64)>) -> Result<Vec<Spread>
             value().max().alias("max"),
         ])
         .collect()?;
-    let (groups, counts) = (read_indices(&frame, "group")?, read_indices(&frame, "count")?);
-    let (medians, least, most) = (read(&frame, "median")?, read(&frame, "min")?, read(&frame, "max")?);
+    let groups = read_indices(&frame, "group")?;
+    let counts = read_indices(&frame, "count")?;
+    let medians = read(&frame, "median")?;
+    let least = read(&frame, "min")?;
+    let most = read(&frame, "max")?;
     let spread = |row: usize| {
         Some(Spread {
             group: groups[row],

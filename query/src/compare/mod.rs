@@ -2,7 +2,7 @@
 
 mod change_points;
 pub mod diff;
-mod frames;
+pub(crate) mod frames;
 pub mod history;
 pub mod series;
 pub(crate) mod statistics;

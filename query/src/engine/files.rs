@@ -22,8 +22,9 @@ use poplake_lake::schema::Table;
 
 /// Smaller scans are not worth splitting over cores.
 const SPLIT_BYTES: usize = 2 << 20;
-/// A rough guess, which only has to put the smaller side of a join first.
+/// Rough guesses, which only have to put the smaller side of a join first.
 const BYTES_PER_ROW: u64 = 12;
+const COMPRESSION: u64 = 8;
 
 /// Unlike a listing table, it asks the store nothing until a file is read.
 #[derive(Debug)]
@@ -52,10 +53,28 @@ impl LakeTable {
     }
 
     fn sized(&self, bytes: u64) -> Statistics {
-        let (rows, in_memory) = (bytes.div_ceil(BYTES_PER_ROW) as usize, bytes as usize * 8);
         Statistics::new_unknown(&self.schema)
-            .with_num_rows(Precision::Inexact(rows))
-            .with_total_byte_size(Precision::Inexact(in_memory))
+            .with_num_rows(Precision::Inexact(bytes.div_ceil(BYTES_PER_ROW) as usize))
+            .with_total_byte_size(Precision::Inexact((bytes * COMPRESSION) as usize))
+    }
+
+    /// Knowing each file's run lets a filter, or a join with `runs`, skip the file unopened.
+    fn file_of_run(&self, run_id: &str, file: &DataFile) -> PartitionedFile {
+        let mut statistics = self.sized(file.bytes);
+        let run_ids = &mut statistics.column_statistics[0];
+        run_ids.min_value = Precision::Exact(ScalarValue::Utf8View(Some(run_id.to_owned())));
+        run_ids.max_value = run_ids.min_value.clone();
+        run_ids.null_count = Precision::Exact(0);
+        PartitionedFile::new(file.path.clone(), file.bytes).with_statistics(Arc::new(statistics))
+    }
+
+    fn file_groups(&self, partitions: usize) -> Vec<FileGroup> {
+        let files = FileGroup::new(self.files.iter().map(|(run_id, file)| self.file_of_run(run_id, file)).collect());
+        FileGroupPartitioner::new()
+            .with_target_partitions(partitions)
+            .with_repartition_file_min_size(SPLIT_BYTES)
+            .repartition_file_groups(std::slice::from_ref(&files))
+            .unwrap_or_else(|| files.split_files(partitions))
     }
 }
 
@@ -76,21 +95,6 @@ impl TableProvider for LakeTable {
         _: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        // Knowing each file's run lets a filter, or a join with `runs`, skip the file unopened.
-        let with_run = |(run_id, file): &(String, DataFile)| {
-            let mut statistics = self.sized(file.bytes);
-            let run_id = Precision::Exact(ScalarValue::Utf8View(Some(run_id.clone())));
-            let column = &mut statistics.column_statistics[0];
-            (column.min_value, column.max_value, column.null_count) = (run_id.clone(), run_id, Precision::Exact(0));
-            PartitionedFile::new(file.path.clone(), file.bytes).with_statistics(Arc::new(statistics))
-        };
-        let (files, partitions) =
-            (FileGroup::new(self.files.iter().map(with_run).collect()), state.config().target_partitions());
-        let splitter =
-            FileGroupPartitioner::new().with_target_partitions(partitions).with_repartition_file_min_size(SPLIT_BYTES);
-        let groups = splitter
-            .repartition_file_groups(std::slice::from_ref(&files))
-            .unwrap_or_else(|| files.split_files(partitions));
         let environment = state.runtime_env();
         let readers = CachedParquetFileReaderFactory::new(
             environment.object_store(&self.url)?,
@@ -100,7 +104,7 @@ impl TableProvider for LakeTable {
             .with_parquet_file_reader_factory(Arc::new(readers))
             .with_metadata_size_hint(512 << 10);
         let config = FileScanConfigBuilder::new(self.url.clone(), Arc::new(source))
-            .with_file_groups(groups)
+            .with_file_groups(self.file_groups(state.config().target_partitions()))
             .with_statistics(self.sized(self.files.iter().map(|(_, file)| file.bytes).sum()))
             .with_projection_indices(projection.cloned())?
             .with_limit(limit);

@@ -1,31 +1,45 @@
 //! Finds what a table name means.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::{DataType, SchemaRef};
+use arrow::datatypes::DataType;
 use async_trait::async_trait;
-use datafusion::catalog::{SchemaProvider, TableProvider};
-use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::catalog::{
+    CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, SchemaProvider,
+};
 use datafusion::datasource::empty::EmptyTable;
-use datafusion::datasource::{MemTable, ViewTable};
 use datafusion::execution::SessionState;
-use datafusion::logical_expr::{EmptyRelation, LogicalPlan, LogicalPlanBuilder, TableType, cast, ident, lit};
+use datafusion::logical_expr::{LogicalPlan, TableType, cast, ident};
 use datafusion::prelude::{DataFrame, SessionContext};
 use poplake_lake::{Entry, schema};
 use tokio::sync::OnceCell;
 
 use super::clip::{Clipped, Cuts, Mode};
-use super::{LAKE_URL, LakeTable, Session, catalog_tables, table_docs};
-use crate::library::{Library, View};
+use super::files::LakeTable;
+use super::providers::{self, Provider, empty, memory_table, values_table, view_table};
+use super::stores::{LAKE_URL, read_only};
+use super::{manifest_tables, needs};
+use crate::library::{Library, View, codes};
+use crate::tables::table_docs;
 use crate::{Error, Result};
 
-type Provider = Arc<dyn TableProvider>;
+/// The view of sums that a roll-up computes, and that other sessions take from the manifests.
+const QUANTITIES: &str = "quantities";
+/// The one view that scans all intervals.
+const ACTIVITY: &str = "_activity";
 
 tokio::task_local! {
     /// The views being planned, outermost first.
     static PLANNING: Vec<String>;
+}
+
+pub enum Purpose {
+    Local,
+    /// Every table must be one that Ballista can ship.
+    Cluster,
+    RollUp(Measuring),
 }
 
 /// What a roll-up adds to a session.
@@ -33,237 +47,220 @@ pub struct Measuring {
     pub cuts: Arc<Cuts>,
     /// A condition on `intervals` for time that is to count as useful.
     pub also_useful: Option<String>,
-    /// Runs the scan of all intervals.
-    pub cluster: Option<Session>,
+    /// A context over the same runs, which takes the scan of all intervals.
+    pub cluster: Option<SessionContext>,
 }
+
+/// A table, once the first query that names it has resolved it; `None` if there is none of that name.
+type Slot = Arc<OnceCell<Option<Provider>>>;
 
 pub struct Resolver {
     library: Arc<Library>,
     runs: Arc<[Entry]>,
-    /// Every table must be one that Ballista can ship.
-    is_portable: bool,
-    measuring: Option<Measuring>,
-    state: Box<dyn Fn() -> Option<SessionState> + Send + Sync>,
-    known: Mutex<HashMap<String, Arc<OnceCell<Option<Provider>>>>>,
-}
-
-impl std::fmt::Debug for Resolver {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{} runs", self.runs.len())
-    }
+    purpose: Purpose,
+    /// Plans the views. It is the resolver's own because a query may outlive the context that it came from.
+    planner: OnceLock<SessionState>,
+    slots: Mutex<HashMap<String, Slot>>,
 }
 
 impl Resolver {
-    pub fn new(library: Arc<Library>, runs: Arc<[Entry]>, is_portable: bool, measuring: Option<Measuring>) -> Self {
-        Self { library, runs, is_portable, measuring, state: Box::new(|| None), known: Mutex::default() }
-    }
+    /// Makes a new resolver the default schema of a context.
+    pub fn install(
+        context: &SessionContext,
+        library: Arc<Library>,
+        runs: Arc<[Entry]>,
+        purpose: Purpose,
+    ) -> Result<Arc<Self>> {
+        let resolver = Arc::new(Self { library, runs, purpose, planner: OnceLock::new(), slots: Mutex::default() });
+        let mut planner = context.state();
+        let names = planner.config_options().catalog.clone();
+        let catalog =
+            context.catalog(&names.default_catalog).ok_or_else(|| Error::Internal("no default catalog".into()))?;
+        catalog.register_schema(&names.default_schema, resolver.clone())?;
 
-    /// The context owns the resolver, so the way back is weak.
-    pub fn planning_with(self, context: &SessionContext) -> Self {
-        let state = context.state_weak_ref();
-        Self { state: Box::new(move || state.upgrade().map(|state| state.read().clone())), ..self }
+        let own_catalog = MemoryCatalogProvider::new();
+        own_catalog.register_schema(&names.default_schema, Arc::new(WayBack(Arc::downgrade(&resolver))))?;
+        let own_catalogs = MemoryCatalogProviderList::new();
+        own_catalogs.register_catalog(names.default_catalog, Arc::new(own_catalog));
+        planner.register_catalog_list(Arc::new(own_catalogs));
+        resolver.planner.get_or_init(|| planner);
+        Ok(resolver)
     }
 
     pub fn provide(&self, name: &str, table: Provider) {
-        self.known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(name.to_owned(), Arc::new(OnceCell::from(Some(table))));
+        self.slots().insert(name.to_owned(), Arc::new(OnceCell::from(Some(table))));
     }
 
-    /// A view's rows. One that no run needs is not even planned.
     pub async fn evaluate(&self, name: &str) -> Result<Vec<RecordBatch>> {
         let plan = match self.library.view(name) {
             Some(view) if !self.is_needed(view) => return Ok(Vec::new()),
-            Some(view) if !view.is_stored => self.plan(view).await?,
-            _ => self.state()?.create_logical_plan(&format!("SELECT * FROM {name}")).await?,
+            // As a subquery it would lose its order.
+            Some(view) if !view.is_stored => self.plan_view(view).await?,
+            _ => self.plan(&format!("SELECT * FROM {name}")).await?,
         };
-        Ok(DataFrame::new(self.state()?, plan).collect().await?)
+        Ok(DataFrame::new(self.planner().clone(), plan).collect().await?)
     }
 
-    fn state(&self) -> Result<SessionState> {
-        (self.state)().ok_or_else(|| Error::Internal("the session has ended".into()))
+    fn planner(&self) -> &SessionState {
+        self.planner.get().expect("`install` sets the planner")
+    }
+
+    fn slots(&self) -> MutexGuard<'_, HashMap<String, Slot>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn measuring(&self) -> Option<&Measuring> {
+        match &self.purpose {
+            Purpose::RollUp(measuring) => Some(measuring),
+            Purpose::Local | Purpose::Cluster => None,
+        }
     }
 
     async fn get(&self, name: &str) -> Result<Option<Provider>> {
         if PLANNING.try_with(|outer| outer.iter().any(|view| view == name)).unwrap_or(false) {
             return Err(Error::Usage(format!("the view {name} is defined in terms of itself")));
         }
-        // Users' views may form cycles, in which two queries waiting on each other's cell would hang.
+        // Users' views may form cycles, in which two queries waiting on each other's slot would hang.
         if let Some(view) = self.library.view(name).filter(|view| view.is_custom) {
-            return Ok(Some(view_table(self.plan(view).await?)));
+            return Ok(Some(view_table(self.plan_view(view).await?)));
         }
-        let cell =
-            Arc::clone(self.known.lock().unwrap_or_else(PoisonError::into_inner).entry(name.to_owned()).or_default());
-        cell.get_or_try_init(|| Box::pin(self.resolve(name))).await.cloned()
+        let slot = Arc::clone(self.slots().entry(name.to_owned()).or_default());
+        slot.get_or_try_init(|| Box::pin(self.resolve(name))).await.cloned()
     }
 
     async fn resolve(&self, name: &str) -> Result<Option<Provider>> {
-        let computes_it = self.measuring.is_some() && name == "quantities";
-        if !computes_it && let Some(batch) = catalog_tables::build(name, &self.runs, &self.library)? {
-            return self.in_memory(batch.schema(), vec![batch]).map(Some);
+        if let Some(table) = self.manifest_table(name)? {
+            return Ok(Some(table));
         }
-        if let Some(condition) =
-            self.measuring.as_ref().and_then(|measuring| measuring.also_useful.as_ref()).filter(|_| name == "intervals")
+        if name == schema::INTERVALS.name
+            && let Some(condition) = self.measuring().and_then(|measuring| measuring.also_useful.as_ref())
         {
-            let sql = format!(
-                "SELECT * REPLACE (CASE WHEN {condition} THEN 1 ELSE state_id END AS state_id) FROM stored_intervals"
-            );
-            return Ok(Some(view_table(self.state()?.create_logical_plan(&sql).await?)));
+            return self.intervals_with_useful(condition).await.map(Some);
         }
-        if let Some(table) =
-            schema::TABLES.iter().find(|table| table.name == name.strip_prefix("stored_").unwrap_or(name))
-        {
-            return self.stored(table).map(Some);
+        let stored_name = name.strip_prefix("stored_").unwrap_or(name);
+        if let Some(table) = schema::TABLES.iter().find(|table| table.name == stored_name) {
+            return self.stored_table(table).map(Some);
         }
         if let Some(view) = self.library.view(name) {
-            return self.view(view).await.map(Some);
+            return self.library_view(view).await.map(Some);
         }
-        let modes = [("scoped_", Mode::Scoped), ("binned_", Mode::Binned), ("earlier_", Mode::Earlier)];
-        let Some((inner, mode)) = modes.into_iter().find_map(|(prefix, mode)| Some((name.strip_prefix(prefix)?, mode)))
-        else {
-            return Ok(None);
-        };
-        let Some(table) = self.get(inner).await? else { return Ok(None) };
-        let is_empty = matches!(table.get_logical_plan().as_deref(), Some(LogicalPlan::EmptyRelation(_)));
-        match &self.measuring {
-            Some(measuring) if !is_empty && (mode != Mode::Scoped || !measuring.cuts.is_whole()) => {
-                Ok(Some(Arc::new(Clipped::new(table, Arc::clone(&measuring.cuts), mode))))
-            }
-            _ if mode != Mode::Binned => Ok(Some(table)),
-            _ => Ok(Some(view_table(
-                self.state()?.create_logical_plan(&format!("SELECT *, CAST(0 AS INT) AS bin FROM {inner}")).await?,
-            ))),
+        match Mode::split_name(name) {
+            Some((mode, inner)) => self.clipped(inner, mode).await,
+            None => Ok(None),
         }
     }
 
-    fn stored(&self, table: &schema::Table) -> Result<Provider> {
-        let of_run = |entry: &Entry| {
-            let files = entry.files().filter(|file| file.table() == table.name);
-            files.map(|file| (entry.manifest.run_id.clone(), file.clone())).collect::<Vec<_>>()
-        };
-        let files: Vec<_> = self.runs.iter().flat_map(of_run).collect();
-        Ok(match (files.is_empty(), self.is_portable) {
+    fn manifest_table(&self, name: &str) -> Result<Option<Provider>> {
+        if name == QUANTITIES && self.measuring().is_some() {
+            return Ok(None);
+        }
+        let Some(batch) = manifest_tables::build(name, &self.runs, &self.library)? else { return Ok(None) };
+        match self.purpose {
+            Purpose::Cluster => values_table(&batch).map(Some),
+            _ => memory_table(batch.schema(), vec![batch]).map(Some),
+        }
+    }
+
+    async fn intervals_with_useful(&self, condition: &str) -> Result<Provider> {
+        let state = format!("CASE WHEN {condition} THEN $state_useful ELSE state_id END");
+        let sql = format!("SELECT * REPLACE ({state} AS state_id) FROM stored_intervals");
+        Ok(view_table(self.plan(&codes::fill_in(&sql)).await?))
+    }
+
+    fn stored_table(&self, table: &schema::Table) -> Result<Provider> {
+        let mut files = Vec::new();
+        for entry in self.runs.iter() {
+            let own = entry.files().filter(|file| file.table() == table.name);
+            files.extend(own.map(|file| (entry.manifest.run_id.clone(), file.clone())));
+        }
+        Ok(match self.purpose {
             // When DataFusion drops an empty branch of a union, it may push a filter to a like-named column of the
             // wrong table. The library's views are safe from that, but users' queries need not be.
-            (true, false) if self.measuring.is_none() => {
-                Arc::new(EmptyTable::new(table.arrow_with_text(DataType::Utf8View)))
-            }
-            (true, _) => empty(table.arrow())?,
-            (_, true) => Arc::new(LakeTable::listing(LAKE_URL, table, &files)?),
-            (_, false) => Arc::new(LakeTable::new(LAKE_URL, table, files)?),
+            Purpose::Local if files.is_empty() => Arc::new(EmptyTable::new(table.arrow_with_text(DataType::Utf8View))),
+            _ if files.is_empty() => empty(table.arrow())?,
+            Purpose::Cluster => Arc::new(LakeTable::listing(LAKE_URL, table, &files)?),
+            _ => Arc::new(LakeTable::new(LAKE_URL, table, files)?),
         })
     }
 
-    async fn view(&self, view: &View) -> Result<Provider> {
-        let plan = self.plan(view).await?;
-        let schema = Arc::clone(plan.schema().inner());
-        let Some(measuring) = &self.measuring else { return Ok(view_table(plan)) };
-        if !self.is_needed(view) {
-            return empty(schema);
+    async fn library_view(&self, view: &View) -> Result<Provider> {
+        let plan = self.plan_view(view).await?;
+        match self.measuring() {
+            Some(_) if !self.is_needed(view) => empty(Arc::clone(plan.schema().inner())),
+            Some(measuring) if view.is_stored => self.compute_once(view, plan, measuring).await,
+            _ => Ok(view_table(plan)),
         }
-        if !view.is_stored {
-            return Ok(view_table(plan));
-        }
-        let mut frame = match &measuring.cluster {
-            Some(cluster) if view.name == "_activity" => cluster.query("SELECT * FROM _activity").await?,
-            _ => DataFrame::new(self.state()?, plan),
-        };
-        if view.name == "quantities" {
-            // The formulas divide, and must see the same types here as in the stored sums.
-            let real = |field: &arrow::datatypes::FieldRef| match field.data_type().is_numeric() {
-                true => cast(ident(field.name()), DataType::Float64).alias(field.name()),
-                false => ident(field.name()),
-            };
-            frame = frame.select(schema.fields().iter().map(real))?;
-        }
-        let planned = Arc::clone(frame.schema().inner());
-        let batches = frame.collect().await?;
-        self.in_memory(batches.first().map_or(planned, RecordBatch::schema), batches)
     }
 
-    async fn plan(&self, view: &View) -> Result<LogicalPlan> {
+    async fn compute_once(&self, view: &View, plan: LogicalPlan, measuring: &Measuring) -> Result<Provider> {
+        let cluster = measuring.cluster.as_ref().filter(|_| view.name == ACTIVITY);
+        let mut frame = match cluster {
+            Some(cluster) => cluster.table(ACTIVITY).await?,
+            None => DataFrame::new(self.planner().clone(), plan),
+        };
+        if view.name == QUANTITIES {
+            frame = with_real_numbers(frame)?;
+        }
+        let planned_schema = Arc::clone(frame.schema().inner());
+        let batches = frame.collect().await.map_err(|error| match cluster {
+            Some(_) => Error::Cluster(error.find_root().strip_backtrace()),
+            None => error.into(),
+        })?;
+        memory_table(batches.first().map_or(planned_schema, RecordBatch::schema), batches)
+    }
+
+    /// Outside a roll-up nothing is cut off, and there is one bin.
+    async fn clipped(&self, inner: &str, mode: Mode) -> Result<Option<Provider>> {
+        let Some(table) = self.get(inner).await? else { return Ok(None) };
+        let cuts = self.measuring().map(|measuring| &measuring.cuts).filter(|_| !providers::is_empty(&table));
+        Ok(Some(match (mode, cuts) {
+            (Mode::Scoped, Some(cuts)) if cuts.is_whole() => table,
+            (_, Some(cuts)) => Arc::new(Clipped::new(table, Arc::clone(cuts), mode)),
+            (Mode::Binned, None) => {
+                view_table(self.plan(&format!("SELECT *, CAST(0 AS INT) AS bin FROM {inner}")).await?)
+            }
+            (_, None) => table,
+        }))
+    }
+
+    async fn plan(&self, sql: &str) -> Result<LogicalPlan> {
+        let plan = self.planner().create_logical_plan(sql).await?;
+        read_only().verify_plan(&plan)?;
+        Ok(plan)
+    }
+
+    /// An error names the innermost view that is at fault.
+    async fn plan_view(&self, view: &View) -> Result<LogicalPlan> {
         let mut outer = PLANNING.try_with(Vec::clone).unwrap_or_default();
         outer.push(view.name.clone());
-        let plan = PLANNING.scope(outer, self.state()?.create_logical_plan(&view.sql)).await.map_err(Error::from);
-        match plan.and_then(|plan| Ok(super::read_only().verify_plan(&plan).map(|()| plan)?)) {
-            Err(Error::Usage(cause)) if !cause.contains(".sql") => {
-                Err(Error::Usage(format!("{}, view {}: {cause}", view.file, view.name)))
-            }
+        match PLANNING.scope(outer, self.plan(&view.sql)).await {
+            Err(Error::Usage(cause)) => Err(view.error(cause)),
             plan => plan,
         }
     }
 
     fn is_needed(&self, view: &View) -> bool {
-        let Some(need) = view.needs.as_deref() else { return true };
-        let needs_it = |entry: &Entry| {
-            let facts = &entry.manifest.facts;
-            let has = |table| entry.files().any(|file| file.table() == table);
-            match need {
-                "replay" => facts.no_replay.is_none() && !has("imported_totals"),
-                "window" => {
-                    self.measuring.as_ref().is_some_and(|measuring| measuring.cuts.starts_late())
-                        && facts.no_replay.is_none()
-                }
-                "intervals" => !has("imported_totals"),
-                "imported" => has("imported_totals"),
-                "io" => has("io_calls") || has("imported_totals"),
-                "hotspots" => facts.sampled || has("profile"),
-                "samples" => facts.sampled,
-                "burst" => facts.burst_mode,
-                "openmp" => facts.uses("OpenMP"),
-                "hybrid" => facts.is_hybrid(),
-                "gpu" => facts.uses_gpu(),
-                "devices" => facts.devices > 0,
-                "nodes" => facts.nodes > 1,
-                table => has(table),
-            }
-        };
-        self.runs.iter().any(needs_it)
-    }
-
-    fn in_memory(&self, schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<Provider> {
-        if !self.is_portable {
-            return Ok(Arc::new(MemTable::try_new(schema, vec![batches])?));
-        }
-        let mut rows = Vec::new();
-        for batch in &batches {
-            for row in 0..batch.num_rows() {
-                rows.push(
-                    batch
-                        .columns()
-                        .iter()
-                        .map(|column| ScalarValue::try_from_array(column, row).map(lit))
-                        .collect::<Result<_, _>>()?,
-                );
-            }
-        }
-        if rows.is_empty() {
-            empty(schema)
-        } else {
-            Ok(view_table(named(LogicalPlanBuilder::values(rows)?, &schema)?.build()?))
-        }
+        let Some(need) = &view.needs else { return true };
+        let starts_late = self.measuring().is_some_and(|measuring| measuring.cuts.starts_late());
+        self.runs.iter().any(|entry| needs::is_met(need, entry, starts_late))
     }
 }
 
-/// `VALUES` numbers its columns, and a plan loses any other names on its way to a cluster.
-fn named(values: LogicalPlanBuilder, schema: &SchemaRef) -> Result<LogicalPlanBuilder> {
-    let column = |(number, field): (usize, &arrow::datatypes::FieldRef)| {
-        cast(ident(format!("column{number}")), field.data_type().clone()).alias(field.name())
-    };
-    Ok(values.project((1..).zip(schema.fields()).map(column))?)
+/// The formulas divide, and must see the same types in a roll-up as in the stored sums.
+fn with_real_numbers(frame: DataFrame) -> Result<DataFrame> {
+    let mut columns = Vec::new();
+    for field in frame.schema().fields() {
+        let column = ident(field.name());
+        let is_number = field.data_type().is_numeric();
+        columns.push(if is_number { cast(column, DataType::Float64).alias(field.name()) } else { column });
+    }
+    Ok(frame.select(columns)?)
 }
 
-fn view_table(plan: LogicalPlan) -> Provider {
-    Arc::new(ViewTable::new(plan, None))
-}
-
-/// A plan, not a table, so that the optimiser can drop the joins and unions around it.
-fn empty(schema: SchemaRef) -> Result<Provider> {
-    Ok(view_table(LogicalPlan::EmptyRelation(EmptyRelation {
-        produce_one_row: false,
-        schema: Arc::new(DFSchema::try_from(schema)?),
-    })))
+impl std::fmt::Debug for Resolver {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} runs", self.runs.len())
+    }
 }
 
 #[async_trait]
@@ -278,12 +275,31 @@ impl SchemaProvider for Resolver {
     }
 
     async fn table_type(&self, name: &str) -> datafusion::common::Result<Option<TableType>> {
-        Ok(self
-            .table_exist(name)
-            .then(|| if self.library.view(name).is_some() { TableType::View } else { TableType::Base }))
+        let kind = if self.library.view(name).is_some() { TableType::View } else { TableType::Base };
+        Ok(self.table_exist(name).then_some(kind))
     }
 
     fn table_exist(&self, name: &str) -> bool {
         self.table_names().iter().any(|known| known == name)
+    }
+}
+
+/// The resolver as its own planner sees it. A strong reference would keep both alive for ever.
+#[derive(Debug)]
+struct WayBack(Weak<Resolver>);
+
+#[async_trait]
+impl SchemaProvider for WayBack {
+    fn table_names(&self) -> Vec<String> {
+        self.0.upgrade().map(|resolver| resolver.table_names()).unwrap_or_default()
+    }
+
+    async fn table(&self, name: &str) -> datafusion::common::Result<Option<Provider>> {
+        let Some(resolver) = self.0.upgrade() else { return Ok(None) };
+        resolver.table(name).await
+    }
+
+    fn table_exist(&self, name: &str) -> bool {
+        self.0.upgrade().is_some_and(|resolver| resolver.table_exist(name))
     }
 }

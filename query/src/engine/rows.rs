@@ -1,18 +1,30 @@
 //! Reads query results into Rust values.
 
 use arrow::array::{AsArray, Float64Array, Int64Array, RecordBatch, StringArray, UInt64Array};
-use arrow::compute::cast;
+use arrow::compute::kernels::cmp::eq;
+use arrow::compute::{cast, filter_record_batch};
 use arrow::datatypes::DataType;
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
-/// Matches columns to fields by name. It goes through JSON, so it is for small results.
+/// Matches columns to fields by name. A field of floating point needs such a column.
 pub fn decode<T: DeserializeOwned>(batches: &[RecordBatch]) -> Result<Vec<T>> {
-    let mut writer = arrow::json::ArrayWriter::new(Vec::new());
-    writer.write_batches(&batches.iter().collect::<Vec<_>>())?;
-    writer.finish()?;
-    Ok(serde_json::from_slice(&writer.into_inner())?)
+    let mut rows = Vec::new();
+    for batch in batches.iter().filter(|batch| batch.num_rows() > 0) {
+        rows.extend(serde_arrow::from_record_batch::<Vec<T>>(batch)?);
+    }
+    Ok(rows)
+}
+
+/// The same for the rows of one run.
+pub fn of_run<T: DeserializeOwned>(batches: &[RecordBatch], run_id: &str) -> Result<Vec<T>> {
+    let mut own = Vec::new();
+    for batch in batches {
+        let is_own = eq(&texts(batch, "run_id")?, &StringArray::new_scalar(run_id))?;
+        own.push(filter_record_batch(batch, &is_own)?);
+    }
+    decode(&own)
 }
 
 pub fn texts(batch: &RecordBatch, name: &str) -> Result<StringArray> {

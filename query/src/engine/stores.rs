@@ -7,6 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use async_trait::async_trait;
 use bytes::Bytes;
 use datafusion::common::plan_err;
+use datafusion::execution::context::SQLOptions;
 use datafusion::execution::object_store::ObjectStoreRegistry;
 use datafusion::object_store::path::Path;
 use datafusion::object_store::{
@@ -17,6 +18,14 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use poplake_lake::Store;
 use url::Url;
+
+/// Every lake has this address inside DataFusion, so no character of its real one needs escaping.
+pub const LAKE_URL: &str = "poplake://lake";
+
+/// What a user's SQL may do.
+pub fn read_only() -> SQLOptions {
+    SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false)
+}
 
 /// Unlike DataFusion's own registry, it does not begin with the local disk.
 #[derive(Debug, Default)]

@@ -1,65 +1,63 @@
 //! Users' own metrics, which are computed when asked for and never stored.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use arrow::array::RecordBatch;
 use poplake_lake::Entry;
 use poplake_results::{Definition, Measure};
 
+use super::harvest::add_to_results;
+use crate::Result;
 use crate::engine::Engine;
 use crate::engine::rows::{self, cell};
-use crate::{Error, Result};
+use crate::library::{CUSTOM_GROUP, View};
 
 /// Evaluates the users' views named `*_metrics` into the runs' results, and returns all definitions.
 ///
 /// Such a view has a `run_id`, and either `metric` and `value` (and perhaps `note`) or a numeric column per metric.
 pub async fn add_custom_metrics(engine: &Engine, runs: &mut [Entry]) -> Result<Vec<Definition>> {
     let mut definitions = engine.library.definitions();
-    let builtin: Vec<String> = definitions
-        .iter()
-        .filter(|definition| definition.group != "custom")
-        .map(|definition| definition.name.clone())
-        .collect();
     for view in engine.library.views.iter().filter(|view| view.is_custom && view.name.ends_with("_metrics")) {
-        let complain = |cause: String| Error::Usage(format!("{}, view {}: {cause}", view.file, view.name));
-        let mut found: HashMap<String, HashMap<String, _>> = HashMap::new();
+        let mut by_run: HashMap<String, BTreeMap<String, Measure>> = HashMap::new();
         for batch in engine.local_session(&*runs)?.view(&view.name).await? {
-            for (run_id, Measure { metric, value, note }) in
-                measures(&batch).map_err(|error| complain(error.to_string()))?
-            {
-                if builtin.contains(&metric) {
-                    return Err(complain(format!("{metric} is a built-in metric")));
-                }
-                if found.entry(run_id.clone()).or_default().insert(metric.clone(), (value, note)).is_some() {
-                    return Err(complain(format!("it has several rows for {metric} of run {run_id}")));
-                }
-                if definitions.iter().all(|definition| definition.name != metric) {
-                    let (group, meaning, sql) = ("custom".to_owned(), view.meaning.clone(), Some(view.sql.clone()));
-                    definitions.push(Definition {
-                        label: metric.clone(),
-                        name: metric,
-                        group,
-                        meaning,
-                        sql,
-                        ..Definition::default()
-                    });
+            for (run_id, measure) in measures(&batch).map_err(|error| view.error(error))? {
+                let metric = measure.metric.clone();
+                define(&metric, view, &mut definitions)?;
+                if by_run.entry(run_id.clone()).or_default().insert(metric.clone(), measure).is_some() {
+                    return Err(view.error(format!("it has several rows for {metric} of run {run_id}")));
                 }
             }
         }
         for manifest in runs.iter_mut().map(|entry| &mut entry.manifest) {
-            for (metric, (value, note)) in found.remove(&manifest.run_id).unwrap_or_default() {
-                manifest.results.notes.extend(note.map(|note| (metric.clone(), note)));
-                manifest.results.metrics.insert(metric, value);
-            }
+            let measures = by_run.remove(&manifest.run_id).unwrap_or_default();
+            add_to_results(&mut manifest.results, measures.into_values());
         }
     }
     Ok(definitions)
 }
 
+/// Gives a metric that has no `@metric` line the meaning of its view.
+fn define(metric: &str, view: &View, definitions: &mut Vec<Definition>) -> Result<()> {
+    match definitions.iter().find(|definition| definition.name == metric) {
+        Some(known) if known.group != CUSTOM_GROUP => return Err(view.error(format!("{metric} is a built-in metric"))),
+        Some(_) => {}
+        None => definitions.push(Definition {
+            name: metric.to_owned(),
+            label: metric.to_owned(),
+            group: CUSTOM_GROUP.to_owned(),
+            meaning: view.meaning.clone(),
+            sql: Some(view.sql.clone()),
+            ..Definition::default()
+        }),
+    }
+    Ok(())
+}
+
 /// Each with its run's id.
 fn measures(batch: &RecordBatch) -> Result<Vec<(String, Measure)>> {
     let run_ids = rows::texts(batch, "run_id")?;
-    let (names, notes) = (rows::texts(batch, "metric").ok(), rows::texts(batch, "note").ok());
+    let names = rows::texts(batch, "metric").ok();
+    let notes = rows::texts(batch, "note").ok();
     let mut measures = Vec::new();
     for field in batch.schema().fields() {
         let holds_values = if names.is_some() { field.name() == "value" } else { field.data_type().is_numeric() };

@@ -1,77 +1,181 @@
-//! Sorts the rows of the library's views by run.
+//! Evaluates the library's views, and sorts their rows by run.
 
 use std::collections::{BTreeMap, HashMap};
 
-use arrow::array::RecordBatch;
-use poplake_results::Measure;
-use serde_json::Value;
+use arrow::array::{Float64Array, Int64Array, RecordBatch, StringArray};
+use poplake_lake::Results;
+use poplake_model::Diagnostic;
+use poplake_results::{Detail, Measure};
+use serde::de::DeserializeOwned;
 
-use crate::Result;
+use crate::engine::Session;
 use crate::engine::rows::{self, cell};
 use crate::library::View;
+use crate::{DEFINITIONS_VERSION, Result};
 
-/// Measures by run id and part.
-pub type Parts = HashMap<String, BTreeMap<String, Vec<Measure>>>;
+/// Declares the fields of [`Detail`] that come from SQL. The view `_detail_X` fills the field X.
+macro_rules! detail_tables {
+    ($($field:ident),*) => {
+        pub const DETAIL_VIEWS: &[&str] = &[$(concat!("_detail_", stringify!($field))),*];
 
-/// Turns a view's metric columns into measures.
-pub fn metrics(view: &View, batches: &[RecordBatch], parts: &mut Parts) -> Result<()> {
-    for batch in batches {
-        let has = |name: &str| batch.column_by_name(name).is_some();
-        let (runs, part_names, reasons) =
-            (rows::texts(batch, "run_id")?, rows::texts(batch, "part")?, rows::texts(batch, "reason")?);
-        let mut columns = Vec::new();
-        for metric in view.metrics.iter().map(|definition| &definition.name) {
-            let (note, applies) = (format!("{metric}_note"), format!("{metric}_applies"));
-            let notes = has(&note).then(|| rows::texts(batch, &note)).transpose()?;
-            let applies = has(&applies).then(|| rows::integers(batch, &applies)).transpose()?;
-            columns.push((metric, rows::reals(batch, metric)?, notes, applies));
-        }
-        for row in 0..batch.num_rows() {
-            let part = parts
-                .entry(runs.value(row).to_owned())
-                .or_default()
-                .entry(part_names.value(row).to_owned())
-                .or_default();
-            for (metric, values, notes, applies) in &columns {
-                let value = cell(values, row).filter(|value| value.is_finite());
-                let note = notes
-                    .as_ref()
-                    .and_then(|notes| cell(notes, row))
-                    .or(cell(&reasons, row).filter(|_| value.is_none()));
-                if (value.is_some() || note.is_some())
-                    && applies.as_ref().is_none_or(|applies| cell(applies, row) == Some(1))
-                {
-                    part.push(Measure { metric: (*metric).clone(), value, note: note.map(str::to_owned) });
-                }
+        impl Outputs {
+            pub fn detail(&self, run_id: &str) -> Result<Detail> {
+                Ok(Detail { $($field: self.rows(concat!("_detail_", stringify!($field)), run_id)?,)* ..Detail::default() })
             }
         }
+    };
+}
+detail_tables!(
+    usage,
+    calls,
+    matrix,
+    waits,
+    blame,
+    critical_path,
+    bursts,
+    io_operations,
+    io_sizes,
+    io_files,
+    io_patterns,
+    hotspots,
+    hints
+);
+
+/// The rows of several views, by the view's name.
+pub struct Outputs(HashMap<String, Vec<RecordBatch>>);
+
+impl Outputs {
+    /// Plans and runs the views side by side.
+    pub async fn evaluate(session: &Session, names: &[&str]) -> Result<Self> {
+        let mut tasks = tokio::task::JoinSet::new();
+        for name in names.iter().map(|name| name.to_string()) {
+            let session = session.clone();
+            tasks.spawn(async move { session.view(&name).await.map(|batches| (name, batches)) });
+        }
+        let mut outputs = HashMap::new();
+        while let Some(output) = tasks.join_next().await {
+            outputs.extend([output??]);
+        }
+        Ok(Self(outputs))
+    }
+
+    /// A view that was not evaluated has none.
+    pub fn batches(&self, view: &str) -> &[RecordBatch] {
+        self.0.get(view).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn rows<T: DeserializeOwned>(&self, view: &str, run_id: &str) -> Result<Vec<T>> {
+        rows::of_run(self.batches(view), run_id)
+    }
+
+    pub fn health(&self, run_id: &str) -> Result<Vec<Diagnostic>> {
+        self.rows("_health", run_id)
+    }
+
+    /// A run's sums over the whole scope.
+    pub fn quantities(&self, run_id: &str) -> Result<BTreeMap<String, f64>> {
+        let mut quantities = BTreeMap::new();
+        for batch in self.batches("quantities") {
+            let run_ids = rows::texts(batch, "run_id")?;
+            let parts = rows::texts(batch, "part")?;
+            let is_wanted = |row: &usize| parts.value(*row) == WHOLE && run_ids.value(*row) == run_id;
+            let Some(row) = (0..batch.num_rows()).find(is_wanted) else { continue };
+            for field in batch.schema_ref().fields().iter().filter(|field| field.data_type().is_numeric()) {
+                let value = cell(&rows::reals(batch, field.name())?, row).filter(|value| value.is_finite());
+                quantities.extend(value.map(|value| (field.name().clone(), value)));
+            }
+        }
+        Ok(quantities)
+    }
+}
+
+/// The column `part` is this, or `w` and a window's number, or `r` and a region's name.
+const WHOLE: &str = "all";
+
+/// The measures of one run.
+#[derive(Default)]
+pub struct Parts {
+    pub whole: Vec<Measure>,
+    pub windows: BTreeMap<usize, Vec<Measure>>,
+    pub regions: BTreeMap<String, Vec<Measure>>,
+}
+
+impl Parts {
+    fn named(&mut self, part: &str) -> &mut Vec<Measure> {
+        if let Some(region) = part.strip_prefix('r') {
+            self.regions.entry(region.to_owned()).or_default()
+        } else if let Some(number) = part.strip_prefix('w').and_then(|number| number.parse().ok()) {
+            self.windows.entry(number).or_default()
+        } else {
+            &mut self.whole
+        }
+    }
+}
+
+/// Turns the views' metric columns into measures, by run id.
+pub fn metrics<'a>(views: impl Iterator<Item = &'a View>, outputs: &Outputs) -> Result<HashMap<String, Parts>> {
+    let mut by_run = HashMap::new();
+    for view in views {
+        for batch in outputs.batches(&view.name) {
+            add_measures(view, batch, &mut by_run)?;
+        }
+    }
+    Ok(by_run)
+}
+
+fn add_measures(view: &View, batch: &RecordBatch, by_run: &mut HashMap<String, Parts>) -> Result<()> {
+    let run_ids = rows::texts(batch, "run_id")?;
+    let parts = rows::texts(batch, "part")?;
+    let reasons = rows::texts(batch, "reason")?;
+    let metrics: Vec<_> =
+        view.metrics.iter().map(|metric| MetricColumns::new(&metric.name, batch)).collect::<Result<_>>()?;
+    for row in 0..batch.num_rows() {
+        let measures = by_run.entry(run_ids.value(row).to_owned()).or_default().named(parts.value(row));
+        measures.extend(metrics.iter().filter_map(|metric| metric.measure(row, cell(&reasons, row))));
     }
     Ok(())
 }
 
-/// Each run's sums over the whole scope.
-pub fn quantities(batches: &[RecordBatch]) -> Result<HashMap<String, BTreeMap<String, f64>>> {
-    let mut by_run: HashMap<String, BTreeMap<String, f64>> = HashMap::new();
-    for batch in batches {
-        let (runs, parts) = (rows::texts(batch, "run_id")?, rows::texts(batch, "part")?);
-        let whole: Vec<usize> = (0..batch.num_rows()).filter(|row| parts.value(*row) == "all").collect();
-        for field in batch.schema().fields().iter().filter(|field| field.data_type().is_numeric()) {
-            let values = rows::reals(batch, field.name())?;
-            for (row, value) in
-                whole.iter().filter_map(|row| Some((*row, cell(&values, *row).filter(|value| value.is_finite())?)))
-            {
-                by_run.entry(runs.value(row).to_owned()).or_default().insert(field.name().clone(), value);
-            }
-        }
-    }
-    Ok(by_run)
+/// A metric's column, with those named `<metric>_note` and `<metric>_applies` if the view has them.
+struct MetricColumns<'a> {
+    metric: &'a str,
+    values: Float64Array,
+    notes: Option<StringArray>,
+    applies: Option<Int64Array>,
 }
 
-/// Rows as JSON objects, in their order.
-pub fn by_run(batches: &[RecordBatch]) -> Result<HashMap<String, Vec<Value>>> {
-    let mut by_run: HashMap<String, Vec<Value>> = HashMap::new();
-    for row in rows::decode::<Value>(batches)? {
-        by_run.entry(row["run_id"].as_str().unwrap_or_default().to_owned()).or_default().push(row);
+impl<'a> MetricColumns<'a> {
+    fn new(metric: &'a str, batch: &RecordBatch) -> Result<Self> {
+        let present = |name: String| batch.column_by_name(&name).map(|_| name);
+        Ok(Self {
+            metric,
+            values: rows::reals(batch, metric)?,
+            notes: present(format!("{metric}_note")).map(|name| rows::texts(batch, &name)).transpose()?,
+            applies: present(format!("{metric}_applies")).map(|name| rows::integers(batch, &name)).transpose()?,
+        })
     }
-    Ok(by_run)
+
+    /// `None` if the metric does not apply. `reason` is the row's explanation of any missing value.
+    fn measure(&self, row: usize, reason: Option<&str>) -> Option<Measure> {
+        let value = cell(&self.values, row).filter(|value| value.is_finite());
+        let own_note = self.notes.as_ref().and_then(|notes| cell(notes, row));
+        let note = own_note.or(reason.filter(|_| value.is_none()));
+        let applies = self.applies.as_ref().is_none_or(|applies| cell(applies, row) == Some(1));
+        let is_known = value.is_some() || note.is_some();
+        (applies && is_known).then(|| Measure { metric: self.metric.to_owned(), value, note: note.map(str::to_owned) })
+    }
+}
+
+/// Results of the current definitions that hold these measures, and nothing else.
+pub fn results(measures: Vec<Measure>) -> Results {
+    let mut results = Results { version: DEFINITIONS_VERSION, ..Results::default() };
+    add_to_results(&mut results, measures);
+    results
+}
+
+pub fn add_to_results(results: &mut Results, measures: impl IntoIterator<Item = Measure>) {
+    for Measure { metric, value, note } in measures {
+        results.notes.extend(note.map(|note| (metric.clone(), note)));
+        results.metrics.insert(metric, value);
+    }
 }

@@ -1,33 +1,23 @@
 //! Keeps a run's results beside its intervals, so that reading them costs nothing per record.
 
-use poplake_lake::schema::{REGION_METRICS, RUN_METRICS, THREAD_TIMES};
+use arrow::array::RecordBatch;
+use poplake_lake::schema::{REGION_METRICS, RUN_METRICS, THREAD_TIMES, Table};
 use poplake_lake::{Entry, Lake, Results, Staging};
 use poplake_results::Detail;
-use serde_json::json;
+use serde::Serialize;
 
-use super::Measured;
+use super::measured::Measured;
 use crate::{Error, Result};
 
 /// Stages the files of a run's results, and returns the results that list them.
 pub async fn store_results(staging: &Staging, measured: Measured) -> Result<Results> {
-    let Measured { mut results, detail, regions, thread_times } = measured;
-    let metrics: Vec<_> = results
-        .metrics
-        .iter()
-        .map(|(metric, value)| json!({"metric": metric, "value": value, "note": results.notes.get(metric)}))
-        .collect();
-    let of_regions = regions.iter().flat_map(|region| {
-        region.metrics.iter().map(|measure| json!({"region": region.name, "metric": measure.metric, "value": measure.value, "note": measure.note}))
-    });
-    let tables = [
-        RUN_METRICS.batch(&staging.run_id, &metrics)?,
-        REGION_METRICS.batch(&staging.run_id, &of_regions.collect::<Vec<_>>())?,
-        THREAD_TIMES.batch(&staging.run_id, &thread_times)?,
-    ];
-    for (table, batch) in &tables {
-        results.files.extend(staging.put_table(table, batch).await?);
+    let mut files = Vec::new();
+    for (table, batch) in result_tables(&staging.run_id, &measured)? {
+        files.extend(staging.put_table(table, &batch).await?);
     }
-    results.files.push(staging.put_summary(&serde_json::to_vec(&detail)?).await?);
+    files.push(staging.put_summary(&serde_json::to_vec(&measured.detail)?).await?);
+    let mut results = measured.results;
+    results.files.extend(files);
     Ok(results)
 }
 
@@ -35,4 +25,35 @@ pub async fn load_detail(lake: &Lake, entry: &Entry) -> Result<Detail> {
     let Some(json) = lake.summary(entry).await? else { return Ok(Detail::default()) };
     serde_json::from_slice(&json)
         .map_err(|cause| Error::Unusable(format!("the summary of run {} is damaged: {cause}", entry.manifest.run_id)))
+}
+
+/// A row of `run_metrics` or `region_metrics`.
+#[derive(Serialize)]
+struct MetricRow<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    region: Option<&'a str>,
+    metric: &'a str,
+    value: Option<f64>,
+    note: Option<&'a String>,
+}
+
+pub(super) fn result_tables(run_id: &str, measured: &Measured) -> Result<[(&'static Table, RecordBatch); 3]> {
+    let mut of_run = Vec::new();
+    for (metric, &value) in &measured.results.metrics {
+        of_run.push(MetricRow { region: None, metric, value, note: measured.results.notes.get(metric) });
+    }
+    let mut of_regions = Vec::new();
+    for region in &measured.regions {
+        of_regions.extend(region.metrics.iter().map(|measure| MetricRow {
+            region: Some(&region.name),
+            metric: &measure.metric,
+            value: measure.value,
+            note: measure.note.as_ref(),
+        }));
+    }
+    Ok([
+        RUN_METRICS.batch(run_id, &of_run)?,
+        REGION_METRICS.batch(run_id, &of_regions)?,
+        THREAD_TIMES.batch(run_id, &measured.thread_times)?,
+    ])
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use poplake_lake::Entry;
 use poplake_results::ReplayResult;
 
-use super::StudyOptions;
+use super::options::StudyOptions;
 use crate::engine::Engine;
 use crate::measure::reapply_replay_formulas;
 use crate::select::value;
@@ -18,7 +18,7 @@ pub async fn replays(
     runs: &mut [Entry],
     options: &StudyOptions,
 ) -> Result<HashMap<String, Vec<ReplayResult>>> {
-    if !options.scope.is_whole() {
+    if !options.focus.is_whole() {
         let refusal = "--ideal dimemas works on whole runs only: a simulation's times are not the run's";
         return if options.uses_dimemas { Err(Error::Usage(refusal.to_owned())) } else { Ok(HashMap::new()) };
     }

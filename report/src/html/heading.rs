@@ -3,6 +3,7 @@
 use poplake_results::{RunResult, Study};
 
 use super::bounded::{name, sentence};
+use crate::focus::focus_words;
 use crate::number::counted;
 use crate::outline::Family;
 use crate::text::capitalised;
@@ -24,7 +25,7 @@ pub fn heading(study: &Study) -> (String, Vec<String>) {
         [family] => facts.extend(family.scaling().map(|scaling| sentence(&capitalised(&scaling)).into())),
         several => facts.push(counted(several.len(), "application")),
     }
-    facts.extend(study.scope.iter().map(|scope| format!("Scope: {}", sentence(scope))));
+    facts.extend(focus_words(&study.focus).map(|focus| format!("Scope: {}", sentence(&focus))));
     facts.retain(|fact| !fact.is_empty());
     (if title.is_empty() { "Performance analysis".into() } else { name(title).into() }, facts)
 }

@@ -56,7 +56,7 @@ fn run(name: &str, ranks: u32) -> RunResult {
 
 fn study(runs: Vec<RunResult>) -> Study {
     let series = Series { run_ids: runs.iter().map(|result| result.run.run_id.clone()).collect(), ..Series::default() };
-    Study { definitions: definitions(), runs, series: vec![series], scope: None }
+    Study { definitions: definitions(), runs, series: vec![series], ..Study::default() }
 }
 
 /// A runtime that steps from 1 s to 1.2 s at the last point, which has a new compiler and is accepted.

@@ -107,7 +107,10 @@ fn names_stay_text_in_html_json_and_csv() {
     result.findings.push(finding("usage", HOSTILE));
     result.health.push(Health { message: HOSTILE.into(), is_warning: true, ..Health::default() });
     result.metrics.push(Measure { note: Some(HOSTILE.into()), ..measure(HOSTILE, 1.0) });
-    let mut study = Study { scope: Some(HOSTILE.into()), ..study(vec![result]) };
+    let mut study = Study {
+        focus: poplake_results::Focus { region: Some(HOSTILE.into()), ..Default::default() },
+        ..study(vec![result])
+    };
     study.series[0].app = Some(HOSTILE.into());
     study
         .definitions

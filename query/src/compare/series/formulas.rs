@@ -1,72 +1,101 @@
-//! The formulas of `metrics.txt`. A row is a run, with its reference run's columns under the suffix `_0`.
+//! The formulas of `library/series_metrics.txt`. A row is a run, with its reference run's columns under the suffix `_0`.
 
 use polars::prelude::*;
 use poplake_lake::Entry;
+use poplake_model::Facts;
 
-use super::{Scaling, SeriesOptions};
+use super::options::{Scaling, SeriesOptions};
 use crate::Result;
 use crate::compare::frames;
-use crate::select::value;
+use crate::select::{iteration_count, quantity, value};
 
 /// An indicator above this votes for weak scaling.
 const WEAK_ABOVE: f64 = 0.9;
 const WORKLOADS: [&str; 3] = ["workload", "host_workload", "device_workload"];
-const METRICS: [&str; 10] = [
-    "runtime_ns",
-    "useful_total_ns",
-    "useful_avg_ns",
-    "useful_instructions",
-    "useful_cycles",
+/// The metrics and quantities that the formulas read as they are.
+const LEVELS: [&str; 6] = [
     "ipc",
     "frequency_ghz",
     "parallel_efficiency",
     "host_parallel_efficiency",
     "device_parallel_efficiency",
+    "instruction_threads",
 ];
-const QUANTITIES: [&str; 3] = ["instruction_threads", "host_useful_ns", "device_kernel_ns"];
+/// Those that they read per iteration, where a focus has picked iterations.
+const AMOUNTS: [&str; 7] = [
+    "runtime_ns",
+    "useful_total_ns",
+    "useful_avg_ns",
+    "useful_instructions",
+    "useful_cycles",
+    "host_useful_ns",
+    "device_kernel_ns",
+];
 
 /// One row per run, series by series, in scaling order.
 pub fn plan(runs: &[Entry], series_of: &[usize], options: &SeriesOptions) -> Result<LazyFrame> {
-    let paired = with_references(inputs(runs, series_of, options)?, options)?;
-    let is_weak =
-        if options.scaling == Scaling::Auto { col("looks_weak") } else { lit(options.scaling == Scaling::Weak) };
-    let if_weak = |resource| when(is_weak.clone()).then(growth(resource)).otherwise(lit(1.0));
-    let host_work = |resource| growth("host_workload").fill_null(growth("workload")).fill_null(if_weak(resource));
-    let work = |resource| growth("device_workload").fill_null(growth("workload")).fill_null(if_weak(resource));
-    let has_gpu_workload = (col("devices").gt(lit(0.0))).and(lit(options.has_workload()));
-    let by_domain = (col("host_useful_ns_0") * col("host_work") + col("device_kernel_ns_0") * col("device_work"))
-        / (col("host_useful_ns") + col("device_kernel_ns"));
-    let instructions = || shrinkage("useful_instructions") * host_work("instruction_threads");
-    Ok(paired
-        .with_column(looks_weak()?.alias("looks_weak"))
-        .with_columns([host_work("host_threads").alias("host_work"), work("devices").alias("device_work")])
+    let work = Work(options);
+    Ok(with_references(inputs(runs, series_of, options)?, options)?
+        .with_columns([looks_weak()?.alias("looks_weak"), shrinkage("runtime_ns").alias("time_ratio")])
+        .with_columns([work.of_hosts("host_threads").alias("host_work"), work.of_all("devices").alias("device_work")])
         .with_columns([
-            when(has_gpu_workload)
-                .then(by_domain)
-                .otherwise(shrinkage("useful_total_ns") * work("units"))
-                .alias("computation_scalability"),
+            computation_scalability(&work).alias("computation_scalability"),
             growth("ipc").alias("ipc_scalability"),
-            instructions().alias("instruction_scalability"),
+            (shrinkage("useful_instructions") * work.of_hosts("instruction_threads")).alias("instruction_scalability"),
             growth("frequency_ghz").alias("frequency_scalability"),
-            (shrinkage("runtime_ns") * work("processes")).alias("speedup"),
+            (col("time_ratio") * work.of_all("processes")).alias("speedup"),
             (shrinkage("host_useful_ns") * col("host_work")).alias("host_computation_scalability"),
             (growth("useful_cycles") / growth("host_useful_ns")).alias("host_frequency_scalability"),
             (shrinkage("device_kernel_ns") * col("device_work")).alias("device_computation_scalability"),
         ])
         .with_columns([
-            (col("parallel_efficiency") * col("computation_scalability")).alias("global_efficiency"),
             (col("speedup") / growth("processes")).alias("scaling_efficiency"),
             col("ipc_scalability").alias("host_ipc_scalability"),
             col("instruction_scalability").alias("host_instruction_scalability"),
-            (col("host_parallel_efficiency") * col("host_computation_scalability")).alias("host_global_efficiency"),
-            (col("device_parallel_efficiency") * col("device_computation_scalability"))
-                .alias("device_global_efficiency"),
+            global_efficiency(""),
+            global_efficiency("host_"),
+            global_efficiency("device_"),
         ])
         .sort(["place"], SortMultipleOptions::default()))
 }
 
+/// How much more work a run does than its reference run.
+struct Work<'a>(&'a SeriesOptions);
+
+impl Work<'_> {
+    fn of_hosts(&self, resource: &str) -> Expr {
+        growth("host_workload").fill_null(growth("workload")).fill_null(self.implied_by(resource))
+    }
+
+    /// Where devices have a workload of their own, it stands for the run's.
+    fn of_all(&self, resource: &str) -> Expr {
+        growth("device_workload").fill_null(growth("workload")).fill_null(self.implied_by(resource))
+    }
+
+    fn implied_by(&self, resource: &str) -> Expr {
+        let is_weak = match self.0.scaling {
+            Scaling::Auto => col("looks_weak"),
+            given => lit(given == Scaling::Weak),
+        };
+        when(is_weak).then(growth(resource)).otherwise(lit(1.0))
+    }
+}
+
+fn computation_scalability(work: &Work) -> Expr {
+    let has_gpu_workload = col("devices").gt(lit(0.0)).and(lit(work.0.has_workload()));
+    let expected_ns = col("host_useful_ns_0") * col("host_work") + col("device_kernel_ns_0") * col("device_work");
+    let by_domain = expected_ns / (col("host_useful_ns") + col("device_kernel_ns"));
+    when(has_gpu_workload).then(by_domain).otherwise(shrinkage("useful_total_ns") * work.of_all("units"))
+}
+
+/// `tree` is the prefix of its metrics' names.
+fn global_efficiency(tree: &str) -> Expr {
+    let product = col(format!("{tree}parallel_efficiency")) * col(format!("{tree}computation_scalability"));
+    product.alias(format!("{tree}global_efficiency"))
+}
+
 fn inputs(runs: &[Entry], series_of: &[usize], options: &SeriesOptions) -> Result<LazyFrame> {
-    let fact = |name, of: fn(&poplake_model::Facts) -> u32| {
+    let fact = |name, of: fn(&Facts) -> u32| {
         frames::reals(name, runs.iter().map(|entry| Some(of(&entry.manifest.facts).into())))
     };
     let is_chosen = |entry: &Entry| usize::from(options.reference.as_ref() == Some(&entry.manifest.run_id));
@@ -75,24 +104,27 @@ fn inputs(runs: &[Entry], series_of: &[usize], options: &SeriesOptions) -> Resul
         frames::indices("series", series_of.iter().copied()),
         frames::indices("is_chosen", runs.iter().map(is_chosen)),
         frames::indices("is_complete", runs.iter().map(|entry| usize::from(!entry.manifest.facts.partial))),
-        fact("processes", |facts| facts.processes()),
+        fact("processes", Facts::processes),
         fact("ranks", |facts| facts.ranks),
         fact("threads", |facts| facts.threads),
         fact("host_threads", |facts| facts.host_threads),
         fact("devices", |facts| facts.devices),
         fact("units", |facts| if facts.devices > 0 { facts.host_threads + facts.devices } else { facts.processes() }),
     ];
-    columns.extend(METRICS.map(|metric| frames::reals(metric, runs.iter().map(|entry| value(entry, metric)))));
-    columns.extend(QUANTITIES.map(|name| {
-        frames::reals(name, runs.iter().map(|entry| entry.manifest.results.quantities.get(name).copied()))
-    }));
-    columns.extend(
-        WORKLOADS
-            .iter()
-            .zip(&options.workloads)
-            .map(|(name, given)| frames::reals(name, (0..runs.len()).map(|run| given.get(run).copied()))),
-    );
+    columns.extend(LEVELS.map(|name| frames::reals(name, runs.iter().map(|entry| figure(entry, name)))));
+    columns.extend(AMOUNTS.map(|name| frames::reals(name, runs.iter().map(|entry| per_iteration(entry, name)))));
+    for (name, given) in WORKLOADS.iter().zip(&options.workloads) {
+        columns.push(frames::reals(name, (0..runs.len()).map(|run| given.get(run).copied())));
+    }
     frames::lazy(columns)
+}
+
+fn figure(entry: &Entry, name: &str) -> Option<f64> {
+    value(entry, name).or_else(|| quantity(entry, name))
+}
+
+fn per_iteration(entry: &Entry, name: &str) -> Option<f64> {
+    Some(figure(entry, name)? / iteration_count(entry).unwrap_or(1.0))
 }
 
 /// Numbers the runs in scaling order, as `place`, and joins each with the reference run of its series.
@@ -106,34 +138,29 @@ fn with_references(runs: LazyFrame, options: &SeriesOptions) -> Result<LazyFrame
     let weight = |is_so: Expr, weight: i32| is_so.cast(DataType::Int32) * lit(weight);
     let preference =
         weight(col("is_chosen"), 4) + weight(col("runtime_ns").is_not_null(), 2) + weight(col("is_complete"), 1);
-    let references = sorted.clone().sort_by_exprs(
-        [preference],
-        SortMultipleOptions::default().with_order_descending(true).with_maintain_order(true),
-    );
-    let references = references.group_by([col("series")]).agg([all().as_expr().first()]);
-    Ok(sorted.join(
-        references,
-        [col("series")],
-        [col("series")],
-        JoinArgs::new(JoinType::Inner).with_suffix(Some("_0".into())),
-    ))
+    let best_first = SortMultipleOptions::default().with_order_descending(true).with_maintain_order(true);
+    let references =
+        sorted.clone().sort_by_exprs([preference], best_first).group_by([col("series")]).agg([all().as_expr().first()]);
+    let with_suffix = JoinArgs::new(JoinType::Inner).with_suffix(Some("_0".into()));
+    Ok(sorted.join(references, [col("series")], [col("series")], with_suffix))
 }
 
 /// Whether two of three indicators vote for weak scaling.
 fn looks_weak() -> Result<Expr> {
+    let instructions_per_process = (growth("useful_instructions") / growth("processes")).fill_null(lit(0.0));
+    let votes = vote(instructions_per_process)? + vote(growth("runtime_ns"))? + vote(growth("useful_avg_ns"))?;
+    Ok(votes.gt_eq(lit(2)))
+}
+
+/// 1 if an indicator's mean over the series speaks for weak scaling, else 0.
+fn vote(indicator: Expr) -> Result<Expr> {
     // Repeats of the reference's size say nothing about scaling, and would outvote the runs that do.
+    let has_other_size = col("processes").neq(col("processes_0"));
     // A cut-off run looks faster than it was.
-    let votes = |indicator: Expr| -> Result<Expr> {
-        let mean =
-            when(col("processes").neq(col("processes_0")).and(col("is_complete").cast(DataType::Int32).eq(lit(1))))
-                .then(indicator)
-                .otherwise(lit(NULL))
-                .mean()
-                .over([col("series")])?;
-        Ok(mean.gt(lit(WEAK_ABOVE)).fill_null(lit(false)).cast(DataType::Int32))
-    };
-    let per_process = (growth("useful_instructions") / growth("processes")).fill_null(lit(0.0));
-    Ok((votes(per_process)? + votes(growth("runtime_ns"))? + votes(growth("useful_avg_ns"))?).gt_eq(lit(2)))
+    let is_complete = col("is_complete").cast(DataType::Int32).eq(lit(1));
+    let counted = when(has_other_size.and(is_complete)).then(indicator).otherwise(lit(NULL));
+    let mean = counted.mean().over([col("series")])?;
+    Ok(mean.gt(lit(WEAK_ABOVE)).fill_null(lit(false)).cast(DataType::Int32))
 }
 
 fn growth(name: &str) -> Expr {

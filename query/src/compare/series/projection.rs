@@ -15,31 +15,50 @@ const DOUBLINGS: u32 = 4;
 const FIRST_WEIGHT: f64 = 100.0;
 
 pub fn project(points: &[Point]) -> Result<Vec<Projected>> {
-    let fitted: Vec<_> = points
-        .iter()
-        .filter_map(|point| Some((FITTED.iter().position(|metric| *metric == point.metric)?, point)))
-        .collect();
-    let sizes = |factor| {
-        fitted.iter().filter(|(index, _)| *index == factor).map(|(_, point)| point.processes).collect::<BTreeSet<_>>()
-    };
-    let (Some(&smallest), Some(&largest)) = (sizes(0).first(), sizes(0).last()) else { return Ok(Vec::new()) };
-    if (0..FITTED.len()).any(|factor| sizes(factor).len() < LEAST_SIZES) {
+    let sizes = FITTED.map(|metric| {
+        points.iter().filter(|point| point.metric == metric).map(|point| point.processes).collect::<BTreeSet<_>>()
+    });
+    let has_enough = sizes.iter().all(|sizes| sizes.len() >= LEAST_SIZES);
+    let Some((&smallest, &largest)) = sizes[0].first().zip(sizes[0].last()).filter(|_| has_enough) else {
         return Ok(Vec::new());
+    };
+    let [balance, communication, computation] = fit(points, smallest)?[..] else { return Ok(Vec::new()) };
+
+    let mut projected = Vec::new();
+    for processes in (1..=DOUBLINGS).map(|doubling| u64::from(largest) << doubling) {
+        let parallel = balance.at(processes) * communication.at(processes);
+        let factors = [
+            ("load_balance", balance.at(processes)),
+            ("communication_efficiency", communication.at(processes)),
+            ("computation_scalability", computation.at(processes)),
+            ("parallel_efficiency", parallel),
+            ("global_efficiency", parallel * computation.at(processes)),
+        ];
+        projected.extend(factors.map(|(metric, value)| Projected { metric: metric.to_owned(), processes, value }));
     }
-    let observed = frames::lazy(vec![
-        frames::indices("factor", fitted.iter().map(|(index, _)| *index)),
-        frames::reals("x", fitted.iter().map(|(_, point)| Some(point.processes.into()))),
-        frames::reals("y", fitted.iter().map(|(_, point)| Some(point.median))),
-        frames::reals(
-            "weight",
-            fitted.iter().map(|(_, point)| Some(if point.processes == smallest { FIRST_WEIGHT } else { 1.0 })),
-        ),
-    ])?;
-    // For each serial share the best `top` has a closed form, so least squares is a search along one grid.
-    let grid = std::iter::once(0.0).chain((0..=350).map(|step| 10f64.powf(-f64::from(step) / 50.0)));
+    Ok(projected)
+}
+
+#[derive(Clone, Copy)]
+struct Curve {
+    top: f64,
+    serial: f64,
+}
+
+impl Curve {
+    fn at(self, processes: u64) -> f64 {
+        self.top / (1.0 + self.serial * (processes as f64 - 1.0))
+    }
+}
+
+/// The curves of the fitted factors, in their order, without any that is not finite.
+///
+/// For each serial share the best `top` has a closed form, so least squares is a search along one grid.
+fn fit(points: &[Point], smallest: u32) -> Result<Vec<Curve>> {
+    let serial_shares = std::iter::once(0.0).chain((0..=350).map(|step| 10f64.powf(-f64::from(step) / 50.0)));
     let shape = lit(1.0) / (lit(1.0) + col("serial") * (col("x") - lit(1.0)));
-    let fits = observed
-        .cross_join(frames::lazy(vec![frames::reals("serial", grid.map(Some))])?, None)
+    let fits = observations(points, smallest)?
+        .cross_join(frames::lazy(vec![frames::reals("serial", serial_shares.map(Some))])?, None)
         .group_by([col("factor"), col("serial")])
         .agg([
             (col("weight") * col("y") * shape.clone()).sum().alias("along"),
@@ -54,14 +73,18 @@ pub fn project(points: &[Point]) -> Result<Vec<Projected>> {
         .agg([col("serial").last(), col("top").last()])
         .sort(["factor"], SortMultipleOptions::default())
         .collect()?;
-    let (serial, top) = (frames::read(&fits, "serial")?, frames::read(&fits, "top")?);
-    let at = |processes: u64| {
-        let factor = |index: usize| Some(top[index]? / (1.0 + serial[index]? * (processes as f64 - 1.0)));
-        let (balance, communication, computation) = (factor(0)?, factor(1)?, factor(2)?);
-        let values =
-            [balance, communication, computation, balance * communication, balance * communication * computation];
-        let metrics = FITTED.into_iter().chain(["parallel_efficiency", "global_efficiency"]);
-        Some(metrics.zip(values).map(move |(metric, value)| Projected { metric: metric.to_owned(), processes, value }))
-    };
-    Ok((1..=DOUBLINGS).filter_map(|doubling| at(u64::from(largest) << doubling)).flatten().collect())
+    let curves = frames::read(&fits, "top")?.into_iter().zip(frames::read(&fits, "serial")?);
+    Ok(curves.filter_map(|(top, serial)| Some(Curve { top: top?, serial: serial? })).collect())
+}
+
+fn observations(points: &[Point], smallest: u32) -> Result<LazyFrame> {
+    let factor_of = |point: &Point| FITTED.iter().position(|metric| *metric == point.metric);
+    let fitted = points.iter().filter(|point| factor_of(point).is_some());
+    let weight = |point: &Point| if point.processes == smallest { FIRST_WEIGHT } else { 1.0 };
+    frames::lazy(vec![
+        frames::indices("factor", points.iter().filter_map(factor_of)),
+        frames::reals("x", fitted.clone().map(|point| Some(point.processes.into()))),
+        frames::reals("y", fitted.clone().map(|point| Some(point.median))),
+        frames::reals("weight", fitted.map(|point| Some(weight(point)))),
+    ])
 }
