@@ -12,11 +12,14 @@
 //! | `measure` | a run, or a part of one, down to its metrics |
 //! | `study` | the results that `metrics`, `report` and `diff` show |
 //! | `gate` | the verdicts of `check` |
+//! | `export`, `legacy` | the streams of the exports, and the figures of the old tools' commands |
 
 pub mod compare;
 pub mod engine;
 mod error;
+pub mod export;
 pub mod gate;
+pub mod legacy;
 pub mod library;
 pub mod measure;
 pub mod program;

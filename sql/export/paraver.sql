@@ -2,8 +2,8 @@
 -- those that it needs by their column names.
 --
 -- In a replay many calls share one ideal instant, so only the real order keeps entries and exits apart. `place` orders
--- the records of one real instant: counters, exits, entries (a call of no length with its exit), other events,
--- messages, and then the state.
+-- the records of one real instant: counters, exits, entries (each after its attributes, and a call of no length with
+-- its exit), other events, messages, and then the state.
 
 CREATE VIEW _paraver_states AS
 SELECT task, thread, start_ns AS time_ns, 3000000000000 AS place, end_ns, state_id
@@ -16,24 +16,28 @@ SELECT sender_task AS task, sender_thread AS thread, send_ns AS time_ns, 2000000
 FROM scoped_messages
 WHERE sender_app = 1 AND receiver_app = 1;
 
+-- `exit_value` is what the call's type holds after it.
+CREATE VIEW _source_calls AS
+SELECT *, CAST(0 AS BIGINT UNSIGNED) AS exit_value FROM calls WHERE app = 1;
+
 -- `mpi_call` numbers a task's calls as the replay does. `entry_ns` and `exit_ns` stay as they are in a cut.
 CREATE VIEW _exported_calls AS
 SELECT *, start_ns AS entry_ns, end_ns AS exit_ns,
     CASE WHEN thread = 1 AND is_mpi THEN
         CAST(row_number() OVER (PARTITION BY task, thread, is_mpi ORDER BY sequence) AS BIGINT) - 1
     END AS mpi_call
-FROM (SELECT *, kind IN ('mpi', 'mpi_io') AS is_mpi FROM calls WHERE app = 1);
+FROM (SELECT *, kind IN ('mpi', 'mpi_io') AS is_mpi FROM _source_calls);
 
 -- An MPI call that a cut splits keeps only the end that lies inside, as with Paraver's cutter. Otherwise it would pass
 -- for a whole call whose partners are missing.
 CREATE VIEW _paraver_calls AS
-SELECT task, thread, start_ns AS time_ns, 2 * sequence AS place, event_type, value, mpi_call,
+SELECT task, thread, start_ns AS time_ns, 3 * sequence + 1 AS place, event_type, value, mpi_call,
     false AS is_exit
 FROM scoped__exported_calls
 WHERE start_ns = entry_ns OR NOT is_mpi
 UNION ALL
-SELECT task, thread, end_ns, CASE WHEN end_ns = start_ns THEN 2 * sequence + 1 ELSE -1 END, event_type,
-    CAST(0 AS BIGINT UNSIGNED), mpi_call, true
+SELECT task, thread, end_ns, CASE WHEN end_ns = start_ns THEN 3 * sequence + 2 ELSE -1 END, event_type,
+    exit_value, mpi_call, true
 FROM scoped__exported_calls
 WHERE CASE WHEN end_ns = exit_ns THEN ending = 'exit' ELSE NOT is_mpi END;
 
@@ -81,6 +85,9 @@ SELECT task, thread, 0 AS time_ns, -3 AS place, event_type,
 FROM earlier__exported_events
 WHERE event_type IN (41999999, 40000001, 40000012, 40000018)
 GROUP BY task, thread, event_type;
+
+CREATE VIEW _paraver_threads AS
+SELECT task, thread, name, node FROM _threads;
 
 CREATE VIEW _paraver_state_names AS
 SELECT DISTINCT state_id, state FROM intervals;

@@ -12,7 +12,7 @@ CREATE VIEW _clocktalk_events AS
 SELECT task, time_ns
 FROM _marks
 WHERE app = 1 AND thread = 1
-    AND (event_type BETWEEN 50000001 AND 50000005 OR event_type IN (40000002, 40000003, 40000012));
+    AND ($is_mpi_call OR event_type IN (40000002, 40000003, 40000012));
 
 -- Each rank's totals in each part of the run.
 CREATE VIEW _clocktalk_totals AS

@@ -6,6 +6,7 @@ mod cluster;
 mod compat;
 mod damage;
 mod docs;
+mod export;
 mod field;
 mod generated;
 mod history;

@@ -2,8 +2,9 @@
 
 mod clock;
 mod records;
+mod row;
 mod slices;
 mod source;
 
-pub use records::Records;
+pub use records::{Records, is_from_paraver};
 pub use slices::Slices;

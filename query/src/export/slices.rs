@@ -1,12 +1,13 @@
 //! A run's regions, calls and useful intervals, for viewers that nest them by time.
 
+use arrow::array::RecordBatch;
 use poplake_lake::Entry;
 use poplake_results::Focus;
 use poplake_results::export::{NamedThread, Slice};
 
 use super::source;
 use crate::engine::{Engine, Session, rows};
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 pub struct Slices {
     session: Session,
@@ -16,13 +17,14 @@ pub struct Slices {
 impl Slices {
     pub async fn new(engine: &Engine, entry: &Entry, focus: &Focus) -> Result<Self> {
         let session = source::focused(engine, entry, focus).await?.session;
-        Ok(Self { threads: source::threads(&session).await?, session })
+        let threads = session.rows("SELECT * FROM _threads ORDER BY task, thread").await?;
+        Ok(Self { session, threads })
     }
 
     /// Thread by thread. Of slices that begin together, the outer one comes first.
     pub async fn for_each<E: From<Error>>(&self, mut take: impl FnMut(Slice) -> Result<(), E>) -> Result<(), E> {
         let sql = "SELECT * FROM _perfetto_slices ORDER BY task, thread, start_ns, end_ns DESC, sequence";
-        let take_batch = |batch: &_| {
+        let take_batch = |batch: &RecordBatch| {
             let [tasks, threads, starts, ends] = rows::all_integers(batch, ["task", "thread", "start_ns", "end_ns"])?;
             let names = rows::texts(batch, "name")?;
             let kinds = rows::texts(batch, "kind")?;

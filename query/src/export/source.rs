@@ -2,20 +2,16 @@
 
 use poplake_lake::Entry;
 use poplake_results::Focus;
-use poplake_results::export::NamedThread;
 
-use crate::engine::{Engine, Session};
-use crate::error::{Error, Result};
+use crate::engine::Engine;
 use crate::measure::{Depth, Measurement, Scope};
+use crate::select::has_table;
+use crate::{Error, Result};
 
 /// A measurement whose session follows the focus.
 pub async fn focused(engine: &Engine, entry: &Entry, focus: &Focus) -> Result<Measurement> {
-    if entry.files().all(|file| file.table() != "intervals") {
+    if !has_table(entry, "intervals") {
         return Err(Error::Unusable(format!("{} has no intervals to export", entry.manifest.name)));
     }
     Measurement::new(engine, std::slice::from_ref(entry), &Scope::from(focus.clone()), Depth::Metrics).await
-}
-
-pub async fn threads(session: &Session) -> Result<Vec<NamedThread>> {
-    session.rows("SELECT task, thread, name, node FROM _threads ORDER BY task, thread").await
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use poplake_lake::Entry;
 use poplake_results::legacy::IoBreakdown;
 
+use crate::Result;
 use crate::engine::{Engine, Session, rows};
-use crate::error::Result;
+use crate::select::has_table;
 
 /// Empty for a run without file calls.
 pub async fn io_breakdown(engine: &Engine, entry: &Entry) -> Result<IoBreakdown> {
-    if entry.files().all(|file| file.table() != "io_calls") {
+    if !has_table(entry, "io_calls") {
         return Ok(IoBreakdown::default());
     }
     let session = engine.local_session([entry.clone()])?;

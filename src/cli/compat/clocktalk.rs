@@ -1,30 +1,18 @@
 //! `clocktalk`: its flags, and the files that they ask for.
 
-mod monitors;
-mod profile;
-mod summary;
-
-use std::num::NonZeroUsize;
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use poplake_lake::{Entry, Results};
-use poplake_query::engine::Engine;
-use poplake_query::measure::{Depth, Measurement, Scope, Windows, measure};
+use poplake_query::legacy::clocktalk::{RankRun, event_monitor, profile, summary, window_monitor};
+use poplake_report::clocktalk as layout;
 
-use super::write;
-use crate::cli::{IngestFlags, units};
-use crate::commands::replay::Ignored;
-use crate::context::Context;
-use crate::failure::{Failure, Result};
-use crate::ingest::into_scratch;
+use super::file::write;
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::output::{print, say};
-use summary::Summary;
-
-/// The events that ClockTalk follows: MPI calls, the tracer's start-up, flushes and tracing switched on or off.
-const EVENTS: &str = "SELECT task, time_ns FROM _marks WHERE app = 1 AND thread = 1 \
-    AND (event_type BETWEEN 50000001 AND 50000005 OR event_type IN (40000002, 40000003, 40000012))";
+use crate::{Ignored, Result, Size, units};
 
 #[derive(Args)]
 #[command(version, infer_long_args = true, args_override_self = true)]
@@ -52,7 +40,7 @@ pub struct ClockTalk {
     emon_rank: i64,
     /// How many rows the event monitor's local ratios look back
     #[arg(long, default_value = "1", value_name = "N")]
-    emon_nevts: NonZeroUsize,
+    emon_nevts: NonZeroU32,
     /// Prints the long form
     #[arg(short = 'P', long)]
     pretty_output: bool,
@@ -85,39 +73,44 @@ fn window_length(text: &str) -> Result<i64, String> {
 }
 
 impl ClockTalk {
-    pub async fn run(self, context: &Context) -> Result<()> {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
         self.note_idle_flags();
         let started = Instant::now();
-        let flags = IngestFlags { eager_limit: self.eager_limit, ..IngestFlags::default() };
-        let (engine, runs, _scratch) = into_scratch(context, std::slice::from_ref(&self.trace), flags).await?;
+        let lake = context.scratch().await?;
+        let run = lake.rank_run(&self.trace, self.eager_limit.map(Size), &self.ignore_events).await?;
         let read_s = started.elapsed().as_secs_f64();
-        let also_useful = self.ignore_events.iter().map(|&ignored| ignored.into()).collect();
-        let run = Replayed::new(engine, runs, Scope { also_useful, ..Scope::default() }, &self.trace).await?;
-        let ranks = profile::ranks(&run).await?;
 
         let mut lines = Vec::from_iter(self.show_timings.then(|| format!("Reading Paraver file took {read_s:.1} s")));
-        let beside_trace = |suffix: &str, text: String| write(Path::new(&format!("{}{suffix}", self.trace)), &text);
         if self.export_profile {
-            beside_trace(".clocktalk.aggregated.txt", profile::text(&run, &ranks).await?)?;
+            self.write_beside_trace(".clocktalk.aggregated.txt", &layout::profile(&profile(&run).await?))?;
         }
         if self.monitors.contains(&Monitor::Window) {
-            beside_trace(".wm.dat", monitors::by_window(&run, &ranks, self.wmon_len).await?)?;
+            self.write_beside_trace(".wm.dat", &layout::window_monitor(&window_monitor(&run, self.wmon_len).await?))?;
         }
         if self.monitors.contains(&Monitor::Event) {
-            let asked = usize::try_from(self.emon_rank).ok().filter(|rank| *rank < ranks.len());
-            let busiest = || (0..ranks.len()).rev().max_by_key(|rank| ranks[*rank].useful_ns).unwrap_or(0);
-            let rank = asked.unwrap_or_else(busiest);
-            let change = if asked.is_none() { format!(" {} ->", self.emon_rank) } else { String::new() };
-            lines.push(format!("Event-driven monitoring rank:{change} {rank}"));
-            beside_trace(".em.dat", monitors::by_event(&run, &ranks, rank, self.emon_nevts.get()).await?)?;
+            lines.push(self.monitor_events(&run).await?);
         }
-        let summary = Summary::new(&run, &ranks);
-        lines.push(if self.pretty_output { summary.long() } else { summary.short() });
+        let form = if self.pretty_output { layout::long_form } else { layout::short_form };
+        lines.push(form(&summary(&run)));
         if self.show_timings {
             let total_s = started.elapsed().as_secs_f64();
             lines.push(format!("Replay took {:.1} s (total {total_s:.1} s)", total_s - read_s));
         }
-        print(lines.join("\n"))
+        print(lines.join("\n"))?;
+        Ok(Exit::Done)
+    }
+
+    /// Returns the line that says which rank was followed.
+    async fn monitor_events(&self, run: &RankRun) -> Result<String> {
+        let monitor = event_monitor(run, self.emon_rank, self.emon_nevts.get()).await?;
+        self.write_beside_trace(".em.dat", &layout::event_monitor(&monitor.readings))?;
+        let change =
+            if monitor.rank as i64 == self.emon_rank { String::new() } else { format!(" {} ->", self.emon_rank) };
+        Ok(format!("Event-driven monitoring rank:{change} {}", monitor.rank))
+    }
+
+    fn write_beside_trace(&self, suffix: &str, text: &str) -> Result<()> {
+        write(Path::new(&format!("{}{suffix}", self.trace)), text)
     }
 
     fn note_idle_flags(&self) {
@@ -127,46 +120,5 @@ impl ClockTalk {
             (self.show_reviews.is_some(), "--show-reviews has no effect: there are no debugging lines"),
         ];
         idle.into_iter().filter(|(is_given, _)| *is_given).for_each(|(_, note)| say(format!("note: {note}")));
-    }
-}
-
-/// A run that has an ideal replay, and its results.
-struct Replayed {
-    engine: Engine,
-    runs: [Entry; 1],
-    scope: Scope,
-    results: Results,
-}
-
-impl Replayed {
-    async fn new(engine: Engine, runs: Vec<Entry>, scope: Scope, trace: &str) -> Result<Self> {
-        let runs =
-            <[Entry; 1]>::try_from(runs).map_err(|_| Failure::usage(format!("{trace} holds more than one run")))?;
-        let manifest = &runs[0].manifest;
-        let no_timeline = (!manifest.facts.has_states).then_some("it has no timeline of states");
-        if let Some(reason) = manifest.facts.no_replay.as_deref().or(no_timeline) {
-            return Err(Failure::unusable(format!("{trace} cannot be replayed: {reason}")));
-        }
-        let measured = match scope.is_whole() {
-            true => None,
-            false => measure(&engine, &runs, &scope, Depth::Metrics).await?.remove(&manifest.run_id),
-        };
-        let measured = measured.transpose().map_err(|reason| Failure::unusable(format!("{trace}: {reason}")))?;
-        let results = measured.map_or_else(|| manifest.results.clone(), |measured| measured.results);
-        Ok(Self { engine, runs, scope, results })
-    }
-
-    /// ClockTalk knows ranks only, so for a hybrid run it gets the MPI level, where time outside MPI is useful.
-    fn is_hybrid(&self) -> bool {
-        !self.results.metrics.contains_key("serialization_efficiency")
-    }
-
-    /// The column of `_task_totals` with a rank's useful time.
-    fn useful_column(&self) -> &'static str {
-        if self.is_hybrid() { "outside_mpi_ns" } else { "useful_ns" }
-    }
-
-    async fn in_windows(&self, windows: Windows) -> Result<Measurement> {
-        Ok(Measurement::new(&self.engine, &self.runs, &Scope { windows, ..self.scope.clone() }, Depth::Metrics).await?)
     }
 }

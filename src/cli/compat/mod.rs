@@ -1,19 +1,17 @@
-//! Stands in for BasicAnalysis's scripts and for ClockTalk: their flags and layouts over the one pipeline.
+//! Stands in for BasicAnalysis's scripts and for ClockTalk: their flags over the one pipeline.
 
 mod argv;
 mod basicanalysis;
 mod clocktalk;
-
-use std::io::Write;
-use std::path::Path;
+mod file;
 
 pub use argv::arguments;
 use basicanalysis::{AnalyzeTrace, ComputeMetrics, Merge, ModelFactors};
 use clocktalk::ClockTalk;
 
-use crate::context::Context;
-use crate::failure::{Result, at};
-use crate::output::Draft;
+use super::context::Context;
+use super::exit::Exit;
+use crate::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -35,7 +33,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, context: &Context) -> Result<()> {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Self::Modelfactors(command) => command.run(context).await,
             Self::AnalyzeTrace(command) => command.run(context).await,
@@ -44,11 +42,4 @@ impl Command {
             Self::Clocktalk(command) => command.run(context).await,
         }
     }
-}
-
-/// Writes a file that appears whole or not at all.
-fn write(path: &Path, text: &str) -> Result<()> {
-    let mut draft = Draft::new(path)?;
-    draft.writer.write_all(text.as_bytes()).map_err(at(path))?;
-    draft.finish()
 }

@@ -1,61 +1,85 @@
-//! What is known of one trace beside the study's metrics, and its way through the staged scripts' JSON.
+//! One trace on its way through the JSON files of BasicAnalysis's stages.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use poplake_lake::Entry;
-use poplake_model::Totals;
-use poplake_query::engine::Engine;
-use poplake_results::{RunResult, Study};
-use poplake_summaries::{RawRun, merged_json, rawdata_json, read_raw};
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use poplake_model::{Facts, Totals};
+use poplake_report::basicanalysis::{Details, Shape, Trace};
+use poplake_summaries::{RawRun, merged_json, mode, rawdata_csv, rawdata_json, read_raw};
+use serde::Deserialize;
+use serde_json::Value;
 
-use super::io_tables::{self, Records};
-use crate::failure::{Failure, Result};
+use crate::{Error, Result, RunResult};
 
 /// Our addition to the JSON: the [`Details`] by trace path.
 const DETAILS: &str = "poplake_details";
 
 #[derive(Clone)]
-pub struct Trace {
-    pub raw: RawRun,
-    pub details: Details,
+pub struct Staged {
+    raw: RawRun,
+    details: Details,
 }
 
-/// The results that cannot be computed again from the raw data.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Details {
-    /// The I/O and GPU counter metrics, and the cells of `io_by_operation` as `operation.column`.
-    pub figures: BTreeMap<String, Option<f64>>,
-    pub records: Records,
-}
-
-impl Trace {
-    /// The study's runs, in its order.
-    pub async fn all_of(engine: &Engine, study: &Study, entries: Vec<Entry>) -> Result<Vec<Self>> {
-        let mut traces = Vec::new();
-        for result in &study.runs {
-            if let Some(entry) = entries.iter().find(|entry| entry.manifest.run_id == result.run.run_id) {
-                let details = Details::measure(engine, study, result, entry).await?;
-                traces.push(Self { raw: raw_run(result, entry)?, details });
-            }
-        }
-        Ok(traces)
-    }
-
-    pub fn raw_runs(traces: &[Self]) -> Vec<RawRun> {
-        traces.iter().map(|trace| trace.raw.clone()).collect()
+impl Staged {
+    pub fn new(result: &RunResult, facts: &Facts, details: Details) -> Result<Self> {
+        let mut totals: Totals = serde_json::from_value(serde_json::to_value(&result.quantities)?)?;
+        // Scripts add these up, and BasicAnalysis writes 0 for a run without such calls.
+        totals.posix_io_ns.get_or_insert(0.0);
+        totals.posix_io_max_ns.get_or_insert(0.0);
+        Ok(Self { raw: RawRun { trace: result.run.source.clone(), facts: facts.clone(), totals }, details })
     }
 
     /// The traces of a rawdata or merged file.
     pub fn read(path: &Path) -> Result<Vec<Self>> {
-        let (runs, text) = (read_raw(path)?, poplake_model::input::read_text(path)?);
+        let runs = read_raw(path)?;
+        let text = poplake_model::input::read_text(path)?;
         // BasicAnalysis's own files may hold a bare NaN, and so need not be JSON.
         let details = if text.contains(&format!("\"{DETAILS}\"")) { details_in(&text) } else { Ok(Vec::new()) };
-        let details = details.map_err(|cause| Failure::unusable(format!("{}: {DETAILS}: {cause}", path.display())))?;
+        let details = details.map_err(|cause| Error::file(path, format!("{DETAILS}: {cause}")))?;
         let details = details.into_iter().chain(std::iter::repeat_with(Details::default));
         Ok(runs.into_iter().zip(details).map(|(raw, details)| Self { raw, details }).collect())
+    }
+
+    pub fn known_as(mut self, path: String) -> Self {
+        self.raw.trace = path;
+        self
+    }
+
+    /// What BasicAnalysis sorts traces by.
+    pub fn size(&self) -> (u32, u32, u32) {
+        let facts = &self.raw.facts;
+        (facts.processes(), facts.ranks, facts.threads)
+    }
+
+    /// The first of each set of traces with the same values.
+    pub fn distinct(traces: &[Self]) -> Vec<Self> {
+        let mut kept: Vec<Self> = Vec::new();
+        for trace in traces {
+            if !kept.iter().any(|other| other.raw.facts == trace.raw.facts && other.raw.totals == trace.raw.totals) {
+                kept.push(trace.clone());
+            }
+        }
+        kept
+    }
+
+    /// The trace as the tables show it.
+    pub fn column(&self) -> Trace {
+        let RawRun { trace, facts, .. } = &self.raw;
+        let shape = Shape {
+            mode: mode(facts),
+            runtimes: facts.runtimes.clone(),
+            is_hybrid: facts.is_hybrid(),
+            uses_gpu: facts.uses_gpu(),
+            processes: facts.processes(),
+            ranks: facts.ranks,
+            threads: facts.threads,
+            host_threads: facts.host_threads,
+            streams: facts.streams,
+            devices: facts.devices,
+            nodes: facts.nodes,
+        };
+        let size_bytes = std::fs::metadata(trace).ok().map(|metadata| metadata.len());
+        Trace { path: trace.clone(), size_bytes, shape, details: self.details.clone() }
     }
 
     pub fn to_json(&self) -> Result<String> {
@@ -63,35 +87,16 @@ impl Trace {
     }
 
     pub fn to_merged_json(traces: &[Self]) -> Result<String> {
-        with_details(&merged_json(&Self::raw_runs(traces)), traces)
+        with_details(&merged_json(&raw_runs(traces)), traces)
+    }
+
+    pub fn rawdata_csv(traces: &[Self]) -> String {
+        rawdata_csv(&raw_runs(traces))
     }
 }
 
-fn raw_run(result: &RunResult, entry: &Entry) -> Result<RawRun> {
-    let mut totals: Totals = serde_json::from_value(serde_json::to_value(&result.quantities)?)?;
-    // Scripts add these up, and BasicAnalysis writes 0 for a run without such calls.
-    for ns in [&mut totals.posix_io_ns, &mut totals.posix_io_max_ns] {
-        ns.get_or_insert(0.0);
-    }
-    Ok(RawRun { trace: result.run.source.clone(), facts: entry.manifest.facts.clone(), totals })
-}
-
-impl Details {
-    async fn measure(engine: &Engine, study: &Study, result: &RunResult, entry: &Entry) -> Result<Self> {
-        let carried = study.definitions.iter().filter(|known| matches!(known.group.as_str(), "io" | "gpu_counters"));
-        let figures = carried.filter_map(|known| Some((known.name.clone(), result.measure(&known.name)?.value)));
-        let mut details = Self { figures: figures.collect(), ..Self::default() };
-        if entry.files().any(|file| file.table() == "io_calls") {
-            let session = engine.local_session([entry.clone()])?;
-            for row in session.rows::<Map<String, Value>>("SELECT * FROM io_by_operation").await? {
-                let operation = row.get("operation").and_then(Value::as_str).unwrap_or_default();
-                let numbers = row.iter().filter(|(_, value)| value.is_number());
-                details.figures.extend(numbers.map(|(name, value)| (format!("{operation}.{name}"), value.as_f64())));
-            }
-            details.records = io_tables::records(&session).await?;
-        }
-        Ok(details)
-    }
+fn raw_runs(traces: &[Staged]) -> Vec<RawRun> {
+    traces.iter().map(|trace| trace.raw.clone()).collect()
 }
 
 fn details_in(json: &str) -> serde_json::Result<Vec<Details>> {
@@ -100,7 +105,7 @@ fn details_in(json: &str) -> serde_json::Result<Vec<Details>> {
     paths(&document).into_iter().map(of_path).collect()
 }
 
-fn with_details(json: &str, traces: &[Trace]) -> Result<String> {
+fn with_details(json: &str, traces: &[Staged]) -> Result<String> {
     let mut document: Value = serde_json::from_str(json)?;
     let details = paths(&document).into_iter().zip(traces.iter().map(|trace| &trace.details));
     let by_path: BTreeMap<_, _> = details.filter(|(_, details)| **details != Details::default()).collect();

@@ -1,12 +1,13 @@
 //! ClockTalk's two monitors, from each rank's totals per time window.
 
+use arrow::array::RecordBatch;
 use poplake_results::legacy::{EventMonitor, MonitorWindow};
 use serde::Deserialize;
 
 use super::run::{RankRun, Request};
 use crate::engine::rows;
-use crate::error::{Error, Result};
 use crate::measure::Windows;
+use crate::{Error, Result};
 
 /// Follows the rank that is asked for, or the busiest if there is no such rank.
 pub async fn event_monitor(run: &RankRun, asked_rank: i64, look_back: u32) -> Result<EventMonitor> {
@@ -73,7 +74,7 @@ struct Slot {
 
 async fn grown_windows(run: &RankRun, request: Request) -> Result<Vec<Window>> {
     let mut growth = Growth::new(run, request);
-    let take = |batch: &_| {
+    let take = |batch: &RecordBatch| {
         rows::decode::<Slot>(std::slice::from_ref(batch))?.into_iter().for_each(|slot| growth.add(slot));
         Ok::<_, Error>(())
     };

@@ -4,7 +4,7 @@ use poplake_results::legacy::{OverRanks, RankProfile};
 use serde::Deserialize;
 
 use super::run::{Rank, RankRun, Request};
-use crate::error::Result;
+use crate::Result;
 
 #[derive(Deserialize)]
 struct Counts {

@@ -4,8 +4,8 @@ use poplake_lake::{Entry, Results};
 use serde::Deserialize;
 
 use crate::engine::{Engine, Session};
-use crate::error::{Error, Result};
 use crate::measure::{Depth, Measurement, Overhead, Scope, Windows, measure};
+use crate::{Error, Result};
 
 /// A run that has an ideal replay.
 pub struct RankRun {
@@ -66,7 +66,8 @@ impl RankRun {
     /// A session that measures the run in these windows.
     pub(super) async fn measured(&self, windows: Windows, request: Request) -> Result<Session> {
         let scope = Scope { windows, ..self.scope.clone() };
-        let measurement = Measurement::new(&self.engine, std::slice::from_ref(&self.entry), &scope, Depth::Metrics).await?;
+        let measurement =
+            Measurement::new(&self.engine, std::slice::from_ref(&self.entry), &scope, Depth::Metrics).await?;
         self.with_request(measurement.session, request).await
     }
 

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use poplake_results::Study;
 
 use super::flags::Flags;
-use crate::compat::write;
-use crate::failure::Result;
+use crate::cli::compat::file::write;
 use crate::output::{print, say};
+use crate::{Error, Result};
+
+pub const LOG: &str = "basicanalysis.log";
 
 pub struct Console {
     log: Option<PathBuf>,
@@ -44,7 +46,7 @@ impl Console {
     }
 
     /// Logs the failures that have been printed already.
-    pub fn copy_failures(&mut self, failures: &[String]) {
+    pub fn copy_failures(&mut self, failures: &[Error]) {
         self.lines.extend(failures.iter().map(|failure| format!("error: {failure}")));
     }
 

@@ -4,21 +4,22 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ValueEnum};
+use poplake_report::{Thresholds, basicanalysis};
 
-use crate::cli::{IngestFlags, Part, Scaling, SeriesFlags, units};
+use crate::{IngestOptions, Part, Scaling, SeriesOptions, StudyOptions, units};
 
 #[derive(Args)]
 #[command(version, disable_version_flag = true, infer_long_args = true, args_override_self = true)]
 pub struct Flags {
     /// `simple` writes the single-runtime tables even for hybrid traces
     #[arg(short, long, value_enum, default_value_t)]
-    pub metrics: Metrics,
+    metrics: Metrics,
     /// How the work grows with the resources
     #[arg(short, long, value_enum, default_value_t)]
     scaling: Scaling,
     /// For GPU runs, the multiplicative tables or the Host and Device one; also -pop-model
     #[arg(long = "pop_model_to_apply", value_enum, default_value_t, value_name = "MODEL")]
-    pub pop_model: PopModel,
+    pop_model: PopModel,
     #[command(flatten)]
     order: Order,
     /// Skips traces of this many MiB or more; also -ms [default: no limit]
@@ -26,10 +27,10 @@ pub struct Flags {
     pub max_trace_size: Option<f64>,
     /// Skips the replay, and with it serialization and transfer; also -skip-simul
     #[arg(long)]
-    pub skip_simulation: bool,
+    skip_simulation: bool,
     /// The right end of the curves' x axis [default: the largest run]
     #[arg(long, value_name = "N")]
-    pub limit: Option<NonZeroU32>,
+    limit: Option<NonZeroU32>,
     /// Each trace's amount of work, in the order given
     #[arg(long, value_delimiter = ',', value_parser = units::positive, value_name = "W1,W2,...", conflicts_with = "scaling")]
     workload: Vec<f64>,
@@ -41,13 +42,13 @@ pub struct Flags {
     device_workload: Vec<f64>,
     /// The percentages below which an efficiency is critical, and needs attention
     #[arg(long, value_parser = units::thresholds, default_value = "60,85", value_name = "CRITICAL,ATTENTION")]
-    pub thresholds: (f64, f64),
+    thresholds: (f64, f64),
     /// A file of `name = type or label` lines that say which event types are kernels, copies and GPU counters
     #[arg(long, value_name = "FILE")]
-    pub nsys2prv_events: Option<PathBuf>,
+    nsys2prv_events: Option<PathBuf>,
     /// Does not clip nsys2prv traces to the time between MPI_Init and MPI_Finalize
     #[arg(long)]
-    pub nsys2prv_whole_trace: bool,
+    nsys2prv_whole_trace: bool,
     /// Where to copy what is printed [default: basicanalysis.log; for analyze-trace, nowhere]
     #[arg(short, long, visible_alias = "log", value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -62,14 +63,14 @@ pub struct Flags {
 }
 
 #[derive(ValueEnum, Clone, Copy, Default, PartialEq)]
-pub enum Metrics {
+enum Metrics {
     Simple,
     #[default]
     Hybrid,
 }
 
 #[derive(ValueEnum, Clone, Copy, Default, PartialEq)]
-pub enum PopModel {
+enum PopModel {
     Classic,
     #[default]
     Talp,
@@ -108,7 +109,7 @@ pub struct IdleFlags {
     ideal_omp: bool,
     /// The replay follows MPI only, so the two rows that this adds are Non-Avail
     #[arg(long)]
-    pub hyb_mpiomp: bool,
+    hyb_mpiomp: bool,
     /// All cores are used anyway
     #[arg(long, value_name = "N|auto")]
     jobs: Option<String>,
@@ -140,23 +141,43 @@ impl IdleFlags {
 }
 
 impl Flags {
-    pub fn ingest(&self) -> IngestFlags {
+    pub fn ingest(&self) -> IngestOptions {
         let event_map = self.nsys2prv_events.clone();
-        IngestFlags { no_replay: self.skip_simulation, event_map, no_compact: true, ..IngestFlags::default() }
+        IngestOptions { no_replay: self.skip_simulation, event_map, no_compact: true, ..IngestOptions::default() }
     }
 
-    pub fn series(&self) -> SeriesFlags {
-        SeriesFlags {
+    pub fn study(&self) -> StudyOptions {
+        let series = SeriesOptions {
             scaling: self.scaling,
             no_sort: self.order.is_kept(),
             workload: self.workload.clone(),
             host_workload: self.host_workload.clone(),
             device_workload: self.device_workload.clone(),
-            ..SeriesFlags::default()
+            ..SeriesOptions::default()
+        };
+        StudyOptions { series, part: Part { whole_trace: self.nsys2prv_whole_trace, ..Part::default() } }
+    }
+
+    pub fn layout(&self) -> basicanalysis::Options {
+        let (critical, attention) = self.thresholds;
+        basicanalysis::Options {
+            hybrid_tables: self.metrics == Metrics::Hybrid,
+            talp_table: self.pop_model == PopModel::Talp,
+            openmp_replay_rows: self.idle.hyb_mpiomp,
+            thresholds: Thresholds { critical, attention },
+            most_processes: self.limit.map(u32::from),
         }
     }
 
-    pub fn part(&self) -> Part {
-        Part { whole_trace: self.nsys2prv_whole_trace, ..Part::default() }
+    /// The flags that were given and only say how to read traces.
+    pub fn given_about_traces(&self) -> impl Iterator<Item = &'static str> {
+        [
+            (self.skip_simulation, "-skip-simul"),
+            (self.max_trace_size.is_some(), "-ms"),
+            (self.nsys2prv_events.is_some(), "--nsys2prv-events"),
+            (self.nsys2prv_whole_trace, "--nsys2prv-whole-trace"),
+        ]
+        .into_iter()
+        .filter_map(|(is_given, flag)| is_given.then_some(flag))
     }
 }

@@ -1,24 +1,21 @@
 //! The three scripts that pass their results on as JSON.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use poplake_lake::Entry;
-use poplake_query::engine::Engine;
 use poplake_query::measure::Depth;
-use poplake_summaries::RawRun;
 
-use super::console::Console;
+use super::console::{Console, LOG};
 use super::flags::{Flags, Order};
-use super::trace::Trace;
-use super::{LOG, TRACES, usable_traces, write_results};
-use crate::cli::{Part, SeriesFlags};
-use crate::commands::study::study;
-use crate::compat::write;
-use crate::context::Context;
-use crate::failure::{Failure, Result};
-use crate::ingest::{Ingester, into_scratch};
+use super::inputs::{TRACES, usable_traces};
+use super::results::write_results;
+use crate::cli::compat::file::write;
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::output::print;
+use crate::verbs::legacy::Staged;
+use crate::{Error, Result, SeriesOptions, StudyOptions};
 
 #[derive(Args)]
 pub struct AnalyzeTrace {
@@ -32,45 +29,46 @@ pub struct AnalyzeTrace {
 }
 
 impl AnalyzeTrace {
-    pub async fn run(self, context: &Context) -> Result<()> {
-        let (flags, mut console) = (&self.flags, Console::new(&self.flags, None));
-        let traces = usable_traces(self.traces, flags, &mut console)?;
-        let targets: Vec<_> = traces.iter().map(|trace| self.output_dir.join(rawdata_name(trace))).collect();
-        if let Some((_, target)) = targets.iter().enumerate().find(|(index, target)| targets[..*index].contains(target))
-        {
-            return Err(Failure::usage(format!(
-                "two traces would both be written to {}; give each its own --output-dir",
-                target.display()
-            )));
-        }
-        let (engine, _scratch) = context.scratch().await?;
-        let ingester = Ingester::new(context, engine.clone(), flags.ingest()).await?;
-        let (mut status, mut results) = (Ok(()), String::new());
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        let Self { traces, output_dir, flags } = self;
+        let mut console = Console::new(&flags, None);
+        let traces = usable_traces(traces, &flags, &mut console)?;
+        let targets = targets(&traces, &output_dir)?;
+        let alone = StudyOptions { series: SeriesOptions::default(), ..flags.study() };
+        let lake = context.scratch().await?;
+        let mut failures = Vec::new();
+        let mut written = String::new();
         for (trace, target) in traces.into_iter().zip(targets) {
-            let ingested = ingester.clone().ingest(std::slice::from_ref(&trace)).await?;
+            let ingested = lake.ingest(&[&trace], &flags.ingest()).await?;
             console.copy_failures(&ingested.failures);
-            status = status.and(ingested.status());
-            if let Some(mut analysed) = analyse(&engine, ingested.entries(), flags.part(), &mut console).await? {
-                analysed.raw.trace = trace;
-                write(&target, &analysed.to_json()?)?;
-                results += &format!("wrote {}\n", target.display());
+            failures.extend_from_slice(&ingested.failures);
+            if ingested.runs.is_empty() {
+                continue;
+            }
+            let mut analysis = lake.basic_analysis(&ingested.entries(), &alone, Depth::Metrics).await?;
+            console.copy_warnings(&analysis.study);
+            if let Some(staged) = analysis.traces.pop() {
+                write(&target, &staged.known_as(trace).to_json()?)?;
+                written += &format!("wrote {}\n", target.display());
             }
         }
-        status.and(console.finish(&results))
+        console.finish(&written)?;
+        Ok(Exit::after(&failures))
     }
 }
 
-fn rawdata_name(trace: &str) -> String {
-    format!("{}.rawdata.json", poplake_model::input::stem(Path::new(trace), ".prv").unwrap_or_default())
-}
-
-async fn analyse(engine: &Engine, runs: Vec<Entry>, part: Part, console: &mut Console) -> Result<Option<Trace>> {
-    if runs.is_empty() {
-        return Ok(None);
+/// Each trace's `NAME.rawdata.json`.
+fn targets(traces: &[String], folder: &Path) -> Result<Vec<PathBuf>> {
+    let stem = |trace: &String| poplake_model::input::stem(Path::new(trace), ".prv").unwrap_or_default();
+    let targets: Vec<_> = traces.iter().map(|trace| folder.join(format!("{}.rawdata.json", stem(trace)))).collect();
+    let mut seen = HashSet::new();
+    if let Some(repeated) = targets.iter().find(|target| !seen.insert(*target)) {
+        let target = repeated.display();
+        return Err(Error::usage(format!(
+            "two traces would both be written to {target}; give each its own --output-dir"
+        )));
     }
-    let study = study(engine, &[], runs.clone(), SeriesFlags::default(), part, Depth::Metrics).await?;
-    console.copy_warnings(&study);
-    Ok(Trace::all_of(engine, &study, runs).await?.pop())
+    Ok(targets)
 }
 
 #[derive(Args)]
@@ -87,14 +85,14 @@ pub struct Merge {
 }
 
 impl Merge {
-    pub fn run(self) -> Result<()> {
-        let mut traces = self.inputs.iter().map(|path| Trace::read(path)).collect::<Result<Vec<_>>>()?.concat();
+    pub fn run(self) -> Result<Exit> {
+        let mut traces = self.inputs.iter().map(|path| Staged::read(path)).collect::<Result<Vec<_>>>()?.concat();
         if !self.order.is_kept() {
-            traces
-                .sort_by_key(|Trace { raw: RawRun { facts, .. }, .. }| (facts.processes(), facts.ranks, facts.threads));
+            traces.sort_by_key(Staged::size);
         }
-        write(&self.output, &Trace::to_merged_json(&traces)?)?;
-        print(format!("wrote {}", self.output.display()))
+        write(&self.output, &Staged::to_merged_json(&traces)?)?;
+        print(format!("wrote {}", self.output.display()))?;
+        Ok(Exit::Done)
     }
 }
 
@@ -108,37 +106,19 @@ pub struct ComputeMetrics {
 }
 
 impl ComputeMetrics {
-    pub async fn run(self, context: &Context) -> Result<()> {
-        let (flags, mut console) = (&self.flags, Console::new(&self.flags, Some(LOG)));
-        let about_traces = [
-            (flags.skip_simulation, "-skip-simul"),
-            (flags.max_trace_size.is_some(), "-ms"),
-            (flags.nsys2prv_events.is_some(), "--nsys2prv-events"),
-            (flags.nsys2prv_whole_trace, "--nsys2prv-whole-trace"),
-        ];
-        for (_, flag) in about_traces.into_iter().filter(|(is_given, _)| *is_given) {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        let Self { merged_input, flags } = self;
+        let mut console = Console::new(&flags, Some(LOG));
+        for flag in flags.given_about_traces() {
             console.has_no_effect(flag, "this stage reads no traces");
         }
-        let mut listed = Trace::read(Path::new(&self.merged_input))?;
-        let (engine, runs, _scratch) = into_scratch(context, &[self.merged_input], Default::default()).await?;
-        let series = SeriesFlags { no_sort: true, ..flags.series() };
-        let study = study(&engine, &[], runs.clone(), series, Part::default(), Depth::Detail).await?;
-        if runs.len() < listed.len() {
+        let listed = Staged::read(Path::new(&merged_input))?;
+        let lake = context.scratch().await?;
+        let analysis = lake.merged_analysis(&merged_input, &listed, flags.study().series).await?;
+        if analysis.traces.len() < listed.len() {
             console.note("traces with the same values share one column");
-            listed = distinct(listed);
         }
-        let traces = if listed.len() == runs.len() { listed } else { Trace::all_of(&engine, &study, runs).await? };
-        write_results(&study, &traces, Vec::new(), flags, console).await
+        write_results(&analysis, Vec::new(), &flags, console).await?;
+        Ok(Exit::Done)
     }
-}
-
-/// The first of each set of traces with the same values.
-fn distinct(traces: Vec<Trace>) -> Vec<Trace> {
-    let mut kept: Vec<Trace> = Vec::new();
-    for trace in traces {
-        if !kept.iter().any(|other| other.raw.facts == trace.raw.facts && other.raw.totals == trace.raw.totals) {
-            kept.push(trace);
-        }
-    }
-    kept
 }
