@@ -1,7 +1,7 @@
 mod damage;
 mod logs;
 mod samples;
-#[path = "../../../profiles/tests/support/mod.rs"]
+#[path = "../../../profiles/tests/profiles/support.rs"]
 mod support;
 
 use std::path::Path;
