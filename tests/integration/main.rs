@@ -15,6 +15,7 @@ mod parts;
 mod profiles;
 mod properties;
 mod selecting;
+mod roll_up;
 mod service;
 mod slt;
 mod storage;

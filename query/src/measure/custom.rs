@@ -12,11 +12,15 @@ use crate::engine::Engine;
 use crate::engine::rows::{self, cell};
 use crate::library::{CUSTOM_GROUP, View};
 
-/// Evaluates the users' views named `*_metrics` into the runs' results, and returns all definitions.
+/// Adds the numbers that were given with the runs to their results, then those of the users' views named
+/// `*_metrics`, and returns all definitions.
 ///
 /// Such a view has a `run_id`, and either `metric` and `value` (and perhaps `note`) or a numeric column per metric.
 pub async fn add_custom_metrics(engine: &Engine, runs: &mut [Entry]) -> Result<Vec<Definition>> {
     let mut definitions = engine.library.definitions();
+    for entry in runs.iter_mut() {
+        add_given(entry, &mut definitions);
+    }
     for view in engine.library.views.iter().filter(|view| view.is_custom && view.name.ends_with("_metrics")) {
         let mut by_run: HashMap<String, BTreeMap<String, Measure>> = HashMap::new();
         for batch in engine.local_session(&*runs)?.view(&view.name).await? {
@@ -36,21 +40,40 @@ pub async fn add_custom_metrics(engine: &Engine, runs: &mut [Entry]) -> Result<V
     Ok(definitions)
 }
 
+/// What was measured wins over a given number of its name.
+fn add_given(entry: &mut Entry, definitions: &mut Vec<Definition>) {
+    let manifest = &mut entry.manifest;
+    for (metric, &value) in &manifest.given {
+        let stored = manifest.results.metrics.entry(metric.clone()).or_default();
+        if stored.is_none() {
+            *stored = Some(value);
+            manifest.results.notes.remove(metric);
+        }
+        if definitions.iter().all(|definition| definition.name != *metric) {
+            definitions.push(custom_definition(metric, "A number that was given with the run.", ""));
+        }
+    }
+}
+
 /// Gives a metric that has no `@metric` line the meaning of its view.
 fn define(metric: &str, view: &View, definitions: &mut Vec<Definition>) -> Result<()> {
     match definitions.iter().find(|definition| definition.name == metric) {
         Some(known) if known.group != CUSTOM_GROUP => return Err(view.error(format!("{metric} is a built-in metric"))),
         Some(_) => {}
-        None => definitions.push(Definition {
-            name: metric.to_owned(),
-            label: metric.to_owned(),
-            group: CUSTOM_GROUP.to_owned(),
-            meaning: view.meaning.clone(),
-            sql: Some(view.sql.clone()),
-            ..Definition::default()
-        }),
+        None => definitions.push(custom_definition(metric, &view.meaning, &view.sql)),
     }
     Ok(())
+}
+
+fn custom_definition(metric: &str, meaning: &str, sql: &str) -> Definition {
+    Definition {
+        name: metric.to_owned(),
+        label: metric.to_owned(),
+        group: CUSTOM_GROUP.to_owned(),
+        meaning: meaning.to_owned(),
+        sql: Some(sql.to_owned()),
+        ..Definition::default()
+    }
 }
 
 /// Each with its run's id.

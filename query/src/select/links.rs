@@ -26,7 +26,9 @@ pub fn link_replays(runs: &mut [Entry]) {
 
 /// The id of the run that the user named, if it is still there.
 fn chosen_run(simulation: &Manifest, runs: &[Entry]) -> Option<String> {
-    simulation.replay_of.clone().filter(|run_id| runs.iter().any(|entry| entry.manifest.run_id == *run_id))
+    let chosen = simulation.replay_of.as_ref()?;
+    let run = runs.iter().find(|entry| entry.manifest.answers_to(chosen))?;
+    Some(run.manifest.run_id.clone())
 }
 
 fn namesake(simulation: &Manifest, measured_by_name: &HashMap<&str, Vec<&Manifest>>) -> Option<String> {

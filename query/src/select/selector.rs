@@ -74,7 +74,7 @@ pub fn one<'a>(runs: &'a [Entry], wanted: &str) -> Result<&'a Entry> {
 }
 
 pub fn answers_to(entry: &Entry, wanted: &str) -> bool {
-    entry.manifest.run_id == wanted || entry.manifest.name == wanted
+    entry.manifest.answers_to(wanted) || entry.manifest.name == wanted
 }
 
 fn no_such_run(wanted: &str) -> Error {
