@@ -1,132 +1,68 @@
-//! The commands and their flags: the one source of the help, the manual page and the completions.
-//!
-//! Flags that several commands take are defined once, in the modules below, so that they mean the same everywhere.
+//! The command line. A command parses its flags, calls a verb and prints.
 
-mod ingest;
-mod part;
-mod places;
-mod select;
-mod series;
-pub mod units;
+mod commands;
+mod compat;
+mod context;
+mod exit;
+mod export;
+mod flags;
+mod grammar;
+mod script;
+mod shell;
 
-use clap::{Parser, Subcommand};
-pub use ingest::IngestFlags;
-pub use part::{Part, WindowFlags};
-pub use places::{Global, ReportFlags, TableFormat};
-pub use select::{Select, Target, warn_of_unknown_keys};
-pub use series::{Ideal, Scaling, SeriesFlags};
+use std::process::ExitCode;
 
-use crate::commands::{history, parts, reference, replay, runs, study, upkeep};
-use crate::{compat, export, serve, sql};
+use clap::Parser;
+use context::Context;
+use exit::Exit;
+use grammar::{Cli, Command};
 
-/// Judges parallel runs by the POP efficiency model, and keeps their traces in a Parquet lake.
-#[derive(Parser)]
-#[command(name = "poplake", version, max_term_width = 120)]
-#[command(
-    after_help = "Example: poplake analyze *.prv\n\nExit status: 0 done, 1 `check` found a regression, 2 bad usage, 3 an input or the lake could not be used."
-)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub global: Global,
+use crate::{Error, Result, Size, signals};
+
+/// Runs the command in the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(compat::arguments());
+    if let Some(limit) = cli.global.memory_limit {
+        limit_heaps(limit);
+    }
+    exit::code(crate::block_on(run(cli)))
 }
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Ingests traces, prints their efficiency table and writes a report
-    #[command(after_help = "Example: poplake analyze app_*.prv.gz --out report")]
-    Analyze(Box<study::Analyze>),
-    /// Adds runs to the lake
-    #[command(after_help = "Example: poplake ingest traces/ --label app=solver --auto-labels")]
-    Ingest(study::Ingest),
-    /// Prints every metric of the selected runs
-    #[command(after_help = "Example: poplake metrics --where app=solver --region solve --format csv")]
-    Metrics(study::Metrics),
-    /// Writes the report, from the lake alone
-    #[command(after_help = "Example: poplake report --last 5 --out report")]
-    Report(study::Report),
-    /// Ranks user regions by the time that they lose
-    #[command(after_help = "Example: poplake regions --run solver_64")]
-    Regions(parts::Regions),
-    /// Prints efficiency over time
-    #[command(after_help = "Example: poplake windows --run solver_64 --window-at MPI_Allreduce --every 10")]
-    Windows(parts::OverTime),
-    /// Prints wait states and the critical path, or tries other networks and processors
-    #[command(after_help = "Example: poplake replay solver_64 --latency 0,1us,5us --bandwidth 1GB/s,10GB/s")]
-    Replay(replay::Replay),
-    /// Writes a run for Perfetto, or its ideal replay for Paraver
-    #[command(after_help = "Example: poplake export solver_64 --from 1s --to 2s --out solver.json")]
-    Export(export::Export),
-    /// Runs one query, or a shell
-    #[command(after_help = "Example: poplake sql \"SELECT name, count(*) FROM calls GROUP BY name\"")]
-    Sql(sql::Sql),
-    /// Splits the change in runtime between two runs by factor, region, MPI call and rank
-    #[command(after_help = "Example: poplake diff solver_old solver_new")]
-    Diff(history::Diff),
-    /// Prints a metric over commits, or publishes all trends as a static site
-    #[command(after_help = "Example: poplake history --where app=solver --metric load_balance")]
-    History(history::History),
-    /// Judges the newest run of each history against its predecessors
-    #[command(after_help = "Example: poplake check --baseline branch=main --format markdown")]
-    Check(history::Check),
-    /// Lists runs
-    #[command(after_help = "Example: poplake runs --where ranks=64 --since 2025-01-01")]
-    Runs(runs::Runs),
-    /// Changes the labels of runs
-    #[command(after_help = "Example: poplake label --run solver_64 compiler=gcc13 --remove draft")]
-    Label(runs::Label),
-    /// Makes runs the new normal of their histories
-    #[command(after_help = "Example: poplake accept --where commit=1a2b3c4")]
-    Accept(runs::Mark),
-    /// Leaves runs out of histories and checks
-    #[command(after_help = "Example: poplake exclude --where job=8812")]
-    Exclude(runs::Mark),
-    /// Removes runs, or only their intervals; `gc` frees the space
-    #[command(after_help = "Example: poplake rm --older-than 90d --intervals-only")]
-    Rm(runs::Remove),
-    /// Compares every file with its checksum
-    #[command(after_help = "Example: poplake verify --last 10")]
-    Verify(Select),
-    /// Refreshes results that older definitions computed
-    #[command(after_help = "Example: poplake recompute --force --where app=solver")]
-    Recompute(upkeep::Recompute),
-    /// Folds the manifests, with their metrics, into one snapshot
-    #[command(after_help = "Example: poplake compact --lake s3://perf/lake")]
-    Compact,
-    /// Deletes the files that no run needs
-    #[command(after_help = "Example: poplake gc --dry-run")]
-    Gc(upkeep::Gc),
-    /// Copies runs to another lake
-    #[command(after_help = "Example: poplake push s3://perf/lake")]
-    Push(upkeep::Copy),
-    /// Copies runs from another lake
-    #[command(after_help = "Example: poplake pull s3://perf/lake --last 3")]
-    Pull(upkeep::Copy),
-    /// Serves the lake over HTTP and the PostgreSQL protocol, and watches an inbox
-    #[command(after_help = "Example: poplake serve --inbox incoming --postgres 127.0.0.1:5433")]
-    Serve(serve::Serve),
-    /// Starts a scheduler or an executor for --cluster
-    #[cfg(feature = "cluster")]
-    #[command(subcommand, after_help = "Example: poplake cluster scheduler --listen 127.0.0.1:50050")]
-    Cluster(crate::cluster::Role),
-    #[command(flatten)]
-    Compat(compat::Command),
-    /// Prints the manual page, shell completions or a reference page
-    #[command(subcommand, after_help = "Example: poplake reference completions bash")]
-    Reference(reference::Page),
-    /// Answers one client of `serve`, in a process that can be capped and killed
-    #[command(hide = true)]
-    Worker(serve::Worker),
+/// Runs the command until it ends or is asked to. Dropping it removes its scratch files; what has staged files in a
+/// lake is left to commit or remove them, unless a second signal comes.
+async fn run(cli: Cli) -> Result<Exit> {
+    let context = Context::new(cli.global);
+    let stop = stop_request(&cli.command);
+    let mut command = Box::pin(cli.command.run(&context));
+    tokio::select! {
+        outcome = &mut command => return outcome,
+        () = stop => {}
+    }
+    tokio::select! {
+        biased;
+        () = context.interrupt() => {}
+        _ = &mut command => {}
+        () = signals::stop() => {}
+    }
+    Err(Error::Interrupted)
 }
 
-impl Command {
-    /// These give Ctrl-C a meaning of their own.
-    pub fn handles_signals(&self) -> bool {
-        match self {
-            Self::Sql(sql) => sql.is_shell(),
-            Self::Serve(_) => true,
-            _ => false,
-        }
+fn stop_request(command: &Command) -> futures::future::BoxFuture<'static, ()> {
+    match command {
+        // It finishes the work in hand first.
+        Command::Serve(_) => Box::pin(std::future::pending()),
+        // There Ctrl-C cancels a query.
+        Command::Sql(sql) if sql.is_shell() => Box::pin(signals::termination()),
+        _ => Box::pin(signals::stop()),
+    }
+}
+
+/// glibc gives each thread a heap of its own, which keeps what that thread has freed. Must come before any thread.
+fn limit_heaps(Size(bytes): Size) {
+    const BYTES_PER_HEAP: u64 = 150 << 20;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call only changes a setting.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, (bytes / BYTES_PER_HEAP).clamp(2, 256) as i32);
     }
 }

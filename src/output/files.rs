@@ -9,7 +9,7 @@ use poplake_lake::{Store, is_url};
 use poplake_report::File;
 use tempfile::TempPath;
 
-use crate::failure::{Result, at};
+use crate::{Error, Result};
 
 /// Writes files into a folder or under a bucket prefix. In a folder, none replaces its predecessor until all are whole.
 pub async fn publish(location: &str, files: Vec<File>) -> Result<()> {
@@ -24,7 +24,7 @@ pub async fn publish(location: &str, files: Vec<File>) -> Result<()> {
     let write = |file: &File| {
         let path = Path::new(location).join(&file.name);
         let mut draft = Draft::new(&path)?;
-        draft.writer.write_all(&file.bytes).map_err(at(&path))?;
+        draft.writer.write_all(&file.bytes).map_err(Error::at(&path))?;
         draft.close()
     };
     files.iter().map(write).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Written::put_in_place)
@@ -40,15 +40,15 @@ pub struct Draft {
 impl Draft {
     pub fn new(path: &Path) -> Result<Self> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder).map_err(at(folder))?;
+        std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
         let file =
             tempfile::Builder::new().prefix(".poplake-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
-        let (file, temporary) = file.map_err(at(path))?.into_parts();
+        let (file, temporary) = file.map_err(Error::at(path))?.into_parts();
         Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, path: path.to_owned() })
     }
 
     pub fn close(mut self) -> Result<Written> {
-        self.writer.flush().map_err(at(&self.path))?;
+        self.writer.flush().map_err(Error::at(&self.path))?;
         Ok(Written { temporary: self.temporary, path: self.path })
     }
 
@@ -65,6 +65,6 @@ pub struct Written {
 
 impl Written {
     pub fn put_in_place(self) -> Result<()> {
-        self.temporary.persist(&self.path).map_err(|failed| at(&self.path)(failed.error))
+        self.temporary.persist(&self.path).map_err(|failed| Error::file(&self.path, failed.error))
     }
 }

@@ -12,36 +12,39 @@ use chrono::{TimeDelta, Utc};
 use poplake_lake::Store;
 use poplake_model::input;
 
-use super::{Service, jobs};
-use crate::cli::{IngestFlags, units};
-use crate::failure::{Failure, Result};
+use super::ingesting;
+use super::jobs::Job;
+use super::service::Service;
 use crate::output::{say, warn};
+use crate::verbs::ingest::{Origin, run_name};
+use crate::{Error, IngestOptions, Label, Result};
 
 const SIDECAR: &str = ".labels";
 /// A sidecar this young may still be being written.
 const SETTLING: TimeDelta = TimeDelta::seconds(1);
+const SHORTEST_PERIOD: Duration = Duration::from_millis(100);
 
 pub async fn watch(service: Arc<Service>, inbox: Store, period: Duration) {
     while !service.stopping.is_cancelled() {
-        if let Err(failure) = sweep(&service, &inbox).await {
-            warn(format!("{failure}; the inbox will be tried again"));
+        if let Err(error) = sweep(&service, &inbox).await {
+            warn(format!("{error}; the inbox will be tried again"));
         }
-        service.stopping.run_until_cancelled(tokio::time::sleep(period.max(Duration::from_millis(100)))).await;
+        service.stopping.run_until_cancelled(tokio::time::sleep(period.max(SHORTEST_PERIOD))).await;
     }
 }
 
 async fn sweep(service: &Service, inbox: &Store) -> Result<()> {
-    let objects = inbox.list("").await?;
+    let mut objects = inbox.list("").await?;
+    objects.sort_by_key(|object| object.last_modified);
     let keys: Vec<&str> = objects.iter().map(|object| object.location.as_ref()).collect();
-    let mut sidecars: Vec<_> =
-        objects.iter().filter(|object| (Utc::now() - object.last_modified).abs() >= SETTLING).collect();
-    sidecars.sort_by_key(|object| object.last_modified);
-    for name in sidecars.into_iter().filter_map(|object| object.location.as_ref().strip_suffix(SIDECAR)) {
+    let settled = objects.iter().filter(|object| (Utc::now() - object.last_modified).abs() >= SETTLING);
+    let names: Vec<&str> = settled.filter_map(|object| object.location.as_ref().strip_suffix(SIDECAR)).collect();
+    for name in names {
         if service.stopping.is_cancelled() {
             break;
         }
-        if let Err(failure) = take(service, inbox, name, &keys).await {
-            warn(format!("{name}: {failure}; it will be tried again"));
+        if let Err(error) = take(service, inbox, name, &keys).await {
+            warn(format!("{name}: {error}; it will be tried again"));
         }
     }
     Ok(())
@@ -51,61 +54,63 @@ async fn take(service: &Service, inbox: &Store, name: &str, keys: &[&str]) -> Re
     let sidecar = format!("{name}{SIDECAR}");
     let Some(bytes) = inbox.get_if_exists(&sidecar).await? else { return Ok(()) };
     let text = input::decode(&bytes);
-    let (ending, notes) = match flags(&text).and_then(|flags| Ok((flags, find(name, keys)?))) {
-        Err(reason) => ("failed", vec![reason]),
-        Ok((flags, key)) => match jobs::work(service, service.jobs.add(key.to_owned()), inbox.describe(key), flags)
-            .await
-        {
-            job if job.errors.is_empty() => ("done", job.runs.iter().map(|run_id| format!("run {run_id}")).collect()),
-            job if job.errors.iter().any(|error| is_fault_of_store(error)) => {
-                return Err(Failure::unusable(job.errors.join("; ")));
+    let key = find_input(name, keys);
+    let mut job = service.jobs.add(key.unwrap_or(name).to_owned(), true);
+    let missing = || Error::file(&sidecar, format!("there is no trace or folder named {name} beside the sidecar"));
+    match read_sidecar(&sidecar, &text).and_then(|options| Ok((options, key.ok_or_else(missing)?))) {
+        Err(error) => ingesting::finish(service, &mut job, &[error]),
+        Ok((options, key)) => {
+            let failures = ingesting::ingest(service, &mut job, Origin::new(&inbox.describe(key)), options).await;
+            // Then the trace is not to blame.
+            if let Some(failure) = failures.into_iter().find(|failure| matches!(failure, Error::Store(_))) {
+                return Err(failure);
             }
-            job => ("failed", job.errors),
-        },
-    };
-    let remarks: String = notes.iter().map(|note| format!("# {note}\n")).collect();
-    inbox.put(&format!("{name}.{ending}"), format!("{}\n{remarks}", text.trim_end()).into_bytes()).await?;
-    say(format!("inbox: {name} {ending}: {}", notes.join("; ")));
+        }
+    }
+    leave_receipt(inbox, name, &text, &job).await?;
     Ok(inbox.delete(&sidecar).await?)
 }
 
-/// Such a trace is not to blame, and is tried again. The lake words these errors `cannot VERB PATH: cause`.
-fn is_fault_of_store(error: &str) -> bool {
-    error.starts_with("cannot ") || error.contains(": cannot ") || error.contains("no answer from")
-}
-
-/// The input that `NAME.labels` stands beside: `NAME` itself, a trace or Projections run of that name, or a folder.
-fn find<'a>(name: &'a str, keys: &[&'a str]) -> Result<&'a str, String> {
-    let is_input = |key: &&str| {
-        let extension = key.strip_prefix(name).map(|rest| format!("x{rest}"));
-        *key == name
-            || extension.is_some_and(|file| {
-                [".prv", ".sts"]
-                    .iter()
-                    .any(|kind| input::stem(Path::new(&file), kind).as_deref() == Some("x") && !file.contains('/'))
-            })
+/// The sidecar's text with the outcome as comments, so that renaming it back tries again.
+async fn leave_receipt(inbox: &Store, name: &str, sidecar: &str, job: &Job) -> Result<()> {
+    let (ending, notes) = if job.errors.is_empty() {
+        ("done", job.runs.iter().map(|run_id| format!("run {run_id}")).collect())
+    } else {
+        ("failed", job.errors.clone())
     };
-    let as_folder =
-        || keys.iter().any(|key| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('/'))).then_some(name);
-    keys.iter()
-        .copied()
-        .find(is_input)
-        .or_else(as_folder)
-        .ok_or_else(|| format!("there is no trace or folder named {name} beside the sidecar"))
+    let comments: String = notes.iter().flat_map(|note| note.lines()).map(|line| format!("# {line}\n")).collect();
+    inbox.put(&format!("{name}.{ending}"), format!("{}\n{comments}", sidecar.trim_end()).into_bytes()).await?;
+    say(format!("inbox: {name} {ending}: {}", notes.join("; ")));
+    Ok(())
 }
 
-/// `key=value` lines. `time` is the runs' place in a history.
-fn flags(sidecar: &str) -> Result<IngestFlags, String> {
-    let mut flags = IngestFlags::default();
-    for (number, line) in
-        (1..).zip(sidecar.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
-    {
-        let complain = |cause| format!("line {number} of the sidecar: {cause}");
-        let (key, value) = units::label(line).map_err(complain)?;
-        match (key.trim(), value.trim()) {
-            ("time", value) => flags.time = Some(units::date(value).map_err(complain)?),
-            (key, value) => flags.label.push((key.to_owned(), value.to_owned())),
+/// What `NAME.labels` stands beside: `NAME` itself, a trace of that name, or a folder.
+fn find_input<'a>(name: &'a str, keys: &[&'a str]) -> Option<&'a str> {
+    let is_trace_of_name = |key: &&str| {
+        let path = Path::new(key);
+        run_name(path).is_some_and(|run| path.with_file_name(run) == Path::new(name))
+    };
+    let is_folder = keys.iter().any(|key| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('/')));
+    if keys.contains(&name) {
+        return Some(name);
+    }
+    keys.iter().copied().find(is_trace_of_name).or(is_folder.then_some(name))
+}
+
+/// `key=value` lines. `time` is the runs' place in a history; the other keys are labels.
+fn read_sidecar(sidecar: &str, text: &str) -> Result<IngestOptions> {
+    let mut options = IngestOptions::default();
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let at_line = |cause| Error::File { path: sidecar.to_owned(), line: Some(number), cause };
+        let label: Label = line.parse().map_err(at_line)?;
+        if label.key == "time" {
+            options.time = Some(label.value.parse().map_err(at_line)?);
+        } else {
+            options.label.push(label);
         }
     }
-    Ok(flags)
+    Ok(options)
 }

@@ -1,36 +1,42 @@
-//! The queue in which uploads and the inbox's traces are ingested one at a time.
+//! The record of ingests, from uploads and the inbox.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use axum::Json;
-use axum::extract::{Path, State};
-use axum::http::StatusCode;
+use chrono::{DateTime, Utc};
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::http::{Refusal, Shared};
-use super::{Service, count};
-use crate::cli::IngestFlags;
-use crate::ingest::Ingester;
+use super::assignment::RunOutcome;
 
-/// Finished jobs beyond this many are forgotten, oldest first.
+/// Jobs beyond this many are forgotten, oldest first.
 const REMEMBERED: usize = 1000;
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize, ToSchema)]
 pub struct Job {
     pub id: u64,
-    source: String,
+    pub source: String,
     pub status: Status,
+    /// The ids of its runs, new or not.
     pub runs: Vec<String>,
+    /// One for each input that was refused.
     pub errors: Vec<String>,
+    pub outcomes: Vec<RunOutcome>,
+    pub warnings: Vec<String>,
+    /// The share of the current input that is read.
+    pub progress: Option<f64>,
+    pub is_from_inbox: bool,
+    pub received: DateTime<Utc>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    #[default]
     Queued,
     Running,
     Done,
+    /// At least one input was refused.
     Failed,
 }
 
@@ -38,72 +44,38 @@ pub enum Status {
 pub struct Jobs {
     known: Mutex<BTreeMap<u64, Job>>,
     /// One ingest uses every core already.
-    turn: tokio::sync::Mutex<()>,
+    pub turn: tokio::sync::Mutex<()>,
 }
 
 impl Jobs {
-    pub fn add(&self, source: String) -> Job {
+    pub fn add(&self, source: String, is_from_inbox: bool) -> Job {
         let mut known = self.known();
         let id = known.last_key_value().map_or(1, |(id, _)| id + 1);
         if known.len() >= REMEMBERED {
             known.pop_first();
         }
-        known
-            .entry(id)
-            .or_insert(Job { id, source, status: Status::Queued, runs: Vec::new(), errors: Vec::new() })
-            .clone()
+        let job = Job { id, source, is_from_inbox, received: Utc::now(), ..Job::default() };
+        known.insert(id, job.clone());
+        job
+    }
+
+    pub fn update(&self, job: &Job) {
+        self.known().insert(job.id, job.clone());
+    }
+
+    pub fn get(&self, id: u64) -> Option<Job> {
+        self.known().get(&id).cloned()
+    }
+
+    pub fn newest_first(&self) -> Vec<Job> {
+        self.known().values().rev().cloned().collect()
     }
 
     pub fn pending(&self) -> usize {
         self.known().values().filter(|job| matches!(job.status, Status::Queued | Status::Running)).count()
     }
 
-    pub async fn finished(&self) {
-        while self.pending() > 0 {
-            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
-        }
-    }
-
     fn known(&self) -> MutexGuard<'_, BTreeMap<u64, Job>> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Ingests a job's input, and returns the finished job.
-pub async fn work(service: &Service, mut job: Job, input: String, flags: IngestFlags) -> Job {
-    let _turn = service.jobs.turn.lock().await;
-    service.jobs.known().insert(job.id, Job { status: Status::Running, ..job.clone() });
-    let ingest = async {
-        Ingester::new(&service.context, service.engine.clone(), flags).await?.ingest(std::slice::from_ref(&input)).await
-    };
-    match ingest.await {
-        Ok(ingested) => {
-            count(&service.counters.ingested_runs, ingested.runs.iter().filter(|(_, is_new)| *is_new).count());
-            job.runs = ingested.runs.into_iter().map(|(entry, _)| entry.manifest.run_id).collect();
-            job.errors = ingested
-                .failures
-                .iter()
-                .map(|failure| failure.replace(&format!("{input}/"), "").replace(&input, &job.source))
-                .collect();
-        }
-        Err(failure) => job.errors.push(failure.to_string()),
-    }
-    count(&service.counters.failed_ingests, job.errors.len());
-    job.status = if job.errors.is_empty() { Status::Done } else { Status::Failed };
-    service.jobs.known().insert(job.id, job.clone());
-    job
-}
-
-pub async fn list(State(service): Shared) -> Json<Vec<Job>> {
-    Json(service.jobs.known().values().rev().cloned().collect())
-}
-
-pub async fn status(State(service): Shared, Path(id): Path<u64>) -> Result<Json<Job>, Refusal> {
-    service
-        .jobs
-        .known()
-        .get(&id)
-        .cloned()
-        .map(Json)
-        .ok_or(Refusal(StatusCode::NOT_FOUND, "there is no such job since the service started".into()))
 }

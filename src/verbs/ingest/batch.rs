@@ -1,0 +1,123 @@
+//! Ingests small inputs side by side, so that the SQL library is planned once for all of them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use chrono::{TimeDelta, Utc};
+use futures::StreamExt;
+use poplake_lake::Entry;
+use poplake_model::tally::Tallies;
+use poplake_query::engine::Engine;
+use poplake_query::measure::{Depth, Measured, Measurement, Scope};
+
+use super::commit::commit;
+use super::inputs::Input;
+use super::outcome::Ingested;
+use super::plan::Plan;
+use super::read::{self, Staged};
+use crate::runtime::parallel_reads;
+use crate::{Error, Result};
+
+pub const RUNS_PER_BATCH: usize = 64;
+/// A larger input has all cores to itself.
+const BYTES_PER_BATCH: u64 = 8 << 20;
+const COMMITS_AT_ONCE: usize = 16;
+
+pub fn split(mut inputs: &[Input]) -> Vec<&[Input]> {
+    let mut batches = Vec::new();
+    while !inputs.is_empty() {
+        let mut bytes = 0;
+        let fitting = inputs.iter().take(RUNS_PER_BATCH).take_while(|input| {
+            bytes += input.bytes;
+            bytes <= BYTES_PER_BATCH
+        });
+        let (batch, rest) = inputs.split_at(fitting.count().max(1));
+        batches.push(batch);
+        inputs = rest;
+    }
+    batches
+}
+
+pub async fn ingest(plan: &Arc<Plan>, inputs: &[Input], ingested: &mut Ingested) {
+    let lake = &plan.lake;
+    if lake.interruption.is_requested() {
+        return;
+    }
+    let staged = stage_all(plan, inputs, ingested).await;
+    let mut results = tokio::select! {
+        results = roll_up(&lake.engine, &staged) => results,
+        () = lake.interruption.requested() => HashMap::new(),
+    };
+    let commits = staged.into_iter().map(|run| {
+        let measured = results.remove(&run.draft.entry.manifest.run_id).unwrap_or(Err(Error::Interrupted));
+        commit(Arc::clone(plan), run, measured)
+    });
+    for outcome in side_by_side(commits.collect(), COMMITS_AT_ONCE).await {
+        match outcome {
+            Ok(run) => {
+                run.warnings.iter().for_each(|warning| lake.warn(format!("{}: {warning}", run.run.name())));
+                ingested.runs.push(run);
+            }
+            Err(error) => lake.fail(error, &mut ingested.failures),
+        }
+    }
+}
+
+async fn stage_all(plan: &Arc<Plan>, inputs: &[Input], ingested: &mut Ingested) -> Vec<Staged> {
+    let is_alone = inputs.len() == 1;
+    let reads = inputs.iter().map(|input| read::stage(Arc::clone(plan), input.clone(), is_alone));
+    let mut staged = Vec::new();
+    for outcome in side_by_side(reads.collect(), parallel_reads()).await {
+        match outcome {
+            Ok(runs) => staged.extend(runs),
+            Err(error) => plan.lake.fail(error, &mut ingested.failures),
+        }
+    }
+    // Runs of one instant keep the order in which they were given.
+    for (order, run) in (0..).zip(&mut staged) {
+        run.draft.entry.manifest.ingested = Utc::now() + TimeDelta::nanoseconds(order);
+    }
+    staged
+}
+
+/// The outcomes are in the order of the tasks.
+async fn side_by_side<T: Send + 'static>(
+    tasks: Vec<impl Future<Output = Result<T>> + Send + 'static>,
+    at_once: usize,
+) -> Vec<Result<T>> {
+    futures::stream::iter(tasks).map(tokio::spawn).buffered(at_once).map(|joined| joined?).collect().await
+}
+
+/// By run id. All at once; if that fails, one by one, so that only the run at fault is lost.
+async fn roll_up(engine: &Engine, staged: &[Staged]) -> HashMap<String, Result<Measured>> {
+    let mut runs = Vec::new();
+    let mut tallies = HashMap::new();
+    for Staged { draft, .. } in staged.iter().filter(|run| run.draft.is_kept) {
+        runs.push(draft.entry.clone());
+        tallies.extend(draft.tallies.clone().map(|sums| (draft.entry.manifest.run_id.clone(), sums)));
+    }
+    if runs.len() > 1
+        && let Ok(results) = measure(engine, &runs, &tallies).await
+    {
+        return results;
+    }
+    let mut results = HashMap::new();
+    for entry in &runs {
+        match measure(engine, std::slice::from_ref(entry), &tallies).await {
+            Ok(result) => results.extend(result),
+            Err(error) => drop(results.insert(entry.manifest.run_id.clone(), Err(error))),
+        }
+    }
+    results
+}
+
+async fn measure(
+    engine: &Engine,
+    runs: &[Entry],
+    tallies: &HashMap<String, Arc<Tallies>>,
+) -> Result<HashMap<String, Result<Measured>>> {
+    let measurement = Measurement::new(engine, runs, &Scope::default(), Depth::Detail).await?;
+    measurement.use_tallies(tallies)?;
+    let results = measurement.run(Depth::Detail).await?;
+    Ok(results.into_iter().map(|(run_id, result)| (run_id, result.map_err(Error::unusable))).collect())
+}
