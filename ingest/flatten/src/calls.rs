@@ -72,6 +72,21 @@ impl Flattener<'_> {
         Ok(())
     }
 
+    /// As `enter`, in place of the innermost open call or region of the callee's type.
+    pub fn replace(
+        &mut self,
+        thread: u32,
+        time_ns: i64,
+        callee: Callee,
+        name: impl FnOnce() -> String,
+    ) -> Result<(), TooDeep> {
+        let index = self.advance(thread, time_ns);
+        if let Some(call) = self.take(index, callee.kind, |call| call.site.event_type == callee.event_type) {
+            self.close(index, &call, time_ns, Ending::Replaced);
+        }
+        self.enter(thread, time_ns, callee, name)
+    }
+
     /// Ends the innermost open call or region of the callee's kind and type, whatever its value.
     /// Returns whether there was one.
     pub fn leave(&mut self, thread: u32, time_ns: i64, callee: Callee, ending: Ending) -> bool {
@@ -88,16 +103,9 @@ impl Flattener<'_> {
         is_meant: impl Fn(&OpenCall) -> bool,
     ) -> bool {
         let index = self.advance(thread, time_ns);
-        let state = &mut self.threads[index];
-        let call;
+        let Some(call) = self.take(index, kind, is_meant) else { return false };
         if kind == CallKind::Region {
-            let Some(position) = state.regions.iter().rposition(|region| is_meant(&region.call)) else { return false };
-            call = state.remove_region(position, &mut self.out.dictionary);
             self.share_region(index, time_ns);
-        } else {
-            let Some(position) = state.calls.iter().rposition(is_meant) else { return false };
-            call = state.calls.remove(position);
-            state.refresh_call_of(kind);
         }
         self.close(index, &call, time_ns, ending);
         true
@@ -154,6 +162,18 @@ impl Flattener<'_> {
         state.entries += 1;
         let site = self.out.dictionary.sites[site_id];
         OpenCall { site, site_id, start_ns, sequence: state.entries, details: Details::NONE }
+    }
+
+    fn take(&mut self, index: usize, kind: CallKind, is_meant: impl Fn(&OpenCall) -> bool) -> Option<OpenCall> {
+        let state = &mut self.threads[index];
+        if kind == CallKind::Region {
+            let position = state.regions.iter().rposition(|region| is_meant(&region.call))?;
+            return Some(state.remove_region(position, &mut self.out.dictionary));
+        }
+        let position = state.calls.iter().rposition(is_meant)?;
+        let call = state.calls.remove(position);
+        state.refresh_call_of(kind);
+        Some(call)
     }
 
     #[cold]

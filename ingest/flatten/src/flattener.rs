@@ -72,6 +72,7 @@ impl<'a> Flattener<'a> {
                 forks: self.tasks[state.task].forks(),
                 stateless_ns,
                 untraced_ns: state.timeline.untraced_ns,
+                unknown_state_ns: state.timeline.unknown_state_ns,
                 gpu_call_ns: state.gpu_call_ns,
             });
             self.out.write_full()?;
@@ -97,11 +98,11 @@ impl<'a> Flattener<'a> {
         self.timeline_at(thread, span_ns.start).begin_state(state, span_ns.end)
     }
 
-    /// Sets what the thread does until further notice.
+    /// Sets what the thread does until further notice, wherever no state covers it.
     #[inline]
     pub fn set_activity(&mut self, thread: u32, time_ns: i64, activity: Activity) {
-        if !self.threads[self.index_of(thread)].timeline.keeps(activity) {
-            self.timeline_at(thread, time_ns).set_activity(activity);
+        if self.threads[self.index_of(thread)].timeline.ground != activity {
+            self.timeline_at(thread, time_ns).set_ground(activity);
         }
     }
 

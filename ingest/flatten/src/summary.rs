@@ -35,6 +35,8 @@ pub struct ThreadSummary {
     /// Time without a state, up to its last change.
     pub stateless_ns: i64,
     pub untraced_ns: i64,
+    /// Time in states that are no [`poplake_model::Activity`].
+    pub unknown_state_ns: i64,
     /// Time in a GPU runtime's calls.
     pub gpu_call_ns: i64,
 }

@@ -9,8 +9,6 @@ use poplake_model::{ABSENT, Activity, Batcher, Context, Dictionary, Interval};
 
 /// The end of the time that has no state.
 const NEVER: i64 = i64::MAX;
-/// The end of a state that lasts until the next.
-const OPEN_END: i64 = NEVER - 1;
 
 /// The counters that intervals hold, in the order of [`Interval::counters`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +23,8 @@ pub struct Timeline {
     now_ns: i64,
     pub context: Context,
     pub parallel_region: i64,
+    /// What the thread does where no state covers it.
+    pub ground: Activity,
     state_end_ns: i64,
     /// The overlapped (state, end) pairs that will resume, innermost last.
     outer_states: Vec<(u32, i64)>,
@@ -40,6 +40,7 @@ pub struct Timeline {
     pub ever_runs: bool,
     pub stateless_ns: i64,
     pub untraced_ns: i64,
+    pub unknown_state_ns: i64,
 }
 
 impl Timeline {
@@ -49,6 +50,7 @@ impl Timeline {
             now_ns: 0,
             context: Context::default(),
             parallel_region: ABSENT,
+            ground: Activity::Idle,
             state_end_ns: NEVER,
             outer_states: Vec::new(),
             held: Vec::new(),
@@ -59,6 +61,7 @@ impl Timeline {
             ever_runs: false,
             stateless_ns: 0,
             untraced_ns: 0,
+            unknown_state_ns: 0,
         }
     }
 
@@ -81,18 +84,12 @@ impl Timeline {
         overlaps
     }
 
-    /// Replaces all states from now on.
     #[inline]
-    pub fn set_activity(&mut self, activity: Activity) {
-        self.outer_states.clear();
-        self.context.state = activity.id();
-        self.state_end_ns = OPEN_END;
-    }
-
-    /// Whether the activity holds until further notice.
-    #[inline]
-    pub fn keeps(&self, activity: Activity) -> bool {
-        self.context.is(activity) && self.state_end_ns == OPEN_END
+    pub fn set_ground(&mut self, activity: Activity) {
+        self.ground = activity;
+        if self.state_end_ns == NEVER {
+            self.context.state = activity.id();
+        }
     }
 
     /// Whether the thread does nothing from now to `time_ns`.
@@ -144,8 +141,7 @@ impl Timeline {
             let interval = self.cut(end_ns, &mut out.dictionary);
             self.hold(interval, out);
             while self.state_end_ns <= end_ns {
-                (self.context.state, self.state_end_ns) =
-                    self.outer_states.pop().unwrap_or((Activity::Idle.id(), NEVER));
+                (self.context.state, self.state_end_ns) = self.outer_states.pop().unwrap_or((self.ground.id(), NEVER));
             }
         }
     }
@@ -158,13 +154,24 @@ impl Timeline {
             self.extend_burst(length_ns)
         } else {
             self.end_burst();
-            self.stateless_ns += if self.state_end_ns == NEVER { length_ns } else { 0 };
-            self.untraced_ns += if self.context.is(Activity::Untraced) { length_ns } else { 0 };
+            self.count_doubtful_time(length_ns);
             ABSENT
         };
         let context = dictionary.contexts.intern(&self.context);
         let plain = Interval::new(self.thread, context, start_ns, end_ns);
         Interval { parallel_region: self.parallel_region, burst_ns, ..plain }
+    }
+
+    #[inline(always)]
+    fn count_doubtful_time(&mut self, length_ns: i64) {
+        if self.state_end_ns == NEVER {
+            self.stateless_ns += length_ns;
+        }
+        match Activity::from_id(self.context.state) {
+            Some(Activity::Untraced) => self.untraced_ns += length_ns,
+            None => self.unknown_state_ns += length_ns,
+            Some(_) => {}
+        }
     }
 
     /// Returns [`Interval::burst_ns`] for the new piece, which takes the burst's length over from the one before.

@@ -92,6 +92,11 @@ pub fn decode(bytes: &[u8]) -> String {
     assumed.decode(bytes).0.into_owned()
 }
 
+/// The lines of a text, also where they end in CR alone.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// A file's name without any compression suffix and then without `extension`, both in any case.
 pub fn stem(path: &Path, extension: &str) -> Option<String> {
     fn strip<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {

@@ -9,7 +9,8 @@ pub struct Header {
     pub end_ns: i64,
     /// Nanoseconds in the unit of the body's times.
     pub unit_ns: i64,
-    pub has_resources: bool,
+    /// Of all nodes together; 0 if it names none.
+    pub cpus: u64,
     /// Per application, per task.
     pub applications: Vec<Vec<TaskShape>>,
 }
@@ -31,15 +32,15 @@ impl Header {
         let (date, rest) = date_and_rest.ok_or("not a Paraver trace: it does not begin with \"#Paraver (date)\"")?;
         let mut text = Cursor(rest);
         text.expect(':')?;
-        let (end, suffix) = text.until(':').split_once('_').unwrap_or_else(|| (Cursor(&rest[1..]).until(':'), ""));
+        let end = text.until(':');
+        let (end, suffix) = end.split_once('_').unwrap_or((end, ""));
         let unit_ns = match suffix.to_ascii_lowercase().as_str() {
             "ns" => 1,
             "ms" => 1_000_000,
             _ => 1000,
         };
         text.expect(':')?;
-        let has_resources = text.number("the node count")? > 0;
-        text.until(':');
+        let cpus = text.cpus()?;
         text.expect(':')?;
         let count = text.number("the application count")?;
         if count == 0 {
@@ -51,7 +52,7 @@ impl Header {
         let end_ns = end_ns.ok_or_else(|| {
             format!("the header's end time {:.40} is not a usable time", end.escape_debug().to_string())
         })?;
-        Ok(Self { date: date.to_owned(), end_ns, unit_ns, has_resources, applications })
+        Ok(Self { date: date.to_owned(), end_ns, unit_ns, cpus, applications })
     }
 
     /// Day first, as every tracer writes it.
@@ -79,6 +80,14 @@ fn scale(number: &str, unit_ns: i64) -> Option<i64> {
 struct Cursor<'a>(&'a str);
 
 impl<'a> Cursor<'a> {
+    /// `NODES(CPUS,...)`, or in old traces a bare number of nodes with one CPU each.
+    fn cpus(&mut self) -> Result<u64, String> {
+        let nodes = self.number("the node count")?;
+        let list = self.until(':').trim_matches(['(', ')']);
+        let listed = list.split(',').filter_map(|cpus| cpus.trim().parse().ok()).fold(0, u64::saturating_add);
+        Ok(if nodes == 0 { 0 } else { listed.max(nodes) })
+    }
+
     fn application(&mut self, all_threads: &mut u64) -> Result<Vec<TaskShape>, String> {
         // Any one character separates applications.
         self.0 = self.0.strip_prefix(|_| true).unwrap_or_default();

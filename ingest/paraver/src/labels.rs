@@ -32,39 +32,18 @@ impl TypeLabel {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    States,
-    Types,
-    Values,
-    Other,
-}
-
 impl Labels {
     pub fn parse(text: &str) -> Self {
-        let mut labels = Self::default();
-        let mut section = Section::Other;
-        let (mut group, mut values) = (Vec::new(), BTreeMap::new());
-        for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
-            let opened = match line {
-                "STATES" => Section::States,
-                "EVENT_TYPE" => Section::Types,
-                "VALUES" => Section::Values,
-                "DEFAULT_OPTIONS" | "DEFAULT_SEMANTIC" | "STATES_COLOR" | "GRADIENT_COLOR" | "GRADIENT_NAMES" => {
-                    Section::Other
-                }
-                _ => {
-                    labels.bad_lines += u64::from(labels.entry(section, line, &mut group, &mut values).is_none());
-                    continue;
-                }
-            };
-            if opened != Section::Values {
-                labels.close_group(&mut group, &mut values);
+        let mut parser = Parser::default();
+        let lines = poplake_model::input::lines(text).map(str::trim);
+        for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            match Section::opened_by(line) {
+                Some(section) => parser.open(section),
+                None => parser.labels.bad_lines += u64::from(parser.entry(line).is_none()),
             }
-            section = opened;
         }
-        labels.close_group(&mut group, &mut values);
-        labels
+        parser.close_block();
+        parser.labels
     }
 
     pub fn value(&self, event_type: u32, value: u64) -> Option<&str> {
@@ -74,49 +53,86 @@ impl Labels {
     pub fn of_type(&self, event_type: u32) -> Option<&str> {
         self.types.get(&event_type).map(|entry| entry.label.as_str()).filter(|label| !label.is_empty())
     }
+}
 
-    fn entry(
-        &mut self,
-        section: Section,
-        line: &str,
-        group: &mut Vec<u32>,
-        values: &mut BTreeMap<u64, String>,
-    ) -> Option<()> {
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    States,
+    Types,
+    Values,
+    #[default]
+    Other,
+}
+
+impl Section {
+    fn opened_by(line: &str) -> Option<Self> {
+        let keywords = [
+            ("STATES", Self::States),
+            ("EVENT_TYPE", Self::Types),
+            ("VALUES", Self::Values),
+            ("DEFAULT_OPTIONS", Self::Other),
+            ("DEFAULT_SEMANTIC", Self::Other),
+            ("STATES_COLOR", Self::Other),
+            ("GRADIENT_COLOR", Self::Other),
+            ("GRADIENT_NAMES", Self::Other),
+        ];
+        keywords.into_iter().find(|(keyword, _)| keyword.eq_ignore_ascii_case(line)).map(|(_, section)| section)
+    }
+}
+
+#[derive(Default)]
+struct Parser {
+    labels: Labels,
+    section: Section,
+    /// The types of the open `EVENT_TYPE` block, and the values that they share.
+    types: Vec<u32>,
+    values: BTreeMap<u64, String>,
+}
+
+impl Parser {
+    fn open(&mut self, section: Section) {
+        if section != Section::Values {
+            self.close_block();
+        }
+        self.section = section;
+    }
+
+    /// `None` for a line that is not understood.
+    fn entry(&mut self, line: &str) -> Option<()> {
         let (first, rest) = word(line);
-        match section {
+        let label = Some(rest).filter(|rest| !rest.is_empty()).map(str::to_owned);
+        match self.section {
             Section::Other => {}
-            Section::Types | Section::Values if first == "PRECISION" => {
+            Section::States => _ = self.labels.states.insert(first.parse().ok()?, label?),
+            _ if first.eq_ignore_ascii_case("PRECISION") => {
                 let precision = rest.parse().ok()?;
-                group
-                    .iter()
-                    .for_each(|event_type| self.types.entry(*event_type).or_default().precision = Some(precision));
-            }
-            Section::States => {
-                drop(self.states.insert(first.parse().ok()?, (!rest.is_empty()).then(|| rest.to_owned())?))
+                for event_type in &self.types {
+                    self.labels.types.entry(*event_type).or_default().precision = Some(precision);
+                }
             }
             Section::Types => {
                 let (number, label) = word(rest);
-                // Extrae prints large types as their negative 32-bit twins.
-                let event_type = number.parse().ok().or_else(|| number.parse::<i32>().ok().map(|twin| twin as u32))?;
-                self.types.entry(event_type).or_default().label = label.to_owned();
-                group.push(event_type);
+                // Extrae prints large numbers as their negative twins.
+                let event_type = number.parse().or_else(|_| number.parse().map(i32::cast_unsigned)).ok()?;
+                self.labels.types.entry(event_type).or_default().label = label.to_owned();
+                self.types.push(event_type);
             }
             Section::Values => {
-                let value = first.parse().ok().or_else(|| first.parse::<i64>().ok().map(|twin| twin as u64))?;
-                values.insert(value, (!rest.is_empty()).then(|| rest.to_owned())?);
+                let value = first.parse().or_else(|_| first.parse().map(i64::cast_unsigned)).ok()?;
+                self.values.insert(value, label?);
             }
         }
         Some(())
     }
 
-    fn close_group(&mut self, group: &mut Vec<u32>, values: &mut BTreeMap<u64, String>) {
-        let values = Arc::new(std::mem::take(values));
-        group
-            .drain(..)
-            .for_each(|event_type| self.types.entry(event_type).or_default().values.push(Arc::clone(&values)));
+    fn close_block(&mut self) {
+        let values = Arc::new(std::mem::take(&mut self.values));
+        for event_type in self.types.drain(..) {
+            self.labels.types.entry(event_type).or_default().values.push(Arc::clone(&values));
+        }
     }
 }
 
 fn word(text: &str) -> (&str, &str) {
-    text.split_once([' ', '\t']).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }

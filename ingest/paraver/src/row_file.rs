@@ -1,41 +1,56 @@
-//! The `.row` file: names of threads, CPUs and nodes, by position.
+//! The `.row` file: names of threads and nodes, by position.
 
 #[derive(Debug, Default)]
 pub struct RowFile {
     pub threads: Vec<String>,
-    pub cpus: Vec<String>,
     pub nodes: Vec<String>,
     /// It names the machine as Dimemas does.
     pub is_simulated: bool,
 }
 
+/// A `LEVEL name SIZE n` line, and the lines up to the next.
+struct Block<'a> {
+    level: String,
+    size: usize,
+    lines: Vec<&'a str>,
+}
+
 impl RowFile {
     pub fn parse(text: &str) -> Self {
-        let mut blocks: Vec<(String, usize, Vec<&str>)> = Vec::new();
-        for line in text.split_terminator(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim) {
-            match (line.split_whitespace().collect::<Vec<_>>().as_slice(), blocks.last_mut()) {
-                (["LEVEL", level, "SIZE", size], _) => {
-                    blocks.push((level.to_uppercase(), size.parse().unwrap_or(0), Vec::new()))
-                }
-                (_, Some((_, _, lines))) => lines.push(line),
-                _ => {}
+        let mut blocks: Vec<Block> = Vec::new();
+        for line in poplake_model::input::lines(text).map(str::trim) {
+            if let Some(block) = Block::opened_by(line) {
+                blocks.push(block);
+            } else if let Some(block) = blocks.last_mut() {
+                block.lines.push(line);
             }
         }
         let mut file = Self::default();
-        for (level, size, mut lines) in blocks {
-            // A blank line is a label, unless the block is complete without the blank ones.
-            if lines.iter().filter(|line| !line.is_empty()).count() >= size {
-                lines.retain(|line| !line.is_empty());
-            }
-            let labels: Vec<String> = lines.into_iter().take(size).map(str::to_owned).collect();
-            match level.as_str() {
-                "THREAD" => file.threads = labels,
-                "CPU" => file.cpus = labels,
-                "NODE" => file.nodes = labels,
-                "SYSTEM" => file.is_simulated = labels == ["unnamed_1 ()"],
+        for block in &blocks {
+            match block.level.as_str() {
+                "THREAD" => file.threads = block.labels(),
+                "NODE" => file.nodes = block.labels(),
+                "SYSTEM" => file.is_simulated = block.labels() == ["unnamed_1 ()"],
                 _ => {}
             }
         }
         file
+    }
+}
+
+impl Block<'_> {
+    fn opened_by(line: &str) -> Option<Self> {
+        let mut words = line.split_whitespace();
+        words.next().filter(|word| word.eq_ignore_ascii_case("LEVEL"))?;
+        let level = words.next()?.to_uppercase();
+        words.next().filter(|word| word.eq_ignore_ascii_case("SIZE"))?;
+        Some(Self { level, size: words.next()?.parse().unwrap_or(0), lines: Vec::new() })
+    }
+
+    /// A blank line is a label, unless the block is complete without the blank ones.
+    fn labels(&self) -> Vec<String> {
+        let is_complete = self.lines.iter().filter(|line| !line.is_empty()).count() >= self.size;
+        let labels = self.lines.iter().filter(|line| !(is_complete && line.is_empty()));
+        labels.take(self.size).map(|label| (*label).to_owned()).collect()
     }
 }

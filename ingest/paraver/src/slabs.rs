@@ -6,7 +6,7 @@ use std::ops::Range;
 use poplake_model::MAX_LINE_BYTES;
 use poplake_model::input::Fingerprint;
 
-use crate::scan::PADDING;
+use crate::parse::PADDING;
 
 /// Whole lines, with `PADDING` bytes on either side.
 #[derive(Debug, Default)]

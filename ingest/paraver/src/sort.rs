@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use crate::parse::Record;
+use crate::record::{Record, RecordBytes};
 
-const RECORD_BYTES: usize = 24;
+const RECORD_BYTES: usize = size_of::<RecordBytes>();
 const BLOCK_RECORDS: usize = 2048;
 
 pub struct Sorter {
@@ -25,8 +25,8 @@ impl Sorter {
         Self { held: Vec::new(), capacity: memory_bytes / RECORD_BYTES, scratch: None, runs: Vec::new() }
     }
 
-    pub fn add(&mut self, records: &[Record]) -> io::Result<()> {
-        self.held.extend_from_slice(records);
+    pub fn add(&mut self, records: impl Iterator<Item = Record>) -> io::Result<()> {
+        self.held.extend(records);
         if self.held.len() > self.capacity { self.spill() } else { Ok(()) }
     }
 
@@ -60,10 +60,8 @@ impl Sorter {
         };
         self.held.sort_by_key(|record| record.time);
         for block in self.held.chunks(BLOCK_RECORDS) {
-            let words = |r: &Record| {
-                [r.time as u64, r.value, u64::from(r.code) << 32 | u64::from(r.tagged_row)].map(u64::to_le_bytes)
-            };
-            scratch.write_all(block.iter().map(words).collect::<Vec<_>>().as_flattened().as_flattened())?;
+            let bytes: Vec<_> = block.iter().map(|record| record.to_bytes()).collect();
+            scratch.write_all(bytes.as_flattened().as_flattened())?;
         }
         let start = self.runs.last().map_or(0, |run| run.end);
         self.runs.push(start..start + (self.held.len() * RECORD_BYTES) as u64);
@@ -82,17 +80,11 @@ impl Run {
     /// The time of the next record, which is then in `block`.
     fn head(&mut self, scratch: &File) -> io::Result<Option<i64>> {
         if self.next == self.block.len() {
-            let mut words =
-                vec![[[0; 8]; 3]; BLOCK_RECORDS.min((self.rest.end - self.rest.start) as usize / RECORD_BYTES)];
-            scratch.read_exact_at(words.as_flattened_mut().as_flattened_mut(), self.rest.start)?;
-            self.rest.start += (words.len() * RECORD_BYTES) as u64;
-            let record = |[time, value, both]: [u64; 3]| Record {
-                time: time as i64,
-                value,
-                code: (both >> 32) as u32,
-                tagged_row: both as u32,
-            };
-            self.block = words.into_iter().map(|words| record(words.map(u64::from_le_bytes))).collect();
+            let count = BLOCK_RECORDS.min((self.rest.end - self.rest.start) as usize / RECORD_BYTES);
+            let mut bytes = vec![RecordBytes::default(); count];
+            scratch.read_exact_at(bytes.as_flattened_mut().as_flattened_mut(), self.rest.start)?;
+            self.rest.start += (count * RECORD_BYTES) as u64;
+            self.block = bytes.into_iter().map(Record::from_bytes).collect();
             self.next = 0;
         }
         Ok(self.block.get(self.next).map(|record| record.time))

@@ -1,13 +1,12 @@
-use poplake_model::{ABSENT, MemorySink, Stored, state};
+use poplake_model::{ABSENT, Activity, MemorySink, ReadOptions, Result, Run, Stored};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::anomalies::BACKWARD_STATE;
 use crate::header::Header;
-use crate::lanes::Portable;
 use crate::layout::Layout;
-use crate::parse::Parsed;
-use crate::scan::PADDING;
-use crate::*;
+use crate::parse::{PADDING, Parsed, Portable};
+use crate::{Buffers, read_with};
 
 const ONE_THREAD: &str = "#Paraver (01/01/2025 at 00:00):40_ns:1(1):1:1(1:1)";
 const TWO_THREADS: &str = "#Paraver (01/01/2025 at 00:00):100_ns:1(2):1:1(2:1)";
@@ -17,17 +16,18 @@ fn lines(header: &str, body: &str) -> String {
     format!("{header}\n{}\n", body.split_whitespace().collect::<Vec<_>>().join("\n"))
 }
 
-fn try_read(trace: &str, labels: &str, options: &Options) -> Result<(Run, Stored)> {
+fn try_read(trace: &str, labels: &str, buffers: Buffers, allow_partial: bool) -> Result<(Run, Stored)> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("t.prv"), trace).unwrap();
     std::fs::write(folder.path().join("t.pcf"), labels).unwrap();
     let sink = MemorySink::default();
-    let run = read(&folder.path().join("t.prv"), options, &sink)?;
+    let options = ReadOptions { allow_partial, ..ReadOptions::default() };
+    let run = read_with(buffers, &folder.path().join("t.prv"), &options, &sink)?;
     Ok((run, sink.into_rows()))
 }
 
 fn flatten(header: &str, body: &str) -> (Run, Stored) {
-    try_read(&lines(header, body), "", &Options::default()).unwrap()
+    try_read(&lines(header, body), "", Buffers::default(), false).unwrap()
 }
 
 fn states(stored: &Stored) -> Vec<(i64, i64, u32)> {
@@ -39,7 +39,7 @@ fn states(stored: &Stored) -> Vec<(i64, i64, u32)> {
 }
 
 fn useful_instructions(stored: &Stored) -> i64 {
-    let useful = stored.intervals.iter().filter(|interval| interval.context.state == state::RUNNING);
+    let useful = stored.intervals.iter().filter(|interval| interval.context.is(Activity::Useful));
     useful.map(|interval| interval.row.counters[0]).filter(|count| *count != ABSENT).sum()
 }
 
@@ -64,7 +64,7 @@ fn headers_of_every_writer_are_understood() {
 fn an_overlapped_state_resumes_and_a_backward_one_is_dropped() {
     let (run, stored) = flatten(ONE_THREAD, "1:1:1:1:1:0:30:1 1:1:1:1:1:10:20:12 1:1:1:1:1:25:5:3");
     assert_eq!(states(&stored), [(0, 10, 1), (10, 20, 12), (20, 30, 1), (30, 40, 0)]);
-    assert_eq!(run.diagnostics.count(&anomalies::BACKWARD_STATE), 1);
+    assert_eq!(run.diagnostics.count(&BACKWARD_STATE), 1);
 }
 
 #[test]
@@ -88,34 +88,32 @@ fn workers_keep_the_regions_of_the_fork() {
     let body = "1:1:1:1:1:0:100:1 2:1:1:1:1:10:60000019:1 1:2:1:1:2:20:60:1 2:2:1:1:2:20:60000018:1 2:1:1:1:1:20:60000001:1 \
         2:1:1:1:1:30:60000019:2 2:1:1:1:1:40:60000019:0 2:2:1:1:2:60:60000018:0 2:1:1:1:1:70:60000001:0 2:1:1:1:1:80:60000019:0";
     let labels = "EVENT_TYPE\n0 60000019 User function\nVALUES\n1 solve\n2 inner\n";
-    let (run, stored) = try_read(&lines(TWO_THREADS, body), labels, &Options::default()).unwrap();
+    let (run, stored) = try_read(&lines(TWO_THREADS, body), labels, Buffers::default(), false).unwrap();
     let worker: Vec<_> =
-        stored.intervals.iter().filter(|it| it.row.thread == 1 && it.context.state == state::RUNNING).collect();
+        stored.intervals.iter().filter(|it| it.row.thread == 1 && it.context.is(Activity::Useful)).collect();
     assert_eq!(
         worker.iter().map(|it| (it.ns(), it.region_path.as_deref(), it.row.parallel_region)).collect::<Vec<_>>(),
         [(40, Some("solve"), 1)]
     );
     assert!(stored.intervals.iter().any(|it| it.region_path.as_deref() == Some("solve\ninner") && it.ns() == 10));
-    assert_eq!(run.diagnostics.count(&anomalies::ORPHAN_FUNCTION), 0);
+    assert_eq!(run.diagnostics.into_rows(), []);
 }
 
 #[test]
 fn a_renumbered_type_is_found_by_its_label() {
     let labels = "EVENT_TYPE\n7 42000999 PAPI_TOT_INS [Instr completed]\n7 43000999 PAPI_TOT_INS [Instr completed]\n";
     let trace = lines(ONE_THREAD, "1:1:1:1:1:0:40:1 2:1:1:1:1:40:42000050:1:42000999:5:43000999:900");
-    assert_eq!(useful_instructions(&try_read(&trace, labels, &Options::default()).unwrap().1), 5);
+    assert_eq!(useful_instructions(&try_read(&trace, labels, Buffers::default(), false).unwrap().1), 5);
 }
 
 #[test]
 fn a_cut_off_trace_needs_permission() {
     let whole = lines(ONE_THREAD, "1:1:1:1:1:0:10:1 1:1:1:1:1:10:20:3 1:1:1:1:1:20:40:13");
-    assert_eq!(try_read(whole.trim_end(), "", &Options::default()).unwrap().0.facts.duration_ns, 40);
+    assert_eq!(try_read(whole.trim_end(), "", Buffers::default(), false).unwrap().0.facts.duration_ns, 40);
     let cut = &whole[..whole.len() - 5];
-    let refusal = try_read(cut, "", &Options::default()).unwrap_err().to_string();
+    let refusal = try_read(cut, "", Buffers::default(), false).unwrap_err().to_string();
     assert!(refusal.contains("line 4") && refusal.contains("--allow-partial"), "{refusal}");
-    let mut options = Options::default();
-    options.read.allow_partial = true;
-    let (run, stored) = try_read(cut, "", &options).unwrap();
+    let (run, stored) = try_read(cut, "", Buffers::default(), true).unwrap();
     assert_eq!((run.facts.partial, states(&stored)), (true, vec![(0, 10, 1)]));
 }
 
@@ -137,12 +135,13 @@ fn the_records_of_many_tasks_keep_their_order_while_they_wait() {
     let (run, stored) = try_read(
         &lines(&header, &(0..steps).flat_map(step).collect::<String>()),
         "",
-        &Options { shards: 2, ..Options::default() },
+        Buffers { shards: 2, ..Buffers::default() },
+        false,
     )
     .unwrap();
     let each = || (0..steps).map(|time| (time, time + 1, 1 + time as u32 % 3));
     assert!(states(&stored).into_iter().eq((0..tasks).flat_map(|_| each())));
-    assert_eq!(run.diagnostics.count(&anomalies::UNSORTED), 0);
+    assert_eq!(run.diagnostics.into_rows(), []);
 }
 
 fn field() -> impl Strategy<Value = String> {
@@ -169,7 +168,7 @@ proptest! {
 
     #[test]
     fn vector_portable_and_general_parsers_agree(lines in prop::collection::vec(random_line(), 1..300)) {
-        let layout = Layout::new(&Header::parse(TWO_THREADS).unwrap(), &Default::default(), 1);
+        let layout = Layout::new(&Header::parse(TWO_THREADS).unwrap(), &Default::default(), 1, 0);
         let text = [&[0; PADDING], (lines.join("\n") + "\n").as_bytes(), &[b'7'; PADDING]].concat();
         let [mut vector, mut portable, mut general] = [(); 3].map(|()| Parsed::default());
         vector.parse(&layout, &text, PADDING..text.len() - PADDING);
@@ -193,8 +192,8 @@ proptest! {
             format!("1:1:1:1:{thread}:{time}:{end}:{} 2:1:1:1:{thread}:{time}:50000002:{call}:42000050:{step} ", call + 1)
         };
         let (_, expected) = flatten(TWO_THREADS, &(0..40).map(|step| instant(&step)).collect::<String>());
-        let options = Options { slab_bytes, sort_bytes: 300, ..Options::default() };
-        let (_, stored) = try_read(&lines(TWO_THREADS, &order.iter().map(instant).collect::<String>()), "", &options).unwrap();
+        let buffers = Buffers { slab_bytes, sort_bytes: 300, ..Buffers::default() };
+        let (_, stored) = try_read(&lines(TWO_THREADS, &order.iter().map(instant).collect::<String>()), "", buffers, false).unwrap();
         prop_assert_eq!(stored.intervals, expected.intervals);
         prop_assert_eq!(stored.calls, expected.calls);
     }

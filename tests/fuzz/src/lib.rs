@@ -47,13 +47,8 @@ pub fn feed(input: &[u8], names: &[&str], read: fn(&Case)) {
 
 pub fn paraver(case: &Case) {
     // Small budgets make small inputs cross slab boundaries and spill.
-    let options = poplake_paraver::Options {
-        read: case.options.clone(),
-        sort_bytes: 2048,
-        slab_bytes: 2048,
-        ..poplake_paraver::Options::default()
-    };
-    _ = poplake_paraver::read(&case.folder.join(case.names[0]), &options, &MemorySink::default());
+    let buffers = poplake_paraver::Buffers { sort_bytes: 2048, slab_bytes: 2048, ..Default::default() };
+    _ = poplake_paraver::read_with(buffers, &case.folder.join(case.names[0]), &case.options, &MemorySink::default());
 }
 
 pub fn projections(case: &Case) {

@@ -2,7 +2,7 @@
 
 use poplake_model::cpu::prefetch;
 
-use crate::parse::Record;
+use crate::record::Record;
 
 /// So few tasks stay in cache anyway.
 const FEW_TASKS: usize = 128;

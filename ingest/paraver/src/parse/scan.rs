@@ -2,10 +2,8 @@
 //!
 //! Each step runs over the whole window with hardly a branch: find the separators, then convert every field.
 
-use crate::lanes::{Lanes, MAX_DIGITS};
+use super::lanes::{Lanes, MAX_DIGITS, WINDOW};
 
-/// The text scanned at a time, which stays in the first-level cache with its numbers.
-pub const WINDOW: usize = 4096;
 /// Bytes that must be readable before and after the text, so that no load needs a special case.
 pub const PADDING: usize = WINDOW;
 /// Room for what the steps write past the last field.

@@ -1,7 +1,7 @@
 //! The steps of scanning that vector instructions speed up, and their portable twins.
 
-use crate::scan::WINDOW;
-
+/// The text scanned at a time, which stays in the first-level cache with its numbers.
+pub const WINDOW: usize = 4096;
 /// Longer numbers take the general route.
 pub const MAX_DIGITS: usize = 16;
 
