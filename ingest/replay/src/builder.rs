@@ -128,6 +128,7 @@ impl ProgramBuilder {
                 communicator: call.communicator,
                 sizes: Sizes { sent: narrow(call.bytes), received: narrow(call.received_bytes) },
                 is_root: call.is_root,
+                is_empty: call.bytes.max(call.received_bytes) == 0,
             });
         }
         task.ends_in_call |= site.stays_open;

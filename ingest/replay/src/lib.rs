@@ -9,11 +9,13 @@
 
 mod builder;
 mod link;
+mod machine;
 mod pace;
 mod program;
 mod recorder;
 mod rules;
 mod run;
+mod simulation;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -21,9 +23,15 @@ mod what_if;
 
 pub use builder::{ProgramBuilder, TooLarge};
 pub use link::graph::{DEFAULT_EAGER_LIMIT, Graph};
+pub use machine::hardware::Machine;
+pub use machine::placement::PlacementError;
+pub use machine::settings::Settings;
 pub use pace::Change;
 pub use recorder::{Recorder, is_skipped, skip};
-pub use run::network::Network;
 pub use run::replay::Replay;
 pub use timeline::Timeline;
+pub use what_if::combine::combine;
+pub use what_if::fit::Fit;
+pub use what_if::predictor::{Predictor, Scenario};
 pub use what_if::remedy::{Burst, Remedy};
+pub use what_if::sweep::{Curve, Sweeps};

@@ -11,13 +11,14 @@ pub struct Change {
     pub new_ns: i64,
 }
 
-/// The default copies measured time.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pace {
     /// Per task; empty if all are 1.
     cpu_speeds: Vec<f64>,
     /// Per task, in time order; empty if there is no change.
     changes: Vec<Vec<Placed>>,
+    /// Whether a call in which the trace begins keeps its length. Otherwise it is free.
+    pub keeps_cut_calls: bool,
 }
 
 /// A change with the sum of those before it.
@@ -33,7 +34,12 @@ impl Pace {
         if cpu_speeds.iter().all(|speed| *speed == 1.0) {
             cpu_speeds.clear();
         }
-        Self { cpu_speeds, changes: if changes.is_empty() { Vec::new() } else { place(changes, task_count) } }
+        let changes = if changes.is_empty() { Vec::new() } else { place(changes, task_count) };
+        Self { cpu_speeds, changes, keeps_cut_calls: false }
+    }
+
+    pub fn keeping_cut_calls(self) -> Self {
+        Self { keeps_cut_calls: true, ..self }
     }
 
     /// The replayed length of a task's time from `from_ns` to `to_ns`, of which `free_ns` cost nothing.

@@ -95,6 +95,8 @@ pub struct Collective {
     pub communicator: i64,
     pub sizes: Sizes,
     pub is_root: bool,
+    /// The trace says that it moves no data, which a size that it lacks does not.
+    pub is_empty: bool,
 }
 
 /// The bytes of one member of a collective.

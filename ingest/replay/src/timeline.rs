@@ -89,7 +89,8 @@ impl<'a> Timeline<'a> {
         if let Some(previous) = call.checked_sub(1) {
             return self.pace.length_ns(task, measured.calls[previous as usize].exit, measured_ns, 0);
         }
-        let cut_ns = measured.cut_call.as_ref().map_or(0, |cut| measured_ns.min(cut.end).max(cut.start) - cut.start);
+        let free_call = measured.cut_call.as_ref().filter(|_| !self.pace.keeps_cut_calls);
+        let cut_ns = free_call.map_or(0, |cut| measured_ns.min(cut.end).max(cut.start) - cut.start);
         self.pace.length_ns(task, 0, measured_ns, cut_ns)
     }
 }

@@ -159,7 +159,7 @@ impl Part {
 
     /// The last member without which this call cannot have ended. One that moves no data may return at once.
     fn latest_cause<'a>(&self, operation: MpiOperation, root: Option<&'a Self>, last: &'a Self) -> Option<&'a Self> {
-        if operation != MpiOperation::Barrier && self.collective.sizes.larger() == 0 {
+        if operation != MpiOperation::Barrier && self.collective.is_empty {
             return None;
         }
         match Flow::of(operation) {

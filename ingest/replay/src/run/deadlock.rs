@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clocks::Clocks;
 use crate::link::edge::{Edge, Source};
+use crate::link::graph::Graph;
 use crate::program::Program;
 
 const WAITS_DESCRIBED: usize = 4;
@@ -26,6 +27,11 @@ impl Repairs {
 
     pub fn has_dropped(&self, task: u32, edge: usize) -> bool {
         self.dropped.contains(&(task, edge))
+    }
+
+    /// Each with its task.
+    pub fn dropped_edges(&self, graph: &Graph) -> FxHashSet<(u32, Edge)> {
+        self.dropped.iter().map(|&(task, position)| (task, graph.edges[task as usize][position])).collect()
     }
 
     pub fn describe(&self) -> Option<String> {

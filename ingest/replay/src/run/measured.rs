@@ -10,32 +10,42 @@ use super::scheduler;
 use crate::link::edge::Edge;
 use crate::link::graph::Graph;
 use crate::pace::{Change, Pace};
+use crate::program::Program;
 use crate::timeline::Timeline;
 
-struct Measured {
-    /// The shortest `MPI_Finalize`. The others also wait for the last task, although no edge says so.
-    finalize_ns: i64,
-}
+struct Measured;
 
 impl Graph {
     /// What the run would save with these changes, on the network on which it ran. Negative for a loss.
     pub fn gain_ns(&self, changes: &[Change]) -> i64 {
-        self.as_measured(1.0, &[]).runtime_ns() - self.as_measured(1.0, changes).runtime_ns()
+        let last_end_ns = self.program.tasks.iter().map(|task| task.end_ns).max().unwrap_or(0);
+        last_end_ns - self.as_measured(changes).runtime_ns()
     }
 
-    pub(crate) fn as_measured(&self, cpu_speed: f64, changes: &[Change]) -> Timeline<'_> {
-        let pace = Pace::new(vec![cpu_speed; self.program.tasks.len()], changes);
-        scheduler::run(self, &Measured::of(self), pace).clocks.timeline
+    pub(crate) fn as_measured(&self, changes: &[Change]) -> Timeline<'_> {
+        let pace = Pace::new(vec![1.0; self.program.tasks.len()], changes).keeping_cut_calls();
+        let mut timeline = scheduler::run(self, &Measured, pace).clocks.timeline;
+        meet_in_finalize(&self.program, &mut timeline);
+        timeline
     }
 }
 
-impl Measured {
-    fn of(graph: &Graph) -> Self {
-        let program = &graph.program;
-        let last_calls = program.tasks.iter().filter_map(|task| task.calls.last());
-        let finalizes =
-            last_calls.filter(|call| program.sites[call.site as usize].operation == Some(MpiOperation::Finalize));
-        Self { finalize_ns: finalizes.map(|call| call.length_ns()).min().unwrap_or(i64::MAX) }
+/// `MPI_Finalize` has no edges, but tasks that were still in it when the last one entered were waiting for that one.
+fn meet_in_finalize(program: &Program, timeline: &mut Timeline) {
+    let finalize_of = |task: u32| {
+        let call = program.task(task).call_ids().next_back()?;
+        (program.site(task, call).operation == Some(MpiOperation::Finalize)).then_some((task, call))
+    };
+    let finalizes: Vec<(u32, u32)> = program.task_ids().filter_map(finalize_of).collect();
+    let measured_last_ns = finalizes.iter().map(|&(task, call)| program.call(task, call).entry).max().unwrap_or(0);
+    let replayed_last_ns = finalizes.iter().map(|&(task, call)| timeline.entry(task, call)).max().unwrap_or(0);
+    for (task, call) in finalizes {
+        let own_ns = program.call(task, call).exit - measured_last_ns;
+        if own_ns >= 0 {
+            let shift_ns = replayed_last_ns.saturating_add(own_ns) - timeline.exit(task, call);
+            let end_ns = &mut timeline.entries[task as usize][call as usize + 1];
+            *end_ns = end_ns.saturating_add(shift_ns);
+        }
     }
 }
 
@@ -56,10 +66,6 @@ impl Costs for Measured {
         let edges = graph.edges[task as usize][waited.first_edge..].iter().take_while(|edge| edge.call == call);
         let obeyed = edges.filter(|edge| self.obeys(graph, task, **edge));
         let ready_ns = obeyed.map(|edge| graph.real_source(*edge).1).fold(measured.entry, i64::max);
-        let mut own_ns = measured.exit - ready_ns;
-        if graph.program.site(task, call).operation == Some(MpiOperation::Finalize) {
-            own_ns = own_ns.min(self.finalize_ns);
-        }
-        waited.until.saturating_add(own_ns)
+        waited.until.saturating_add(measured.exit - ready_ns)
     }
 }

@@ -140,6 +140,6 @@ proptest! {
     #[test]
     fn measured_costs_give_the_measured_run(sketch in prop_oneof![possible_run(), crossed_run()]) {
         let graph = sketch.graph();
-        prop_assert_eq!(graph.as_measured(1.0, &[]).runtime_ns(), graph.measured_runtime_ns());
+        prop_assert_eq!(graph.as_measured(&[]).runtime_ns(), graph.measured_runtime_ns());
     }
 }

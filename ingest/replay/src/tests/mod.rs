@@ -1,4 +1,6 @@
 mod ideal;
 mod invariants;
+mod machines;
+mod predictions;
 mod remedies;
 mod sketch;

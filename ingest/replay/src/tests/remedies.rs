@@ -1,6 +1,7 @@
 use poplake_model::MpiOperation::{Barrier, Finalize};
 
 use super::sketch::Sketch;
+use crate::what_if::combine::combine;
 use crate::what_if::remedy::{Burst, Remedy};
 
 const BARRIER_NS: i64 = 10;
@@ -37,6 +38,16 @@ fn a_remedy_predicts_the_run_that_really_has_it() {
     assert_eq!(predicted_ns(&measured, Remedy::Faster(2.0)), runtime_ns(&[[50, 150], [450, 150], [50, 150]]));
     assert_eq!(predicted_ns(&measured, Remedy::Balanced), runtime_ns(&[[200, 200], [600, 600], [200, 200]]));
     assert_eq!(predicted_ns(&measured, Remedy::WithoutNoise), runtime_ns(&[[100, 300]; 3]));
+}
+
+#[test]
+fn each_of_several_remedies_works_on_what_the_one_before_leaves() {
+    let (sketch, bursts) = rounds(&[[100, 300], [900, 300], [100, 300]]);
+    let beginning = [Burst { end_ns: 120, ..bursts[1] }];
+    let plan = [(Remedy::WithoutNoise, &bursts[..]), (Remedy::Faster(6.0), &beginning), (Remedy::Balanced, &bursts)];
+    let graph = sketch.graph();
+    let expected_ns = runtime_ns(&[[150, 150], [200, 200], [200, 200]]);
+    assert_eq!(graph.measured_runtime_ns() - graph.gain_ns(&combine(&plan)), expected_ns);
 }
 
 #[test]

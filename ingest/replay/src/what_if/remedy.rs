@@ -32,28 +32,34 @@ pub enum Remedy {
 
 impl Remedy {
     pub fn changes(self, bursts: &[Burst]) -> Vec<Change> {
-        let bursts: Vec<Burst> = bursts.iter().copied().filter(|burst| burst.length_ns() > 0).collect();
+        let scaled = bursts.iter().zip(self.factors(bursts)).filter(|(_, factor)| *factor != 1.0);
+        let change = |(burst, factor): (&Burst, f64)| Change {
+            task: burst.task,
+            start_ns: burst.start_ns,
+            end_ns: burst.end_ns,
+            new_ns: (burst.length_ns() * factor).round() as i64,
+        };
+        scaled.map(change).collect()
+    }
+
+    /// What each burst's length is multiplied by.
+    pub(super) fn factors(self, bursts: &[Burst]) -> Vec<f64> {
         match self {
-            Self::Faster(factor) => bursts.iter().map(|burst| burst.scaled(1.0 / factor)).collect(),
-            Self::Balanced => balance(&bursts),
-            Self::WithoutNoise => remove_noise(&bursts),
+            Self::Faster(factor) => vec![factor.recip(); bursts.len()],
+            Self::Balanced => balancing_factors(bursts),
+            Self::WithoutNoise => quieting_factors(bursts),
         }
     }
 }
 
 impl Burst {
-    fn length_ns(&self) -> i64 {
-        self.end_ns - self.start_ns
-    }
-
-    fn scaled(&self, factor: f64) -> Change {
-        let new_ns = (self.length_ns() as f64 * factor).round() as i64;
-        Change { task: self.task, start_ns: self.start_ns, end_ns: self.end_ns, new_ns }
+    fn length_ns(&self) -> f64 {
+        (self.end_ns - self.start_ns) as f64
     }
 
     /// Time per instruction; without counters, the burst counts as one piece of work.
     fn slowness(&self) -> f64 {
-        self.length_ns() as f64 / self.counted_instructions().unwrap_or(1) as f64
+        self.length_ns() / self.counted_instructions().unwrap_or(1) as f64
     }
 
     fn counted_instructions(&self) -> Option<i64> {
@@ -61,48 +67,48 @@ impl Burst {
     }
 }
 
-fn balance(bursts: &[Burst]) -> Vec<Change> {
-    let mut changes = Vec::with_capacity(bursts.len());
-    for round in group(bursts.iter().map(|burst| (burst.round, *burst))) {
-        let tasks = group(round.iter().map(|burst| (burst.task, *burst)));
+fn balancing_factors(bursts: &[Burst]) -> Vec<f64> {
+    let total_ns = |indices: &[usize]| indices.iter().map(|index| bursts[*index].length_ns()).sum::<f64>();
+    let mut factors = vec![1.0; bursts.len()];
+    for round in group(with_length(bursts), |index| bursts[index].round) {
+        let tasks = group(round.iter().copied(), |index| bursts[index].task);
         let mean_ns = total_ns(&round) / tasks.len() as f64;
         for task in tasks {
             let factor = mean_ns / total_ns(&task);
-            changes.extend(task.iter().map(|burst| burst.scaled(factor)));
+            task.into_iter().for_each(|index| factors[index] = factor);
         }
     }
-    changes
+    factors
 }
 
 /// Compares each burst with those at the same place in the task's other rounds, so that lasting imbalance stays.
-fn remove_noise(bursts: &[Burst]) -> Vec<Change> {
-    let mut placed = Vec::with_capacity(bursts.len());
-    for mut turn in group(bursts.iter().map(|burst| ((burst.task, burst.round), *burst))) {
-        turn.sort_unstable_by_key(|burst| burst.start_ns);
-        let numbered = turn.into_iter().enumerate();
-        placed.extend(
-            numbered.map(|(place, burst)| ((burst.task, place, burst.counted_instructions().is_some()), burst)),
-        );
+fn quieting_factors(bursts: &[Burst]) -> Vec<f64> {
+    let mut places = vec![0; bursts.len()];
+    for mut turn in group(with_length(bursts), |index| (bursts[index].task, bursts[index].round)) {
+        turn.sort_unstable_by_key(|index| bursts[*index].start_ns);
+        turn.into_iter().enumerate().for_each(|(place, index)| places[index] = place);
     }
-    let mut changes = Vec::new();
-    for alike in group(placed) {
-        let usual = median(alike.iter().map(Burst::slowness).collect());
-        let noisy = alike.iter().filter(|burst| burst.slowness() > NOISE_FACTOR * usual);
-        changes.extend(noisy.map(|burst| burst.scaled(usual / burst.slowness())));
+    let kind = |index: usize| (bursts[index].task, places[index], bursts[index].counted_instructions().is_some());
+    let mut factors = vec![1.0; bursts.len()];
+    for alike in group(with_length(bursts), kind) {
+        let usual = median(alike.iter().map(|index| bursts[*index].slowness()).collect());
+        for index in alike.into_iter().filter(|index| bursts[*index].slowness() > NOISE_FACTOR * usual) {
+            factors[index] = usual / bursts[index].slowness();
+        }
     }
-    changes
+    factors
 }
 
-fn group<K: Eq + Hash>(keyed: impl IntoIterator<Item = (K, Burst)>) -> Vec<Vec<Burst>> {
-    let mut groups: FxHashMap<K, Vec<Burst>> = FxHashMap::default();
-    for (key, burst) in keyed {
-        groups.entry(key).or_default().push(burst);
+fn with_length(bursts: &[Burst]) -> impl Iterator<Item = usize> {
+    (0..bursts.len()).filter(|index| bursts[*index].end_ns > bursts[*index].start_ns)
+}
+
+fn group<K: Eq + Hash>(indices: impl Iterator<Item = usize>, key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
+    let mut groups: FxHashMap<K, Vec<usize>> = FxHashMap::default();
+    for index in indices {
+        groups.entry(key(index)).or_default().push(index);
     }
     groups.into_values().collect()
-}
-
-fn total_ns(bursts: &[Burst]) -> f64 {
-    bursts.iter().map(Burst::length_ns).sum::<i64>() as f64
 }
 
 /// Of an even number, the upper one.
