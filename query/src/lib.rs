@@ -10,6 +10,7 @@
 //! | `compare` | all that involves several runs, as Polars lazy plans over their metrics |
 //! | `engine` | the lake and the library as one DataFusion database |
 //! | `measure` | a run, or a part of one, down to its metrics |
+//! | `replay` | a stored run as the replay's graph, and what is predicted from it |
 //! | `study` | the results that `metrics`, `report` and `diff` show |
 //! | `gate` | the verdicts of `check` |
 //! | `export`, `legacy` | the streams of the exports, and the figures of the old tools' commands |
@@ -22,7 +23,7 @@ pub mod gate;
 pub mod legacy;
 pub mod library;
 pub mod measure;
-pub mod program;
+pub mod replay;
 pub mod select;
 pub mod study;
 mod tables;

@@ -5,9 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use poplake_model::{Batch, Facts, MemoryBudget, Result, Run, Sink, Thread};
 
 use crate::builder::{NULL_MESSAGE, ProgramBuilder};
+use crate::run::replay::APPROXIMATE;
 
 const SKIPPED: &str = "the replay was skipped (--no-replay)";
-const APPROXIMATE: &str = "approximate: the replay leaves out MPI calls on worker threads";
 
 /// A sink that hands every row on, and keeps what the replay needs.
 pub struct Recorder<'a> {
@@ -30,13 +30,13 @@ impl<'a> Recorder<'a> {
         }
         let builder = self.builder.into_inner().unwrap_or_else(PoisonError::into_inner);
         run.diagnostics.add(&NULL_MESSAGE, builder.null_messages);
-        let approximation = builder.has_calls_on_workers.then(|| APPROXIMATE.to_owned());
+        run.facts.replay_note = builder.has_calls_on_workers.then(|| APPROXIMATE.to_owned());
         match builder.link(run, eager_limit) {
             Ok(graph) => {
                 let replay = graph.ideal();
                 replay.write(self.sink)?;
                 run.diagnostics.merge(replay.diagnostics(), 0);
-                run.facts.replay_note = replay.repair().or(approximation);
+                replay.describe_in(&mut run.facts);
             }
             Err(too_large) => run.facts.no_replay = Some(too_large.to_string()),
         }

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::metric::Measure;
+use crate::network::NetworkStudy;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,6 +27,9 @@ pub struct Detail {
     pub hotspots: Vec<Hotspot>,
     pub hints: Vec<RankedHint>,
     pub replays: Vec<ReplayResult>,
+    /// Made for each report, and never stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkStudy>,
 }
 
 /// At most 64 evenly spread threads by at most 512 time bins.

@@ -9,6 +9,7 @@ mod focus;
 mod history;
 pub mod legacy;
 mod metric;
+mod network;
 pub mod structure;
 mod study;
 
@@ -17,4 +18,5 @@ pub use findings::*;
 pub use focus::*;
 pub use history::*;
 pub use metric::*;
+pub use network::*;
 pub use study::*;

@@ -7,9 +7,16 @@ use poplake_results::ReplayResult;
 
 use super::options::StudyOptions;
 use crate::engine::Engine;
+use crate::error::{Error, Result};
 use crate::measure::reapply_replay_formulas;
-use crate::select::value;
-use crate::{Error, Result};
+use crate::select::{quantity, value};
+
+const BUILT_IN: &str = "builtin";
+/// Each quantity of a replay, and the simulation's own that stands for it.
+const SIMULATED_QUANTITIES: [(&str, &str); 2] =
+    [("ideal_runtime_ns", "runtime_ns"), ("ideal_outside_mpi_ns", "outside_mpi_max_ns")];
+/// Allows for rounding in Dimemas.
+const LEAST_SHARE_OF_WORK: f64 = 0.999;
 
 /// Every estimate of the ideal runtime for the runs that have a simulation; switches to the newest if asked to.
 pub async fn replays(
@@ -23,62 +30,82 @@ pub async fn replays(
         return if options.uses_dimemas { Err(Error::Usage(refusal.to_owned())) } else { Ok(HashMap::new()) };
     }
     let linked: Vec<&Entry> = catalog.iter().filter(|entry| entry.manifest.replay_of.is_some()).collect();
-    let mut all = HashMap::new();
-    for entry in runs {
-        let mut simulations: Vec<_> =
-            linked.iter().filter(|other| other.manifest.replay_of.as_ref() == Some(&entry.manifest.run_id)).collect();
-        simulations.sort_by_key(|simulation| simulation.manifest.ingested);
-        if simulations.is_empty() && !options.uses_dimemas {
-            continue;
+    let mut estimates_by_run = HashMap::new();
+    for run in runs {
+        let simulations = simulations_of(run, &linked);
+        if !simulations.is_empty() || options.uses_dimemas {
+            let estimates = estimate(engine, run, &simulations, options.uses_dimemas).await?;
+            estimates_by_run.insert(run.manifest.run_id.clone(), estimates);
         }
-        let mut estimates = vec![("builtin".to_owned(), entry.clone())];
-        for simulation in simulations {
-            estimates.push((simulation.manifest.name.clone(), with_ideal_of(engine, entry, Some(simulation)).await?));
-        }
-        let used = if options.uses_dimemas { estimates.len() - 1 } else { 0 };
-        if options.uses_dimemas {
-            *entry = if used == 0 { with_ideal_of(engine, entry, None).await? } else { estimates[used].1.clone() };
-        }
-        let result = |(index, (source, entry)): (usize, (String, Entry))| {
-            let either = |metric: &str| value(&entry, metric).or_else(|| value(&entry, &format!("mpi_{metric}")));
-            let (serialization, transfer) = (either("serialization_efficiency"), either("transfer_efficiency"));
-            Some(ReplayResult {
-                source,
-                ideal_runtime_ns: value(&entry, "ideal_runtime_ns")?,
-                serialization,
-                transfer,
-                used: index == used && (used > 0) == options.uses_dimemas,
-            })
-        };
-        all.insert(entry.manifest.run_id.clone(), estimates.into_iter().enumerate().filter_map(result).collect());
     }
-    Ok(all)
+    Ok(estimates_by_run)
 }
 
-async fn with_ideal_of(engine: &Engine, run: &Entry, simulation: Option<&Entry>) -> Result<Entry> {
-    let mut changed = [run.clone()];
-    let manifest = &mut changed[0].manifest;
-    let quantity = |entry: &Entry, name: &str| entry.manifest.results.quantities.get(name).copied();
-    // No replay can be shorter than the first threads' own work, so such a one has deadlocked.
-    let least = quantity(run, if run.manifest.facts.is_hybrid() { "outside_mpi_avg_ns" } else { "useful_max_ns" });
-    let is_whole = |simulation: &&Entry| quantity(simulation, "runtime_ns") >= least.map(|least| 0.999 * least);
-    manifest.facts.replay_note = None;
-    manifest.facts.no_replay = match simulation {
-        None => Some("no Dimemas simulation is linked to this run".to_owned()),
-        Some(simulation) if !is_whole(&simulation) => {
-            Some("the Dimemas simulation is shorter than the run's own work, so it ended in a deadlock".to_owned())
+/// The oldest first.
+fn simulations_of<'a>(run: &Entry, linked: &[&'a Entry]) -> Vec<&'a Entry> {
+    let is_of_run = |simulation: &&Entry| simulation.manifest.replay_of.as_ref() == Some(&run.manifest.run_id);
+    let mut simulations: Vec<&Entry> = linked.iter().copied().filter(is_of_run).collect();
+    simulations.sort_by_key(|simulation| simulation.manifest.ingested);
+    simulations
+}
+
+async fn estimate(
+    engine: &Engine,
+    run: &mut Entry,
+    simulations: &[&Entry],
+    switches: bool,
+) -> Result<Vec<ReplayResult>> {
+    let mut estimates = Vec::from_iter(replay_result(BUILT_IN, run, !switches));
+    for (position, simulation) in (1..).zip(simulations) {
+        let simulated = with_ideal_of(engine, run, Some(simulation)).await?;
+        let is_used = switches && position == simulations.len();
+        estimates.extend(replay_result(&simulation.manifest.name, &simulated, is_used));
+        if is_used {
+            *run = simulated;
         }
-        Some(_) => None,
-    };
-    for (ideal, simulated) in [("ideal_runtime_ns", "runtime_ns"), ("ideal_outside_mpi_ns", "outside_mpi_max_ns")] {
-        manifest.results.quantities.remove(ideal);
-        manifest.results.quantities.extend(
-            simulation
-                .filter(is_whole)
-                .and_then(|simulation| Some((ideal.to_owned(), quantity(simulation, simulated)?))),
-        );
     }
-    reapply_replay_formulas(engine, &mut changed).await?;
-    let [changed] = changed;
+    if switches && simulations.is_empty() {
+        *run = with_ideal_of(engine, run, None).await?;
+    }
+    Ok(estimates)
+}
+
+fn replay_result(source: &str, run: &Entry, used: bool) -> Option<ReplayResult> {
+    let at_any_level = |metric: &str| value(run, metric).or_else(|| value(run, &format!("mpi_{metric}")));
+    Some(ReplayResult {
+        source: source.to_owned(),
+        ideal_runtime_ns: value(run, "ideal_runtime_ns")?,
+        serialization: at_any_level("serialization_efficiency"),
+        transfer: at_any_level("transfer_efficiency"),
+        used,
+    })
+}
+
+/// The run with a simulation's times in place of its own replay's.
+async fn with_ideal_of(engine: &Engine, run: &Entry, simulation: Option<&Entry>) -> Result<Entry> {
+    let usable = match simulation {
+        None => Err("no Dimemas simulation is linked to this run"),
+        Some(simulation) if is_shorter_than_the_work(simulation, run) => {
+            Err("the Dimemas simulation is shorter than the run's own work, so it ended in a deadlock")
+        }
+        Some(simulation) => Ok(simulation),
+    };
+    let mut changed = run.clone();
+    changed.manifest.facts.replay_note = None;
+    changed.manifest.facts.no_replay = usable.err().map(str::to_owned);
+    let quantities = &mut changed.manifest.results.quantities;
+    for (ideal, simulated) in SIMULATED_QUANTITIES {
+        match usable.ok().and_then(|simulation| quantity(simulation, simulated)) {
+            Some(value) => quantities.insert(ideal.to_owned(), value),
+            None => quantities.remove(ideal),
+        };
+    }
+    reapply_replay_formulas(engine, std::slice::from_mut(&mut changed)).await?;
     Ok(changed)
+}
+
+/// No replay can be shorter than the first threads' own work.
+fn is_shorter_than_the_work(simulation: &Entry, run: &Entry) -> bool {
+    let work_ns = quantity(run, if run.manifest.facts.is_hybrid() { "outside_mpi_avg_ns" } else { "useful_max_ns" });
+    quantity(simulation, "runtime_ns") < work_ns.map(|work_ns| LEAST_SHARE_OF_WORK * work_ns)
 }

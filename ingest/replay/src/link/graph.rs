@@ -79,6 +79,13 @@ impl Graph {
         self.program.duration_ns
     }
 
+    /// Whether any call but `MPI_Init` depends on another task.
+    pub fn has_communication(&self) -> bool {
+        let communicates =
+            |task: u32| self.edges[task as usize].iter().any(|edge| self.program.rule(task, edge.call) != Rule::Init);
+        self.program.task_ids().any(communicates)
+    }
+
     pub(crate) fn is_large(&self, bytes: u32) -> bool {
         u64::from(bytes) >= self.eager_limit
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use poplake_model::{Anomaly, Diagnostics, Doubt};
+use poplake_model::{Anomaly, Diagnostics, Doubt, Facts};
 
 use super::clocks::{Begun, Clocks, Costs};
 use super::deadlock::Repairs;
@@ -13,6 +13,7 @@ use crate::link::graph::Graph;
 use crate::pace::{Change, Pace};
 use crate::timeline::Timeline;
 
+pub const APPROXIMATE: &str = "approximate: the replay leaves out MPI calls on worker threads";
 const REPAIRED: Anomaly = Anomaly::warning("replay_repaired", Doubt::Replay, "");
 const SLOWER: Anomaly = Anomaly::warning("ideal_exceeds_real", Doubt::Replay, "");
 
@@ -55,6 +56,13 @@ impl<'a> Replay<'a> {
     /// What had to be done for the replay to end.
     pub fn repair(&self) -> Option<String> {
         self.repairs.describe()
+    }
+
+    /// Notes in a run's facts that it has this replay, and how far to trust it.
+    pub fn describe_in(&self, facts: &mut Facts) {
+        let approximation = facts.replay_note.take().filter(|note| note == APPROXIMATE);
+        facts.no_replay = None;
+        facts.replay_note = self.repair().or(approximation);
     }
 
     pub fn diagnostics(&self) -> Diagnostics {
