@@ -38,13 +38,11 @@ fn the_cluster_agrees_with_the_local_engine_and_survives_a_lost_executor() {
     sandbox.fails(&["sql", "SELECT count(*) FROM threads", "--cluster", &url], 3, &["cannot read"]);
 
     let mut query = sandbox.command(&["sql", queries[0], "--cluster", &url]);
-    let output = std::fs::File::create(sandbox.path("rows")).unwrap();
-    let mut query = Background(query.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap());
+    let (rows, complaints) = (sandbox.path("rows"), sandbox.path("complaints"));
+    query.stdout(std::fs::File::create(rows).unwrap()).stderr(std::fs::File::create(complaints).unwrap());
+    // The scheduler takes a killed executor for alive until it has been silent for 10 s, and goes on giving it tasks.
     executors.pop();
-    let status = eventually(|| query.0.try_wait().unwrap());
-    let said = sandbox.read("rows");
-    assert!(
-        if status.success() { said == sandbox.ok(&["sql", queries[0]]) } else { said.starts_with("error: ") },
-        "{said}"
-    );
+    let mut query = Background(query.spawn().unwrap());
+    assert!(eventually(|| query.0.try_wait().unwrap()).success(), "{}", sandbox.read("complaints"));
+    assert_eq!(sandbox.read("rows"), sandbox.ok(&["sql", queries[0]]));
 }

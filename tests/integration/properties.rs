@@ -110,33 +110,6 @@ fn many_threads_share_the_bars_of_the_usage_view() {
 }
 
 #[test]
-fn the_readers_tallies_are_what_the_sql_computes() {
-    let (generated, _) = lake_of_all_models(false);
-    let recorded = Sandbox::new();
-    // One at a time: a run without tallies sends its whole batch to the SQL.
-    for folder in
-        ["lulesh_hybrid", "counter_sets", "flush", "mpi_io", "posix_io", "burst", "no_counters", "user_events"]
-    {
-        recorded.ok(&["ingest", &trace(&format!("recorded/{folder}"))]);
-    }
-    recorded.ok(&["ingest", &wide_trace(&recorded)]);
-    for sandbox in [generated, recorded] {
-        let stored = || {
-            let runs = sandbox.sql("SELECT run_id FROM runs ORDER BY run_id");
-            let ids: Vec<_> = runs.iter().flat_map(|run| ["--run", run["run_id"].as_str().unwrap()]).collect();
-            let reports = ids.chunks(16).map(|ids| {
-                sandbox.ok(&[&["report"], ids].concat());
-                sandbox.read("report/report.html")
-            });
-            (sandbox.sql("SELECT * FROM quantities ORDER BY run_id"), reports.collect::<Vec<_>>())
-        };
-        let tallied = stored();
-        sandbox.ok(&["recompute", "--force"]);
-        assert!(tallied == stored());
-    }
-}
-
-#[test]
 fn results_do_not_depend_on_the_number_of_cores() {
     let with_workers = |workers: &str| {
         let mut sandbox = Sandbox::new();

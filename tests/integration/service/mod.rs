@@ -1,72 +1,18 @@
 //! `serve`, through real clients.
 
+mod inbox;
+mod server;
+mod uploads;
+
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use server::{Server, TOKEN};
 
 use crate::support::*;
 
-const TOKEN: &str = "open-sesame";
 const ENDLESS: &str = "SELECT count(*) FROM range(9000000000000) WHERE value % 7 = 8";
 const GREEDY: &str = "SELECT max(n) FROM (SELECT count(*) OVER () + length(t) AS n FROM (SELECT repeat(value::text, 2000) AS t FROM range(900000000)))";
-
-struct Server<'a> {
-    sandbox: &'a Sandbox,
-    process: Background,
-    http: String,
-    postgres: String,
-}
-
-impl<'a> Server<'a> {
-    fn start(sandbox: &'a Sandbox, flags: &[&str]) -> Self {
-        let token = sandbox.write("token", TOKEN);
-        let process = sandbox.start(
-            "log",
-            &[&["serve", "--listen", "127.0.0.1:0", "--postgres", "127.0.0.1:0", "--token-file", &token], flags]
-                .concat(),
-        );
-        let address = |scheme: &str| {
-            eventually(|| Some(sandbox.read("log").split_once(scheme)?.1.split_once('\n')?.0.to_owned()))
-        };
-        Self { sandbox, process, http: address("http://"), postgres: address("postgresql://") }
-    }
-
-    fn curl(&self, route: &str, flags: &[&str]) -> (u16, String) {
-        let said = outcome(
-            self.sandbox
-                .program("curl")
-                .args(["-sS", "-w", "%{http_code}", &format!("http://{}{route}", self.http)])
-                .args(flags),
-        )
-        .stdout;
-        let (body, status) = said.split_at(said.len() - 3);
-        (status.parse().unwrap(), body.to_owned())
-    }
-
-    fn ask(&self, route: &str, flags: &[&str]) -> (u16, String) {
-        self.curl(route, &[flags, &["-H", &format!("Authorization: Bearer {TOKEN}")]].concat())
-    }
-
-    fn sql(&self, query: &str) -> (u16, String) {
-        self.ask("/api/sql", &["--data-binary", query])
-    }
-
-    fn upload(&self, name: &str, work: i64) -> (u16, String) {
-        barrier_trace(self.sandbox, name, [work, 300]);
-        self.ask(
-            "/api/runs?wait",
-            &["-F", &format!("file=@{name}.prv"), "-F", &format!("file=@{name}.pcf"), "-F", "label=app=up"],
-        )
-    }
-
-    fn psql(&self, password: &str, commands: &[&str]) -> String {
-        let mut psql = self.sandbox.program("psql");
-        psql.args(["-XAt", &format!("postgresql://anyone:{password}@{}/lake", self.postgres)])
-            .args(commands.iter().flat_map(|command| ["-c", command]));
-        let ended = outcome(&mut psql);
-        ended.stdout + &ended.stderr
-    }
-}
 
 #[test]
 fn http_serves_every_described_route_to_holders_of_the_token_only() {
@@ -81,7 +27,11 @@ fn http_serves_every_described_route_to_holders_of_the_token_only() {
     for (route, _) in
         description["paths"].as_object().unwrap().iter().filter(|(_, methods)| methods.get("get").is_some())
     {
-        let route = route.replace("{id}", "1").replace("{file}", "badge.svg");
+        let required = match route.as_str() {
+            "/api/diff" => "?before=a&after=a",
+            _ => "",
+        };
+        let route = route.replace("{id}", "1").replace("{file}", "badge.svg") + required;
         assert_eq!(server.ask(&route, &[]).0, 200, "{route}");
         assert_eq!(server.curl(&route, &["-u", "x:wrong"]).0, if route == "/health" { 200 } else { 401 }, "{route}");
     }
@@ -171,27 +121,21 @@ fn sixteen_clients_see_only_whole_runs_during_uploads() {
 }
 
 #[test]
-fn the_inbox_waits_for_the_sidecar_and_sets_bad_traces_aside() {
+fn parameters_are_checked_as_flags_are_and_warnings_reach_the_client() {
+    if !has_tool("curl") {
+        return;
+    }
     let sandbox = Sandbox::new();
-    barrier_trace(&sandbox, "inbox/good", [100, 300]);
-    barrier_trace(&sandbox, "inbox/late", [200, 300]);
-    sandbox.write("inbox/bad.prv", "no trace");
-    sandbox.write("inbox/bad.labels", "");
-    sandbox.write("inbox/good.labels", "app = solver\n");
-    let serve_until = |marker: &str| {
-        let _server = Server::start(&sandbox, &["--inbox", "inbox", "--poll", "100ms"]);
-        eventually(|| {
-            (sandbox.path(&format!("inbox/{marker}.done")).exists()
-                && !sandbox.path(&format!("inbox/{marker}.labels")).exists())
-            .then_some(())
-        });
-    };
-    serve_until("good");
-    assert_eq!(sandbox.sql("SELECT name, app FROM runs"), [json!({"name": "good", "app": "solver"})]);
-    // As if the service had been killed between the commit and the sidecar's renaming.
-    sandbox.write("inbox/good.labels", "app=solver\n");
-    sandbox.write("inbox/late.prv.labels", "");
-    serve_until("late.prv");
-    assert_eq!(sandbox.sql("SELECT count(*) AS n FROM runs"), [json!({"n": 2})]);
-    assert!(sandbox.read("inbox/bad.failed").contains("not a Paraver trace"));
+    let server = Server::start(&sandbox, &[]);
+    server.upload("a", 100);
+    for (query, says) in [("last=none", "for last"), ("from=5", "with a unit"), ("colour=red", "unexpected parameter")]
+    {
+        assert!(matches!(server.ask(&format!("/api/metrics?{query}"), &[]), (400, body) if body.contains(says)));
+    }
+    assert!(server.ask("/api/runs?where=ap%3Dup", &["-i"]).1.contains("poplake-warnings: no%20run%20has%20the%20key"));
+    let twins = "SELECT a.name, b.name FROM runs a, runs b";
+    assert_eq!(
+        server.ask("/api/sql?format=lines", &["--data-binary", twins]).1,
+        "[\"name\",\"name\"]\n[\"a\",\"a\"]\n"
+    );
 }

@@ -1,0 +1,1 @@
+//! Stored results change only with the version of their definitions.
