@@ -5,7 +5,7 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   {
-    languageOptions: { globals: globals.browser },
+    languageOptions: { globals: { ...globals.browser, uPlot: "readonly" } },
     rules: {
       eqeqeq: "error",
       "no-var": "error",
