@@ -8,6 +8,7 @@
 //! Tasks count from 1 in all that is public, as in the lake, and from 0 inside.
 
 mod builder;
+pub mod dimemas;
 mod link;
 mod machine;
 mod pace;

@@ -29,14 +29,22 @@ pub async fn bursts(engine: &Engine, entry: &Entry, name: &str) -> Result<Vec<Bu
     let scope = Scope::from(Focus { region: Some(name.to_owned()), ..Focus::default() });
     let measurement = Measurement::new(engine, std::slice::from_ref(entry), &scope, Depth::Metrics).await?;
     let pieces: Vec<Piece> = measurement.session.rows(PIECES).await?;
+    let tasks: Vec<Vec<&[Piece]>> = pieces.chunk_by(|piece, next| piece.task == next.task).map(visits).collect();
+    let rounds = tasks.iter().map(Vec::len).min().unwrap_or(0);
     let mut bursts = Vec::new();
-    for task in pieces.chunk_by(|piece, next| piece.task == next.task) {
-        for (round, visit) in (0..).zip(task.chunk_by(|piece, next| piece.end_ns == next.start_ns)) {
+    for visits in &tasks {
+        for (number, visit) in visits.iter().enumerate() {
+            // A task that comes more often than others has several visits in a round.
+            let round = (number * rounds / visits.len()) as u32;
             let stretches = visit.chunk_by(|piece, next| piece.is_computation == next.is_computation);
             bursts.extend(stretches.filter(|stretch| stretch[0].is_computation).map(|stretch| burst(stretch, round)));
         }
     }
     Ok(bursts)
+}
+
+fn visits(pieces_of_task: &[Piece]) -> Vec<&[Piece]> {
+    pieces_of_task.chunk_by(|piece, next| piece.end_ns == next.start_ns).collect()
 }
 
 fn burst(pieces: &[Piece], round: u32) -> Burst {

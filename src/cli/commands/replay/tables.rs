@@ -1,27 +1,12 @@
-//! The tables that `replay` prints.
+//! Which tables `replay` has, and how several are put together.
 
 use clap::ValueEnum;
-use poplake_report::format_value;
-use poplake_results::{Blame, Unit};
-use serde_json::{Value, json};
 
+use super::{ideal, predicted};
+use crate::error::{Error, Result};
+use crate::output::TableFormat;
 use crate::output::parts::{region_table, window_table};
-use crate::output::{TableFormat, readable_table};
-use crate::verbs::replay::WhatIf;
-use crate::{Replayed, Result};
-
-const SUMMARY: [&str; 8] = [
-    "runtime_ns",
-    "ideal_runtime_ns",
-    "useful_avg_ns",
-    "useful_max_ns",
-    "parallel_efficiency",
-    "load_balance",
-    "serialization_efficiency",
-    "transfer_efficiency",
-];
-
-pub struct Tables(pub Replayed);
+use crate::verbs::replay::{Predictions, Replayed};
 
 #[derive(ValueEnum, Clone, Copy, PartialEq)]
 pub enum Table {
@@ -32,97 +17,92 @@ pub enum Table {
     Regions,
     Windows,
     WhatIf,
+    Fit,
+    Sweep,
 }
 
 impl Table {
-    /// Its key in JSON, and its title for people.
-    fn names(self) -> (&'static str, &'static str) {
+    pub fn is_prediction(self) -> bool {
+        matches!(self, Self::WhatIf | Self::Fit | Self::Sweep)
+    }
+
+    /// Its name in JSON.
+    fn key(self) -> &'static str {
         match self {
-            Self::Summary => ("summary", "The run, and its replay on an ideal network"),
-            Self::Waits => ("waits", "Wait states, as observed and as a perfect network leaves them"),
-            Self::Blame => ("blame", "Who waits, and who makes others wait"),
-            Self::CriticalPath => {
-                ("critical_path", "The critical path by rank; the SQL table critical_path has its pieces")
-            }
-            Self::Regions => ("regions", "Regions"),
-            Self::Windows => ("windows", "Efficiency over time"),
-            Self::WhatIf => {
-                ("what_if", "What-if runs; they leave out queueing on links, so they are a lower bound on Dimemas")
-            }
+            Self::Summary => "summary",
+            Self::Waits => "waits",
+            Self::Blame => "blame",
+            Self::CriticalPath => "critical_path",
+            Self::Regions => "regions",
+            Self::Windows => "windows",
+            Self::WhatIf => "what_if",
+            Self::Fit => "fit",
+            Self::Sweep => "sweep",
+        }
+    }
+
+    fn title(self, predictions: &Predictions) -> &'static str {
+        match self {
+            Self::Summary => "The run, and its replay on an ideal network",
+            Self::Waits => "Wait states, as observed and as a perfect network leaves them",
+            Self::Blame => "Who waits, and who makes others wait",
+            Self::CriticalPath => "The critical path by rank; the SQL table critical_path has its pieces",
+            Self::Regions => "Regions",
+            Self::Windows => "Efficiency over time",
+            Self::WhatIf => predicted::what_if_title(predictions),
+            Self::Fit => "The network that fits best, and its error from MPI_Init to MPI_Finalize and in the calls",
+            Self::Sweep => "Runtime against the network; past a knee, a better one gains under 5 %",
         }
     }
 }
 
-impl Tables {
+/// What the tables are made of.
+pub enum Results {
+    Whole(Box<Replayed>),
+    Predictions(Box<Predictions>),
+}
+
+impl Results {
     /// Several tables get titles, or in JSON become one object. CSV holds only one.
     pub fn render(&self, shown: &[Table], format: TableFormat) -> Result<String> {
-        let named = |table: &Table| {
-            let ((key, title), text) = (table.names(), self.table(*table, format)?);
-            Ok(if format == TableFormat::Table { format!("{title}\n{text}") } else { format!("\n\"{key}\": {text}") })
-        };
-        let all = || shown.iter().map(named).collect::<Result<Vec<_>>>();
-        match (format, shown) {
-            (TableFormat::Table, _) => Ok(all()?.join("\n")),
-            (_, [only]) => self.table(*only, format),
-            _ => Ok(format!("{{{}}}", all()?.join(","))),
+        let mut parts = Vec::new();
+        for &table in shown {
+            let text = self.table(table, format)?;
+            parts.push(match format {
+                TableFormat::Table => format!("{}\n{text}", table.title(self.predictions())),
+                _ if shown.len() == 1 => return Ok(text),
+                _ => format!("\n\"{}\": {text}", table.key()),
+            });
+        }
+        Ok(if format == TableFormat::Table { parts.join("\n") } else { format!("{{{}}}", parts.join(",")) })
+    }
+
+    fn predictions(&self) -> &Predictions {
+        match self {
+            Self::Whole(replayed) => &replayed.predictions,
+            Self::Predictions(predictions) => predictions,
         }
     }
 
     fn table(&self, table: Table, format: TableFormat) -> Result<String> {
-        let Replayed { run, measured, what_ifs } = &self.0;
-        let detail = &measured.detail;
-        let (columns, rows): (&[&str], Vec<Vec<Value>>) = match table {
-            Table::Regions => return region_table(format, &[(run.clone(), measured.regions.clone())]),
-            Table::Windows => return window_table(format, &[(run.clone(), detail.windows.clone())]),
-            Table::Summary => (&SUMMARY, vec![SUMMARY.iter().map(|metric| json!(self.0.metric(metric))).collect()]),
-            Table::Waits => {
-                let rows = detail.waits.iter().map(|wait| {
-                    vec![
-                        json!(wait.cause),
-                        json!(wait.call),
-                        json!(wait.region),
-                        json!(wait.observed_ns),
-                        json!(wait.ideal_ns),
-                    ]
-                });
-                (&["cause", "call", "region", "observed_ns", "ideal_ns"], rows.collect())
+        let network = self.predictions().network.as_ref();
+        match (table, self, network) {
+            (Table::WhatIf, ..) => predicted::what_ifs(self.predictions(), format),
+            (Table::Fit, _, Some(study)) => predicted::fit(study, format),
+            (Table::Sweep, _, Some(study)) => predicted::sweeps(study, format),
+            (Table::Summary, Self::Whole(replayed), _) => ideal::summary(replayed, format),
+            (Table::Waits, Self::Whole(replayed), _) => ideal::waits(&replayed.measured.detail.waits, format),
+            (Table::Blame, Self::Whole(replayed), _) => ideal::blame(&replayed.measured.detail.blame, format),
+            (Table::CriticalPath, Self::Whole(replayed), _) => {
+                ideal::critical_path(&replayed.measured.detail.critical_path, format)
             }
-            Table::Blame => (
-                &["rank", "waited_ns", "caused_ns", "ideal_waited_ns", "ideal_caused_ns"],
-                detail.blame.iter().map(blame_row).collect(),
-            ),
-            Table::CriticalPath => {
-                let rows = detail.critical_path.iter().map(|part| {
-                    vec![
-                        json!(part.task.map(|task| task - 1)),
-                        json!(part.pieces),
-                        json!(part.ideal_ns),
-                        json!(part.share),
-                    ]
-                });
-                (&["rank", "pieces", "ideal_ns", "share"], rows.collect())
+            (Table::Regions, Self::Whole(replayed), _) => {
+                region_table(format, &[(replayed.run.clone(), replayed.measured.regions.clone())])
             }
-            Table::WhatIf => (
-                &["latency_ns", "bandwidth", "cpu_speed", "predicted_runtime_ns", "speedup"],
-                what_ifs.iter().map(|what_if| self.what_if_row(what_if, format)).collect(),
-            ),
-        };
-        readable_table(format, columns, &rows)
+            (Table::Windows, Self::Whole(replayed), _) => {
+                window_table(format, &[(replayed.run.clone(), replayed.measured.detail.windows.clone())])
+            }
+            _ => Err(Error::Internal(format!("the table {} was not computed", table.key()))),
+        }
     }
-
-    fn what_if_row(&self, WhatIf { network, runtime_ns }: &WhatIf, format: TableFormat) -> Vec<Value> {
-        let rate = Some(network.bytes_per_ns * 1e9).filter(|rate| rate.is_finite());
-        let bandwidth = match (format, rate) {
-            (TableFormat::Table, Some(rate)) => json!(format_value(rate, Unit::BytesPerSecond)),
-            (TableFormat::Table, None) => json!("unlimited"),
-            _ => json!(rate),
-        };
-        let speedup = self.0.metric("runtime_ns").zip(*runtime_ns).map(|(real, predicted)| real / predicted as f64);
-        vec![json!(network.latency_ns), bandwidth, json!(network.cpu_speed), json!(runtime_ns), json!(speedup)]
-    }
-}
-
-fn blame_row(blame: &Blame) -> Vec<Value> {
-    let times = [blame.waited_ns, blame.caused_ns, blame.ideal_waited_ns, blame.ideal_caused_ns];
-    [json!(blame.task - 1)].into_iter().chain(times.map(Value::from)).collect()
 }
