@@ -102,6 +102,13 @@ pub const TOPICS: &[Topic] = &[
         guide: "Waiting that remains on an ideal network is caused by the program, and faster hardware will not cure it.",
     },
     Topic {
+        id: "network",
+        section: INSIDE,
+        title: "What If: Network",
+        guide: "The run replayed with other bandwidths and latencies. \
+                Where the curve is flat, a better network would not help.",
+    },
+    Topic {
         id: "hotspots",
         section: INSIDE,
         title: "Hotspots",

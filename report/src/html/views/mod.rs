@@ -6,6 +6,7 @@ pub mod history;
 mod io;
 mod measures;
 mod metrics;
+mod network;
 mod profiles;
 mod runs;
 mod scaling;
@@ -31,6 +32,7 @@ pub fn series_cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> V
 pub fn detail_cards<'a>(definitions: &'a [Definition], result: &'a RunResult) -> Vec<Card<'a>> {
     let Some(detail) = &result.detail else { return Vec::new() };
     let mut cards = time::cards(definitions, &result.run, detail);
+    cards.extend(network::cards(detail.network.as_ref()));
     cards.extend(usage::cards(&result.run, detail));
     cards.extend(profiles::cards(definitions, detail));
     cards.extend(communication::cards(&result.run, detail));
