@@ -20,8 +20,8 @@ mod rows;
 mod run;
 pub mod sheet;
 mod spill;
-pub mod state;
 pub mod tally;
+mod thread;
 mod totals;
 
 pub use activity::Activity;
@@ -39,6 +39,7 @@ pub use rows::*;
 pub use run::*;
 pub use spill::array::Array;
 pub use spill::budget::MemoryBudget;
+pub use thread::{Role, Thread};
 pub use totals::*;
 
 /// The most threads a run may have. A header can declare any number, so readers check it before allocating.

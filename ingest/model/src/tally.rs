@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cpu::prefetch;
 use crate::grid::{Grid, share};
-use crate::{ABSENT, Call, Dictionary, Interval, Message, Role, Thread, state};
+use crate::{ABSENT, Call, Dictionary, Interval, Message, Role, Thread};
 
 /// What all workers together may hold. Past it the SQL, which can spill, does the work.
 const MAX_SUMS: usize = 1 << 20;
@@ -192,7 +192,7 @@ impl Tally {
             if is_same & (slot.span.0 <= row.start_ns) & (row.end_ns <= slot.span.1) {
                 slot.sums.add(row.end_ns - row.start_ns, row.counters);
             } else {
-                slot.is_useful = dictionary.contexts[context].state == state::RUNNING;
+                slot.is_useful = dictionary.contexts[context].is(crate::Activity::Useful);
                 self.move_slot(slot, plan, row)?;
             }
             let burst_ns = if row.burst_ns == ABSENT { row.end_ns - row.start_ns } else { row.burst_ns };

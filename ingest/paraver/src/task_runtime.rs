@@ -10,7 +10,11 @@ const COMPSS_TASK: u32 = 8_000_000;
 pub const COMPSS: &str = "COMPSs";
 
 /// How ovni labels the libraries that a task's body can call into.
-const OVNI_LIBRARIES: [&str; 4] = ["mpi function", "tampi subsystem", "nodes subsystem", "flushing ovni buffer"];
+const OVNI_LIBRARIES: [&str; 5] =
+    ["mpi function", "tampi subsystem", "nodes subsystem", "openmp subsystem", "flushing ovni buffer"];
+/// Words in the labels of those values with which a library calls back into the program.
+const OVNI_USER_CODE: [&str; 7] =
+    ["task: running", "invoke task", "user code", "chunk", "section", "single", "task inline"];
 
 #[derive(Debug)]
 pub struct TaskRuntime {
@@ -25,8 +29,8 @@ pub enum Signal {
     State(FxHashMap<u64, Activity>),
     /// Any value but zero is a task.
     Task,
-    /// Any value but zero interrupts the task. Each such type has a bit of its own.
-    Library { bit: u8 },
+    /// Any value but zero and those of `user_code` interrupts the task. Each such type has a bit of its own.
+    Library { bit: u8, user_code: Vec<u64> },
     /// The CPU that the thread has.
     Cpu,
 }
@@ -57,7 +61,7 @@ impl TaskRuntime {
                 Some(Signal::Cpu)
             } else {
                 let library = OVNI_LIBRARIES.iter().position(|start| label.starts_with(start));
-                library.map(|position| Signal::Library { bit: 1 << position })
+                library.map(|position| Signal::Library { bit: 1 << position, user_code: user_code(entry) })
             };
             signals.extend(signal.map(|signal| (event_type, signal)));
         }
@@ -71,6 +75,11 @@ fn states(entry: &TypeLabel) -> Option<Signal> {
     let activities: FxHashMap<_, _> =
         entry.values().into_iter().map(|(value, label)| (value, activity(label))).collect();
     activities.values().any(|activity| *activity == Activity::Useful).then_some(Signal::State(activities))
+}
+
+fn user_code(entry: &TypeLabel) -> Vec<u64> {
+    let is_user_code = |label: &str| OVNI_USER_CODE.iter().any(|word| label.to_lowercase().contains(word));
+    entry.values().into_iter().filter(|(_, label)| is_user_code(label)).map(|(value, _)| value).collect()
 }
 
 fn activity(label: &str) -> Activity {

@@ -23,7 +23,7 @@ const END_PHASE: u32 = 95_000_010;
 const NOTE: u32 = 95_000_011;
 const FIRST_STATISTIC: u32 = 95_001_000;
 
-/// In the order of [`crate::record::Activity`].
+/// In the order of [`crate::record::Chore`].
 pub const RUNTIME_CALLS: [&str; 3] = ["Log flush", "Pack", "Unpack"];
 
 const STATISTIC_DECIMALS: i32 = 6;

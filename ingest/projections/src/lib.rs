@@ -7,21 +7,25 @@ mod files;
 mod log;
 mod logs;
 mod migrations;
+mod pe;
 mod record;
 mod record_type;
 mod scratch;
 mod sends;
+mod source;
 mod sts;
+mod sum_file;
 mod summary;
 mod survey;
-mod timeline;
+mod threads;
 
 use std::path::Path;
 
 use poplake_model::input::{self, Fingerprint, ReadOptions};
-use poplake_model::{Anomaly, CUT_OFF, Content, Doubt, Error, Facts, Reader, Result, Role, Run, Sink, Thread};
+use poplake_model::{Anomaly, CUT_OFF, Content, Doubt, Error, Facts, Reader, Result, Role, Run, Sink};
 
-use files::{Kind, PeFile};
+use files::Kind;
+use source::Source;
 use sts::Sts;
 
 const MISSING_PES: Anomaly =
@@ -60,19 +64,19 @@ impl Reader for Projections {
 }
 
 /// Whether `path` is the `.sts` of a run. A run with both logs and summaries is recognised by its logs only.
-pub fn recognises(path: &Path) -> bool {
-    let Ok(start) = input::peek(path, 4096) else { return false };
+fn recognises(path: &Path) -> bool {
+    let start = input::peek(path, 4096).unwrap_or_default();
     let has_logs = |name: &str| files::find(path, name, Kind::Log).is_ok_and(|logs| !logs.is_empty());
     let stem = files::stem(path);
     if !sts::looks_like(&start) {
-        // A killed job leaves an empty .sts beside its logs.
+        // A killed job leaves an empty .sts beside its logs, and Git LFS a pointer.
         return input::stem(path, ".sts").is_some() && has_logs(&stem);
     }
     files::summary_name(&stem).is_none_or(|name| !(has_logs(name) && files::has_sts(path, name)))
 }
 
 /// Reads the run that the `.sts` or `.sum.sts` at `path` describes.
-pub fn read(path: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run> {
+fn read(path: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run> {
     let text = input::read_text(path)?;
     let sts = Sts::parse(path, &text, options.allow_partial)?;
     let (name, kind, mut files) = files::of_run(path)?;
@@ -82,7 +86,7 @@ pub fn read(path: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run> 
     files.retain(|file| file.pe < sts.processors);
     run.diagnostics.add(&STRAY_FILES, (found - files.len()) as u64);
     run.diagnostics.add(&MISSING_PES, u64::from(sts.processors) - files.len() as u64);
-    run.threads = files.iter().map(|file| thread(file, &sts)).collect();
+    run.threads = files.iter().map(|file| threads::thread(file, &sts)).collect();
     let workers = run.threads.iter().filter(|thread| thread.role == Role::Host).count() as u32;
     if workers == 0 {
         return Err(Error::input(path, format!("none of its {} PEs has a file beside it", sts.workers)));
@@ -103,7 +107,7 @@ pub fn read(path: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run> 
 
     let mut fingerprint = Fingerprint::default();
     fingerprint.add(text.as_bytes());
-    let input = Input { path, sts: &sts, files: &files, options };
+    let input = Source { path, sts: &sts, files: &files, options };
     match kind {
         Kind::Log => logs::read(&input, sink, &mut fingerprint, &mut run)?,
         Kind::Summary => summary::read(&input, sink, &mut fingerprint, &mut run)?,
@@ -111,23 +115,4 @@ pub fn read(path: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run> 
     run.facts.partial = run.diagnostics.count(&CUT_OFF) > 0;
     run.content_hash = fingerprint.finish();
     Ok(run)
-}
-
-/// A run's files, in the order of its threads.
-struct Input<'a> {
-    path: &'a Path,
-    sts: &'a Sts,
-    files: &'a [PeFile],
-    options: &'a ReadOptions,
-}
-
-/// A PE that only idles is load imbalance, so every worker counts in the averages.
-fn thread(file: &PeFile, sts: &Sts) -> Thread {
-    let worker = Thread::host(file.pe + 1, 1, format!("PE {}", file.pe));
-    match file.pe.checked_sub(sts.workers) {
-        None => worker,
-        Some(process) => {
-            Thread { name: format!("Communication thread {process}"), role: Role::Ignored, ever_runs: false, ..worker }
-        }
-    }
 }

@@ -1,16 +1,18 @@
 //! Surveys a run's logs, then reads them again to write the rows.
 
+use poplake_flatten::Flattener;
 use poplake_model::input::Fingerprint;
-use poplake_model::{Anomaly, Batcher, Doubt, Error, Event, Message, Result, Run, Sink, max_time_ns};
+use poplake_model::{Anomaly, Batcher, Doubt, Error, Message, Result, Run, Sink, max_time_ns};
 
-use crate::Input;
 use crate::events::{self, Catalogue};
 use crate::log::Log;
 use crate::migrations::Migration;
+use crate::pe::{Output, Pe};
 use crate::record::{Body, Change, Execution, Mark, Record};
 use crate::sends::Lookup;
+use crate::source::Source;
 use crate::survey::Survey;
-use crate::timeline::{Names, Output, Timeline};
+use crate::threads::conclude;
 
 const NEWEST_VERSION: f64 = 11.0;
 
@@ -27,7 +29,7 @@ const AMBIGUOUS: Anomaly = Anomaly::note(
     "chare types have several arrays, whose elements the logs do not tell apart; their migrations are not counted",
 );
 
-pub fn read(input: &Input, sink: &dyn Sink, fingerprint: &mut Fingerprint, run: &mut Run) -> Result<()> {
+pub fn read(input: &Source, sink: &dyn Sink, fingerprint: &mut Fingerprint, run: &mut Run) -> Result<()> {
     let version = input.sts.version.ok_or_else(|| Error::input(input.path, "it has no VERSION line"))?;
     if version > NEWEST_VERSION {
         let message = format!("log version {version} is newer than {NEWEST_VERSION}, and was read as that");
@@ -52,40 +54,41 @@ pub fn read(input: &Input, sink: &dyn Sink, fingerprint: &mut Fingerprint, run: 
     }
     run.facts.duration_ns = (last_us - first_us) * 1000;
 
-    let mut out = Output { batcher: Batcher::new(sink, &run.threads), diagnostics: &mut run.diagnostics };
-    let names = Names::new(input.sts, &mut out.batcher.dictionary);
-    let catalogue = Catalogue::default();
-    let mut writer = Writer { input, survey, first_us, last_us, out, catalogue, sequence: 0 };
+    let mut flattener = Flattener::new(Batcher::new(sink, &run.threads));
+    flattener.begin_tasks(0..run.threads.len() as u32);
+    let out = Output { flattener, diagnostics: &mut run.diagnostics };
+    let mut writer = Writer { input, survey, first_us, last_us, out, catalogue: Catalogue::default() };
     for thread in 0..input.files.len() {
-        writer.write_thread(&names, thread as u32)?;
+        writer.write_thread(thread as u32)?;
     }
     writer.write_migrations()?;
-    writer.out.batcher.finish()?;
     run.event_labels = writer.catalogue.into_labels(input.sts);
+    writer.out.flattener.end_tasks(run.facts.duration_ns)?;
+    let part = writer.out.flattener.finish()?;
+    conclude(part, run);
     Ok(())
 }
 
 struct Writer<'a> {
-    input: &'a Input<'a>,
+    input: &'a Source<'a>,
     survey: Survey,
     first_us: i64,
     last_us: i64,
     out: Output<'a>,
     catalogue: Catalogue,
-    sequence: i64,
 }
 
 impl Writer<'_> {
-    fn write_thread(&mut self, names: &Names, thread: u32) -> Result<()> {
-        let Input { sts, files, options, .. } = *self.input;
+    fn write_thread(&mut self, thread: u32) -> Result<()> {
+        let Source { sts, files, options, .. } = *self.input;
         let mut log = Log::open(&files[thread as usize].path, sts, options, &options.progress)?;
-        let mut timeline = Timeline::new(names, thread);
+        let mut pe = Pe::new(sts, thread, &mut self.out);
         let mut unsorted = Vec::new();
         self.survey.sends.begin_receiver();
         while let Some(Record { time_us, body }) = log.next()? {
             match body {
                 Body::Change(change) if self.survey.in_order[thread as usize] => {
-                    self.change(&mut timeline, thread, time_us, change, log.line)?;
+                    self.change(&mut pe, thread, time_us, change, log.line)?;
                 }
                 Body::Change(change) => unsorted.push((time_us, change, log.line)),
                 Body::Mark(mark) => self.mark(thread, time_us, mark)?,
@@ -95,14 +98,14 @@ impl Writer<'_> {
         unsorted.sort_unstable_by_key(|&(time_us, _, line)| (time_us, line));
         for (time_us, change, line) in unsorted {
             options.check_interrupt()?;
-            self.change(&mut timeline, thread, time_us, change, line)?;
+            self.change(&mut pe, thread, time_us, change, line)?;
         }
-        timeline.finish(self.ns(self.last_us), log.cut_off, &mut self.out);
+        pe.finish(log.cut_off, &mut self.out);
         self.survey.migrations.end_thread();
         Ok(())
     }
 
-    fn change(&mut self, timeline: &mut Timeline, thread: u32, time_us: i64, change: Change, line: u64) -> Result<()> {
+    fn change(&mut self, pe: &mut Pe, thread: u32, time_us: i64, change: Change, line: u64) -> Result<()> {
         let time_ns = self.ns(time_us);
         if let Change::BeginEntry(execution) = change {
             self.message(thread, time_ns, &execution, line)?;
@@ -110,8 +113,8 @@ impl Writer<'_> {
                 self.survey.migrations.sight(object, time_ns)?;
             }
         }
-        timeline.apply(time_ns, change, line, &mut self.out);
-        self.out.batcher.write_full()
+        pe.apply(time_ns, change, line, &mut self.out);
+        self.out.flattener.write_full()
     }
 
     fn message(&mut self, receiver: u32, receive_ns: i64, execution: &Execution, line: u64) -> Result<()> {
@@ -119,13 +122,21 @@ impl Writer<'_> {
         let Some(sender) = sender.ok().filter(|_| execution.event >= 0) else { return Ok(()) };
         match self.survey.sends.deliver(sender, execution.event)? {
             Lookup::Found { time_us, sending_us, bytes } => {
-                let (send_ns, sent_ns) = (self.ns(time_us), self.ns(time_us.saturating_add(sending_us)));
+                let send_ns = self.ns(time_us);
                 if receive_ns < send_ns {
                     self.out.diagnostics.add_at(&EARLY_ARRIVAL, line);
                 }
-                let (sender, post_ns, tag) = (sender as u32, receive_ns, execution.entry.into());
-                let message = Message { sender, receiver, send_ns, sent_ns, post_ns, receive_ns, bytes, tag };
-                self.out.batcher.messages.push(message);
+                let message = Message {
+                    sender: sender as u32,
+                    receiver,
+                    send_ns,
+                    sent_ns: self.ns(time_us.saturating_add(sending_us)),
+                    post_ns: receive_ns,
+                    receive_ns,
+                    bytes,
+                    tag: execution.entry.into(),
+                };
+                self.out.flattener.add_messages(&[message]);
             }
             Lookup::Repeated => {}
             Lookup::Missing => self.out.diagnostics.add_at(&NO_SEND, line),
@@ -152,9 +163,8 @@ impl Writer<'_> {
     }
 
     fn event(&mut self, thread: u32, time_ns: i64, (event_type, value): (u32, u64)) -> Result<()> {
-        self.sequence += 1;
-        self.out.batcher.events.push(Event { thread, event_type, time_ns, value, sequence: self.sequence });
-        self.out.batcher.write_full()
+        self.out.flattener.add_event(thread, time_ns, event_type, value);
+        self.out.flattener.write_full()
     }
 
     /// The program gives a bracket any times it likes, so a mark may lie outside the run.

@@ -32,14 +32,15 @@ pub enum Change {
     EndComputation,
     BeginEntry(Execution),
     EndEntry { counters: [i64; 2] },
-    Begin(Activity),
-    End(Activity),
+    Begin(Chore),
+    End(Chore),
     TracingOn,
     TracingOff,
 }
 
+/// What the runtime does, between entry methods or inside one.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Activity {
+pub enum Chore {
     Flush,
     Pack,
     Unpack,
@@ -95,7 +96,8 @@ pub fn parse(line: &[u8], sts: &Sts) -> Result<Record, String> {
     let kind: u32 = fields.number("a record type")?;
     let (time_us, body) = match kind {
         record_type::CREATION | record_type::CREATION_BCAST | record_type::CREATION_MULTICAST => {
-            let (time_us, event) = (fields.skip(2).time()?, fields.number("an event number")?);
+            let time_us = fields.skip(2).time()?;
+            let event = fields.number("an event number")?;
             let bytes = if sts.is_at_least(2.0) { fields.skip(1).number("a size")? } else { 0 };
             // Absent before 5.0, and a negative duration is written as a huge unsigned number.
             let sending_us = fields.number::<i64>("").unwrap_or(0).max(0);
@@ -110,14 +112,14 @@ pub fn parse(line: &[u8], sts: &Sts) -> Result<Record, String> {
         record_type::END_COMPUTATION => (fields.time()?, Body::Change(Change::EndComputation)),
         record_type::BEGIN_TRACE => (fields.time()?, Body::Change(Change::TracingOn)),
         record_type::END_TRACE => (fields.time()?, Body::Change(Change::TracingOff)),
-        record_type::BEGIN_INTERRUPT => (fields.time()?, Body::Change(Change::Begin(Activity::Flush))),
-        record_type::END_INTERRUPT => (fields.time()?, Body::Change(Change::End(Activity::Flush))),
-        record_type::BEGIN_IDLE => (fields.time()?, Body::Change(Change::Begin(Activity::Idle))),
-        record_type::END_IDLE => (fields.time()?, Body::Change(Change::End(Activity::Idle))),
-        record_type::BEGIN_PACK => (fields.time()?, Body::Change(Change::Begin(Activity::Pack))),
-        record_type::END_PACK => (fields.time()?, Body::Change(Change::End(Activity::Pack))),
-        record_type::BEGIN_UNPACK => (fields.time()?, Body::Change(Change::Begin(Activity::Unpack))),
-        record_type::END_UNPACK => (fields.time()?, Body::Change(Change::End(Activity::Unpack))),
+        record_type::BEGIN_INTERRUPT => (fields.time()?, Body::Change(Change::Begin(Chore::Flush))),
+        record_type::END_INTERRUPT => (fields.time()?, Body::Change(Change::End(Chore::Flush))),
+        record_type::BEGIN_IDLE => (fields.time()?, Body::Change(Change::Begin(Chore::Idle))),
+        record_type::END_IDLE => (fields.time()?, Body::Change(Change::End(Chore::Idle))),
+        record_type::BEGIN_PACK => (fields.time()?, Body::Change(Change::Begin(Chore::Pack))),
+        record_type::END_PACK => (fields.time()?, Body::Change(Change::End(Chore::Pack))),
+        record_type::BEGIN_UNPACK => (fields.time()?, Body::Change(Change::Begin(Chore::Unpack))),
+        record_type::END_UNPACK => (fields.time()?, Body::Change(Change::End(Chore::Unpack))),
         _ => match mark(kind, &mut fields)? {
             Some((time_us, mark)) => (time_us, Body::Mark(mark)),
             None => (0, Body::Unknown),
@@ -129,7 +131,9 @@ pub fn parse(line: &[u8], sts: &Sts) -> Result<Record, String> {
 fn begin_entry(fields: &mut Fields, sts: &Sts) -> Result<(i64, Body), String> {
     let entry: u32 = fields.skip(1).number("an entry method's id")?;
     let declared = sts.entries.get(&entry).ok_or_else(|| format!("entry method {entry} is not in the .sts file"))?;
-    let (time_us, event, source_pe) = (fields.time()?, fields.number("an event number")?, fields.number("a PE")?);
+    let time_us = fields.time()?;
+    let event = fields.number("an event number")?;
+    let source_pe = fields.number("a PE")?;
     fields.skip(2);
     let object = if declared.dimensions > 0 {
         let mut index = [0; MAX_DIMENSIONS];

@@ -26,7 +26,7 @@ impl<const N: usize> Scratch<N> {
     pub fn push(&mut self, row: [i64; N]) -> Result<()> {
         self.buffer.extend(row.iter().flat_map(|number| number.to_ne_bytes()));
         if self.buffer.len() >= BUFFER_BYTES {
-            self.spill().map_err(failure)?;
+            self.spill().map_err(Error::scratch)?;
         }
         Ok(())
     }
@@ -35,7 +35,7 @@ impl<const N: usize> Scratch<N> {
         let (start, end) = (rows.start * Self::ROW_BYTES, rows.end * Self::ROW_BYTES);
         let mut bytes = vec![0; end.min(self.written_bytes).saturating_sub(start) as usize];
         if let Some(file) = &mut self.file {
-            file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).map_err(failure)?;
+            file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).map_err(Error::scratch)?;
         }
         let buffered = |offset: u64| offset.saturating_sub(self.written_bytes) as usize;
         bytes.extend_from_slice(&self.buffer[buffered(start)..buffered(end)]);
@@ -54,8 +54,4 @@ impl<const N: usize> Scratch<N> {
         self.buffer.clear();
         Ok(())
     }
-}
-
-fn failure(cause: io::Error) -> Error {
-    Error::Storage(format!("a scratch file in {} failed: {cause}", std::env::temp_dir().display()))
 }

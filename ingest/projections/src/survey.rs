@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use poplake_model::input::Fingerprint;
-use poplake_model::{Anomaly, Diagnostics, Doubt, Result};
+use poplake_model::{Anomaly, CUT_OFF, Diagnostics, Doubt, Result};
 
 use crate::log::Log;
 use crate::migrations::Migrations;
-use crate::record::{Activity, Body, Change, Execution, Record};
+use crate::record::{Body, Change, Chore, Execution, Record};
 use crate::sends::Sends;
-use crate::{CUT_OFF, Input};
+use crate::source::Source;
 
 const UNKNOWN: Anomaly =
     Anomaly::warning("unknown_record", Doubt::None, "records are of an unknown type and were skipped");
@@ -28,7 +28,13 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn add(&mut self, input: &Input, thread: usize, hash: &mut Fingerprint, found: &mut Diagnostics) -> Result<()> {
+    pub fn add(
+        &mut self,
+        input: &Source,
+        thread: usize,
+        hash: &mut Fingerprint,
+        found: &mut Diagnostics,
+    ) -> Result<()> {
         let file = &input.files[thread];
         let mut log = Log::open(&file.path, input.sts, input.options, &Arc::default())?;
         let (mut latest_us, mut in_order, mut records) = (0, true, 1);
@@ -54,7 +60,7 @@ impl Survey {
             let (first_us, last_us) = self.span_us.unwrap_or((time_us, time_us));
             self.span_us = Some((first_us.min(time_us), last_us.max(time_us)));
             match change {
-                Change::Begin(Activity::Flush) => self.flushes += 1,
+                Change::Begin(Chore::Flush) => self.flushes += 1,
                 Change::BeginEntry(Execution { entry, object: Some(object), .. }) => {
                     self.migrations.survey(object, thread as u32, input.sts.entries[&entry].constructs);
                 }

@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use poplake_model::MemorySink;
-use poplake_model::input::ReadOptions;
+use poplake_model::{MemorySink, ReadOptions, Reader};
 
 /// Divides one input into its files.
 const FORM_FEED: u8 = 0x0c;
@@ -52,22 +51,23 @@ pub fn paraver(case: &Case) {
 }
 
 pub fn projections(case: &Case) {
-    let path = case.folder.join(case.names[0]);
-    poplake_projections::recognises(&path);
-    _ = poplake_projections::read(&path, &case.options, &MemorySink::default());
+    try_reader(&poplake_projections::Projections, &case.folder.join(case.names[0]), case);
 }
 
 pub fn profile(case: &Case) {
-    poplake_profiles::recognises(case.folder);
-    _ = poplake_profiles::read(case.folder, &case.options);
+    try_reader(&poplake_profiles::Profiles, case.folder, case);
 }
 
 pub fn summary(case: &Case) {
     for path in case.names.iter().map(|name| case.folder.join(name)) {
-        poplake_summaries::recognises(&path);
-        _ = poplake_summaries::read(&path, &case.options);
+        try_reader(&poplake_summaries::Summaries, &path, case);
         _ = poplake_summaries::read_raw(&path);
     }
+}
+
+fn try_reader(reader: &dyn Reader, input: &Path, case: &Case) {
+    reader.recognises(input);
+    _ = reader.read(input, &case.options, &MemorySink::default());
 }
 
 /// Half of the time, replaces a whole number by an extreme or by another of the input, which keeps the syntax valid.

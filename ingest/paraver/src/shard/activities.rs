@@ -65,8 +65,10 @@ impl Shard<'_> {
             (Signal::State(_) | Signal::Task, 0) => thread.task_activity = Activity::Idle,
             (Signal::State(known), value) => thread.task_activity = *known.get(&value).unwrap_or(&Activity::Overhead),
             (Signal::Task, _) => thread.task_activity = Activity::Useful,
-            (Signal::Library { bit }, 0) => thread.libraries &= !bit,
-            (Signal::Library { bit }, _) => thread.libraries |= bit,
+            (Signal::Library { bit, user_code }, value) if value == 0 || user_code.contains(&value) => {
+                thread.libraries &= !bit
+            }
+            (Signal::Library { bit, .. }, _) => thread.libraries |= bit,
             (Signal::Cpu, 0) => {}
             (Signal::Cpu, cpu) => _ = self.signs.cpus.insert(cpu),
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use poplake_model::input::ReadOptions;
-use poplake_model::{Error, state};
+use poplake_model::{Activity, Error};
 
 use crate::support::{copy, cut_at, edit, fixture, kinds, mutate, partial, save_carelessly};
 use crate::{error, read, try_read};
@@ -65,7 +65,7 @@ fn a_cut_off_log_needs_the_flag() {
         let read = try_read(&sts, &partial()).unwrap();
         assert!(read.run.facts.partial);
         assert_eq!(
-            (read.state_us(state::RUNNING), read.state_us(state::TRACING_DISABLED)),
+            (read.state_us(Activity::Useful), read.state_us(Activity::Untraced)),
             (vec![300, 100], vec![0, 300])
         );
     }
@@ -86,7 +86,7 @@ fn a_cut_off_summary_needs_the_flag() {
     let sts = folder.path().join("ring.sum.sts");
     cut_at(&folder.path().join("ring.1.sum"), "IdlePercent");
     assert!(error(&sts).contains("--allow-partial"));
-    assert_eq!(try_read(&sts, &partial()).unwrap().state_us(state::OTHERS), [0, 6000]);
+    assert_eq!(try_read(&sts, &partial()).unwrap().state_us(Activity::Other), [0, 6000]);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn faults_are_named() {
     for (file, from, to, expected) in cases {
         let folder = copy("other/projections");
         edit(&folder.path().join(file), from, to);
-        assert!(poplake_projections::recognises(&folder.path().join("ring.sts")));
+        assert!(poplake_model::Reader::recognises(&poplake_projections::Projections, &folder.path().join("ring.sts")));
         let message = error(&folder.path().join("ring.sts"));
         assert!(message.contains(expected), "{message}");
     }

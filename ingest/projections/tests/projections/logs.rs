@@ -1,8 +1,8 @@
 use std::fmt::Write;
 use std::fs;
 
-use poplake_model::{ABSENT, Role, Severity, state};
-use poplake_projections::recognises;
+use poplake_model::{Activity, Reader, Role, Severity};
+use poplake_projections::Projections;
 
 use crate::support::{copy, diagnostic, edit, fixture, kinds};
 use crate::{Read, read};
@@ -14,7 +14,7 @@ fn quirk(name: &str) -> Read {
 }
 
 fn parts(read: &Read) -> [i64; 3] {
-    [state::RUNNING, state::IDLE, state::OVERHEAD].map(|state| read.state_us(state)[0])
+    [Activity::Useful, Activity::Idle, Activity::Overhead].map(|state| read.state_us(state)[0])
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn a_flush_is_taken_out_of_its_entry_method() {
     let read = quirk("flush");
     assert_eq!((read.span_us(), parts(&read)), (1000, [350, 200, 200]));
     assert_eq!((read.calls_us(EXCHANGE), read.calls_us("Log flush")), (vec![600], vec![250]));
-    assert_eq!(read.us(|it| it.context.flushing && it.context.state == state::IO), 250);
+    assert_eq!(read.us(|it| it.context.flushing && it.context.is(Activity::Io)), 250);
     assert!(diagnostic(&read.run, "log_flush").unwrap().message.contains("+logsize 9 "));
 }
 
@@ -59,10 +59,10 @@ fn two_pes_with_counters_and_a_message() {
     let read = read(&fixture("other/projections/ring.sts"));
     assert_eq!((read.run.name.as_str(), read.span_us(), read.run.facts.ranks), ("ring", 1000, 2));
     assert_eq!(read.run.facts.recorded.unwrap().to_rfc3339(), "2024-05-06T07:08:09+00:00");
-    assert_eq!((read.state_us(state::RUNNING), read.state_us(state::NOT_CREATED)), (vec![300, 300], vec![0, 200]));
+    assert_eq!((read.state_us(Activity::Useful), read.state_us(Activity::NotCreated)), (vec![300, 300], vec![0, 200]));
     assert_eq!(kinds(&read.run), ["migration"]);
 
-    let counted = read.rows.intervals.iter().filter(|it| it.row.counters != [ABSENT; 2]);
+    let counted = read.rows.intervals.iter().filter(|it| it.row.counters.iter().any(|count| *count > 0));
     let counters: Vec<_> = counted.map(|it| (it.row.counters, it.context.prorated)).collect();
     assert_eq!(counters, [([400, 200], 3), ([400, 200], 3), ([400, 200], 0), ([400, 200], 0), ([800, 400], 0)]);
 
@@ -112,7 +112,7 @@ fn untraced_time_is_not_overhead() {
     let log = "PROJECTIONS-RECORD\n6 0\n11 100\n2 4 1 150 -1 0\n12 200\n7 500\n";
     fs::write(folder.path().join("run.0.log"), log).unwrap();
     let read = read(&folder.path().join("run.sts"));
-    assert_eq!((parts(&read), read.state_us(state::TRACING_DISABLED)), ([50, 0, 50], vec![400]));
+    assert_eq!((parts(&read), read.state_us(Activity::Untraced)), ([50, 0, 50], vec![400]));
 }
 
 /// One object hops to and fro with each message. PE 1 numbers its sends backwards.
@@ -143,7 +143,7 @@ fn messages_and_migrations_are_found_through_the_scratch_files() {
 fn a_summary_gives_intervals_and_a_profile() {
     let read = read(&fixture("other/projections-summary/ring.sum.sts"));
     assert_eq!((read.run.name.as_str(), read.span_us()), ("ring", 8000));
-    let states = [state::RUNNING, state::OVERHEAD, state::IDLE].map(|state| read.state_us(state));
+    let states = [Activity::Useful, Activity::Overhead, Activity::Idle].map(|state| read.state_us(state));
     assert_eq!(states, [[5000, 2000], [500, 0], [2500, 6000]]);
     let profile: Vec<_> = read.run.profile.iter().map(|row| (row.task, row.name.as_str(), row.exclusive)).collect();
     assert_eq!(profile, [(1, "Main::start()", 4e6), (1, "Cell::step(int n)", 1e6), (2, "Cell::step(int n)", 2e6)]);
@@ -152,9 +152,10 @@ fn a_summary_gives_intervals_and_a_profile() {
 
 #[test]
 fn a_run_is_recognised_once() {
-    assert!(recognises(&fixture("other/projections-summary/ring.sum.sts")));
+    assert!(Projections.recognises(&fixture("other/projections-summary/ring.sum.sts")));
     let folder = copy("other/projections");
     fs::copy(fixture("other/projections-summary/ring.sum.sts"), folder.path().join("ring.sum.sts")).unwrap();
-    let found = ["ring.sts", "ring.sum.sts", "ring.0.log", ""].map(|name| recognises(&folder.path().join(name)));
+    let found =
+        ["ring.sts", "ring.sum.sts", "ring.0.log", ""].map(|name| Projections.recognises(&folder.path().join(name)));
     assert_eq!(found, [true, false, false, false]);
 }

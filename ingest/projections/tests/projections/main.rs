@@ -7,7 +7,8 @@ mod support;
 use std::path::Path;
 
 use poplake_model::input::ReadOptions;
-use poplake_model::{MemorySink, Result, Run, Stored, StoredInterval};
+use poplake_model::{Activity, MemorySink, Reader, Result, Run, Stored, StoredInterval};
+use poplake_projections::Projections;
 
 struct Read {
     run: Run,
@@ -25,7 +26,7 @@ fn error(path: &Path) -> String {
 /// Also checks that each thread's intervals tile the run.
 fn try_read(path: &Path, options: &ReadOptions) -> Result<Read> {
     let sink = MemorySink::default();
-    let run = poplake_projections::read(path, options, &sink)?;
+    let run = Projections.read(path, options, &sink)?.remove(0);
     let rows = sink.into_rows();
     let mut ends = vec![0; run.threads.len()];
     for StoredInterval { row, .. } in &rows.intervals {
@@ -46,9 +47,9 @@ impl Read {
     }
 
     /// For each thread.
-    fn state_us(&self, state: u32) -> Vec<i64> {
+    fn state_us(&self, state: Activity) -> Vec<i64> {
         let threads = 0..self.run.threads.len() as u32;
-        threads.map(|thread| self.us(|it| it.row.thread == thread && it.context.state == state)).collect()
+        threads.map(|thread| self.us(|it| it.row.thread == thread && it.context.is(state))).collect()
     }
 
     fn calls_us(&self, name: &str) -> Vec<i64> {

@@ -1,6 +1,6 @@
 //! The expected values were summed from the files by a separate script.
 
-use poplake_model::state;
+use poplake_model::Activity;
 
 use crate::read;
 use crate::support::samples;
@@ -16,10 +16,10 @@ fn public_logs() {
     ];
     for (name, span_us, useful_us, idle_us, messages) in cases {
         let path = folder.join(format!("projections-{name}.sts"));
-        assert!(poplake_projections::recognises(&path));
+        assert!(poplake_model::Reader::recognises(&poplake_projections::Projections, &path));
         let read = read(&path);
         assert_eq!((read.span_us(), read.rows.messages.len()), (span_us, messages), "{name}");
-        assert_eq!([read.state_us(state::RUNNING), read.state_us(state::IDLE)], [useful_us, idle_us], "{name}");
+        assert_eq!([read.state_us(Activity::Useful), read.state_us(Activity::Idle)], [useful_us, idle_us], "{name}");
     }
 }
 
@@ -27,5 +27,5 @@ fn public_logs() {
 fn public_summary() {
     let Some(folder) = samples() else { return };
     let read = read(&folder.join("projections-hello-v3/hello.sum.sts"));
-    assert_eq!((read.span_us(), read.state_us(state::RUNNING)), (36_000, vec![1850, 1470, 870, 940]));
+    assert_eq!((read.span_us(), read.state_us(Activity::Useful)), (36_000, vec![1850, 1470, 870, 940]));
 }
