@@ -1,5 +1,7 @@
 //! Columns whose value follows from a small key of each row, such as its thread or its context.
 
+use poplake_model::counting_sort;
+
 use super::bits;
 
 /// The code of a key whose value is NULL.
@@ -23,7 +25,8 @@ impl Keys {
     /// The keys must be indices into a table of moderate size.
     pub fn new(mut keys: Vec<u32>) -> Self {
         let (least, span) = range(&keys);
-        let (mut indices, mut distinct) = (vec![NULL; span], Vec::new());
+        let mut indices = vec![NULL; span];
+        let mut distinct = Vec::new();
         let mut index_of = |key: u32| {
             let index = &mut indices[(key - least) as usize];
             if *index == NULL {
@@ -49,55 +52,65 @@ impl Keys {
     /// The order that groups rows by key and leaves them otherwise as they are, and the keys in that order.
     pub fn grouping(keys: &[u32]) -> (Vec<u32>, Self) {
         let (least, span) = range(keys);
-        let mut next = vec![0u32; span];
-        keys.iter().for_each(|key| next[(key - least) as usize] += 1);
-        let groups = (least..).zip(&next).filter(|(_, length)| **length > 0);
-        let (distinct, runs) = (0..).zip(groups).map(|(index, (key, length))| (key, (index, *length as usize))).unzip();
-        next.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+        let mut ends = vec![0; span];
         let mut order = vec![0; keys.len()];
-        for (row, key) in (0..).zip(keys) {
-            let slot = &mut next[(key - least) as usize];
-            order[*slot as usize] = row;
-            *slot += 1;
+        let offsets = keys.iter().map(|key| (key - least) as usize);
+        counting_sort(offsets, &mut ends, |row, position| order[position] = row as u32);
+
+        let mut distinct = Vec::new();
+        let mut runs = Vec::new();
+        let mut start = 0;
+        for (offset, end) in (0..).zip(ends) {
+            if end > start {
+                runs.push((distinct.len() as u32, (end - start) as usize));
+                distinct.push(least + offset);
+            }
+            start = end;
         }
         (order, Self { distinct, rows: Rows::Runs(runs) })
     }
 
     /// Writes the code of each row in the RLE and bit-packing hybrid, leaving out `NULL`. Returns how many it wrote.
     pub fn encode(&self, codes: &[u32], width: u32, out: &mut Vec<u8>) -> usize {
-        let code = |index: &u32| codes[*index as usize];
         match &self.rows {
-            Rows::Runs(runs) => {
-                let merged = runs.chunk_by(|a, b| code(&a.0) == code(&b.0)).filter(|equal| code(&equal[0].0) != NULL);
-                let write = |equal: &[(u32, usize)]| {
-                    let length = equal.iter().map(|run| run.1).sum();
-                    bits::run(code(&equal[0].0), length, width, out);
-                    length
-                };
-                merged.map(write).sum()
-            }
-            Rows::Each(rows) => {
-                let mut present = codes.iter().filter(|code| **code != NULL);
-                let Some(first) = present.next() else { return 0 };
-                let has_nulls = codes.contains(&NULL);
-                if present.all(|code| code == first) {
-                    let count =
-                        if has_nulls { rows.iter().filter(|row| code(row) != NULL).count() } else { rows.len() };
-                    bits::run(*first, count, width, out);
-                    return count;
-                }
-                let kept = has_nulls.then(|| without_nulls(rows, codes));
-                let rows = kept.as_ref().unwrap_or(rows);
-                bits::packed_codes(rows, codes, width, out);
-                rows.len()
-            }
+            Rows::Runs(runs) => encode_runs(runs, codes, width, out),
+            Rows::Each(rows) => encode_each(rows, codes, width, out),
         }
     }
 }
 
+/// Neighbouring runs whose keys have the same code become one.
+fn encode_runs(runs: &[(u32, usize)], codes: &[u32], width: u32, out: &mut Vec<u8>) -> usize {
+    let code = |&(index, _): &(u32, usize)| codes[index as usize];
+    let mut written = 0;
+    for alike in runs.chunk_by(|a, b| code(a) == code(b)).filter(|alike| code(&alike[0]) != NULL) {
+        let length = alike.iter().map(|(_, length)| length).sum();
+        bits::run(code(&alike[0]), length, width, out);
+        written += length;
+    }
+    written
+}
+
+fn encode_each(rows: &[u32], codes: &[u32], width: u32, out: &mut Vec<u8>) -> usize {
+    let mut present = codes.iter().filter(|code| **code != NULL);
+    let Some(first) = present.next() else { return 0 };
+    let has_nulls = codes.contains(&NULL);
+    if present.all(|code| code == first) {
+        let count =
+            if has_nulls { rows.iter().filter(|row| codes[**row as usize] != NULL).count() } else { rows.len() };
+        bits::run(*first, count, width, out);
+        return count;
+    }
+    let kept = has_nulls.then(|| without_nulls(rows, codes));
+    let rows = kept.as_deref().unwrap_or(rows);
+    bits::packed_codes(rows, codes, width, out);
+    rows.len()
+}
+
 /// Without a branch, which NULLs would make unpredictable.
 fn without_nulls(rows: &[u32], codes: &[u32]) -> Vec<u32> {
-    let (mut kept, mut count) = (vec![0; rows.len()], 0);
+    let mut kept = vec![0; rows.len()];
+    let mut count = 0;
     for row in rows {
         kept[count] = *row;
         count += usize::from(codes[*row as usize] != NULL);

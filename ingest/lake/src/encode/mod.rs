@@ -1,6 +1,8 @@
 //! Turns rows into Parquet.
 
 mod bits;
+mod cell;
+mod chunk;
 mod columns;
 mod compress;
 mod keys;

@@ -46,8 +46,17 @@ pub struct Numbers {
 
 impl Numbers {
     fn new(is_optional: bool, rows: usize) -> Self {
-        let (levels, blocks, least, most) = (Vec::new(), Vec::with_capacity(3 * rows), i64::MAX, i64::MIN);
-        Self { is_optional, levels, count: 0, least, most, first: 0, pending: [0; _], pending_count: 0, blocks }
+        Self {
+            is_optional,
+            levels: Vec::new(),
+            count: 0,
+            least: i64::MAX,
+            most: i64::MIN,
+            first: 0,
+            pending: [0; _],
+            pending_count: 0,
+            blocks: Vec::with_capacity(3 * rows),
+        }
     }
 
     /// The content of the column's data page.

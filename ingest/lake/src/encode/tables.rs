@@ -83,7 +83,8 @@ fn intervals(run_id: &str, threads: &[Thread], rows: &[Interval], dictionary: &D
 
 fn calls(run_id: &str, threads: &[Thread], rows: &[Call], dictionary: &Dictionary) -> Result<RowGroup> {
     let (order, owners) = by_thread(rows, |row| row.thread);
-    let (mut sites, mut roots) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
+    let mut sites = Vec::with_capacity(rows.len());
+    let mut roots = Vec::with_capacity(rows.len());
     let nulls = [REQUIRED, REQUIRED, REQUIRED, OPTIONAL, OPTIONAL, OPTIONAL];
     let [start, end, sequence, bytes, received, communicator] = columns(ordered(rows, &order), nulls, |row| {
         sites.push(row.site);
