@@ -6,7 +6,8 @@ name: poplake
 
 services:
   minio:
-    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
+    # MinIO has withdrawn its images from Docker Hub.
+    image: quay.io/minio/minio:RELEASE.2025-01-20T14-49-07Z
     # A folder in the data directory is a bucket.
     entrypoint: [sh, -c, "mkdir -p /data/perf && exec minio server /data"]
     environment:

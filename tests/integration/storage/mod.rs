@@ -1,38 +1,15 @@
 //! The same cases on a folder and on a real S3 server.
 
-use std::process::Stdio;
+mod bucket;
+mod folder;
+mod network;
+
 use std::time::Duration;
 
 use serde_json::json;
 
 use crate::support::*;
-
-const SECRET: &str = "not-to-be-printed";
-
-fn with_bucket() -> Option<(Sandbox, Background)> {
-    has_tool("minio").then_some(())?;
-    let (mut sandbox, port) = (Sandbox::new(), free_port());
-    std::fs::create_dir_all(sandbox.path("minio/bucket")).unwrap();
-    let mut minio = sandbox.program("minio");
-    minio
-        .args(["server", "minio", "--quiet", "--address", &format!("127.0.0.1:{port}")])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    minio.envs(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"].map(|name| (name, "off")));
-    let server = Background(minio.env("MINIO_ROOT_USER", "tester").env("MINIO_ROOT_PASSWORD", SECRET).spawn().unwrap());
-    sandbox.lake = "s3://bucket/the lake".to_owned();
-    sandbox.environment = keys(port, SECRET);
-    eventually(|| sandbox.run(&["runs"]).stderr.contains("there is no lake").then_some(()));
-    Some((sandbox, server))
-}
-
-fn keys(port: u16, secret: &str) -> Vec<(&'static str, String)> {
-    vec![
-        ("AWS_ENDPOINT", format!("http://127.0.0.1:{port}")),
-        ("AWS_ACCESS_KEY_ID", "tester".into()),
-        ("AWS_SECRET_ACCESS_KEY", secret.into()),
-    ]
-}
+use bucket::{SECRET, keys, with_bucket};
 
 macro_rules! on_folder_and_s3 {
     ($($case:ident),*) => {$(
@@ -51,7 +28,7 @@ macro_rules! on_folder_and_s3 {
         }
     )*};
 }
-on_folder_and_s3!(racing_writers, killed_writers, a_runs_life);
+on_folder_and_s3!(racing_writers, killed_writers, a_runs_life, a_second_push);
 
 /// Each run that a reader sees has all its intervals and its metrics.
 fn whole_runs(sandbox: &Sandbox) -> Vec<String> {
@@ -136,6 +113,18 @@ fn a_runs_life(sandbox: &Sandbox) {
     assert_eq!(sandbox.metrics(&["--lake", "copy"]), metrics);
     sandbox.ok(&["report", "--lake", "copy"]);
     sandbox.fails(&["metrics", "--to", "1ms"], 2, &["intervals were dropped"]);
+}
+
+fn a_second_push(sandbox: &Sandbox) {
+    let push = ["push", &sandbox.lake, "--lake", "node"];
+    sandbox.ok(&["ingest", &barrier_trace(sandbox, "t", [1, 2]), "--lake", "node", "--label", "app=typo"]);
+    sandbox.ok(&push);
+    sandbox.ok(&["exclude", "--run", "t"]);
+    sandbox.ok(&["accept", "--run", "t", "--lake", "node"]);
+    sandbox.ok(&["label", "--run", "t", "app=solver", "--lake", "node"]);
+    sandbox.ok(&push);
+    let marks = sandbox.sql("SELECT app, accepted, excluded FROM runs");
+    assert_eq!(marks, [json!({"app": "solver", "accepted": true, "excluded": true})]);
 }
 
 #[test]
