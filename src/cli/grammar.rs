@@ -2,7 +2,7 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::commands::{diff, history, parts, reference, replay, runs, sql, study, upkeep};
+use super::commands::{diff, history, parts, reference, replay, runs, sql, study, upkeep, view};
 use super::context::Context;
 use super::exit::Exit;
 use super::flags::Global;
@@ -37,6 +37,9 @@ pub enum Command {
     /// Writes the report, from the lake alone
     #[command(after_help = "Example: poplake report --last 5 --out report")]
     Report(study::Report),
+    /// Serves a timeline that zooms to the single call, and prints its address
+    #[command(after_help = "Example: poplake view app_64.prv.gz")]
+    View(view::View),
     /// Ranks user regions by the time that they lose
     #[command(after_help = "Example: poplake regions --run solver_64")]
     Regions(parts::Regions),
@@ -118,6 +121,7 @@ impl Command {
             Self::Ingest(command) => command.run(context).await,
             Self::Metrics(command) => command.run(context).await,
             Self::Report(command) => command.run(context).await,
+            Self::View(command) => command.run(context).await,
             Self::Regions(command) => command.run(context).await,
             Self::Windows(command) => command.run(context).await,
             Self::Replay(command) => command.run(context).await,

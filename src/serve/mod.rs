@@ -26,8 +26,8 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 pub use worker::work;
 
-use crate::output::say;
-use crate::{Error, Result, Settings, signals};
+use crate::output::{print, say};
+use crate::{Error, Lake, Result, Settings, signals};
 
 /// After the last request is handled, clients have this long to fetch their answers.
 const LAST_CALL: Duration = Duration::from_secs(5);
@@ -66,6 +66,18 @@ pub async fn run(options: ServeOptions, location: &str, settings: &Settings) -> 
         () = signals => Err(Error::Interrupted),
         () = serving => Ok(()),
     }
+}
+
+/// Serves a lake for its explorer alone, until the future is dropped. It takes no uploads.
+pub async fn view(lake: Lake, run: Option<&str>, address: SocketAddr) -> Result<()> {
+    let location = &lake.existing().await?.store.location;
+    let service = Arc::new(Service::open(&ServeOptions::for_viewing(), location, &lake.settings).await?);
+    let explorer = service.explorers.open(&service.lake, run).await?;
+    let (listener, address) = bind(address).await?;
+    print(format!("http://{address}/view?run={}", explorer.run_id()))?;
+    say("open that address in a browser; Ctrl-C stops");
+    serve_http(&service, listener).await;
+    Ok(())
 }
 
 async fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {

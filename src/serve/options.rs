@@ -3,14 +3,14 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::Parser;
 
 use super::limits::Limits;
 use crate::{Age, Error, Result, Size};
 
 pub const TOKEN_VARIABLE: &str = "POPLAKE_TOKEN";
 
-#[derive(Args)]
+#[derive(Parser)]
 pub struct ServeOptions {
     /// Where to serve HTTP. Any other than a loopback address needs a token
     #[arg(long, default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
@@ -38,6 +38,11 @@ pub struct ServeOptions {
 }
 
 impl ServeOptions {
+    /// The defaults, but for uploads.
+    pub fn for_viewing() -> Self {
+        Self { max_upload: Size(0), ..Self::parse_from([""]) }
+    }
+
     /// Only a service on loopback may go without one.
     pub fn token(&self) -> Result<Option<String>> {
         let text = match &self.token_file {

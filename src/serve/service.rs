@@ -10,6 +10,7 @@ use super::assignment::{Assignment, Task};
 use super::jobs::Jobs;
 use super::limits::Limits;
 use super::options::ServeOptions;
+use crate::verbs::timeline::Explorers;
 use crate::{Error, Lake, Result, Settings, Size};
 
 const DEFAULT_MEMORY_LIMIT: Size = Size(2 << 30);
@@ -20,6 +21,7 @@ pub struct Service {
     pub limits: Limits,
     pub max_upload: Size,
     pub jobs: Jobs,
+    pub explorers: Explorers,
     pub counters: Counters,
     pub stopping: CancellationToken,
     pub work_in_hand: WorkInHand,
@@ -41,6 +43,7 @@ impl Service {
             limits: options.limits,
             max_upload: options.max_upload,
             jobs: Jobs::default(),
+            explorers: Explorers::default(),
             counters: Counters::default(),
             stopping: CancellationToken::new(),
             work_in_hand: WorkInHand::default(),

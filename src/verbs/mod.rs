@@ -14,4 +14,5 @@ mod runs;
 pub mod sql;
 pub mod study;
 pub mod target;
+pub mod timeline;
 pub mod upkeep;

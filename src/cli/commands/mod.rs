@@ -11,3 +11,4 @@ pub mod runs;
 pub mod sql;
 pub mod study;
 pub mod upkeep;
+pub mod view;

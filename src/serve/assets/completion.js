@@ -9,7 +9,9 @@ export function offerCompletions(names) {
   const known = [...new Set(names)].sort((a, b) => a.length - b.length || a.localeCompare(b));
   const box = element("sql");
   box.addEventListener("input", () => {
-    const buttons = candidates(known).map((name) => make("button", { type: "button", onclick: () => take(name) }, name));
+    const buttons = candidates(known).map((name) =>
+      make("button", { type: "button", onclick: () => take(name) }, name),
+    );
     element("completions").replaceChildren(...buttons);
   });
   box.addEventListener("keydown", (event) => {

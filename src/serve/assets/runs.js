@@ -125,6 +125,7 @@ async function compare() {
   const parameters = new URLSearchParams({ before: before.run_id, after: after.run_id, format: "table" });
   const response = await request(`api/diff?${parameters}`, { signal: comparing.next() });
   element("diff").textContent = await response.text();
-  element("comparison-title").textContent = `From ${before.name} (${minute(before)}) to ${after.name} (${minute(after)})`;
+  element("comparison-title").textContent =
+    `From ${before.name} (${minute(before)}) to ${after.name} (${minute(after)})`;
   element("comparison").hidden = false;
 }

@@ -8,6 +8,7 @@ mod pages;
 mod parameters;
 mod results;
 mod sql;
+mod timeline;
 mod upload;
 
 use std::sync::Arc;
@@ -25,7 +26,8 @@ use super::service::Service;
 pub fn router(service: Arc<Service>) -> Router {
     Router::new()
         .route("/", get(pages::index))
-        .route("/assets/{name}", get(pages::asset))
+        .route("/view", get(pages::explorer))
+        .route("/assets/{*name}", get(pages::asset))
         .route("/openapi.json", get(async || Json(description())))
         .route("/health", get(monitor::health))
         .route("/metrics", get(monitor::prometheus))
@@ -37,6 +39,10 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/api/check", get(results::check))
         .route("/api/sql", post(sql::query))
         .route("/api/tables", get(sql::tables))
+        .route("/api/timeline", get(timeline::picture))
+        .route("/api/timeline/moment", get(timeline::moment))
+        .route("/api/timeline/find", get(timeline::find))
+        .route("/api/timeline/stretch", get(timeline::stretch))
         .route("/report", get(results::report))
         .route("/history/{*file}", get(results::history))
         .fallback(async || Refusal(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them".into()))
@@ -67,6 +73,10 @@ pub fn router(service: Arc<Service>) -> Router {
         results::check,
         sql::query,
         sql::tables,
+        timeline::picture,
+        timeline::moment,
+        timeline::find,
+        timeline::stretch,
         results::report,
         results::history,
     )

@@ -1,4 +1,4 @@
-//! The service's page, embedded at build time.
+//! The service's page and the explorer, embedded at build time.
 
 use axum::extract::Path;
 use axum::http::StatusCode;
@@ -21,11 +21,17 @@ const ASSETS: &[(&str, &str)] = &embedded![
     "upload.js",
     "jobs.js",
     "sql.js",
-    "completion.js"
+    "completion.js", "theme.js", "explorer/explorer.css", "explorer/main.js", "explorer/view.js", "explorer/panel.js",
+    "explorer/layout.js", "explorer/paint.js", "explorer/colours.js", "explorer/axis.js", "explorer/gestures.js",
+    "explorer/details.js", "explorer/units.js"
 ];
 
 pub async fn index() -> Response {
     typed(HTML, include_str!("../assets/index.html"))
+}
+
+pub async fn explorer() -> Response {
+    typed(HTML, include_str!("../assets/explorer/index.html"))
 }
 
 pub async fn asset(Path(name): Path<String>) -> Answer {

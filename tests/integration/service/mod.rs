@@ -2,6 +2,7 @@
 
 mod inbox;
 mod server;
+mod timeline;
 mod uploads;
 
 use std::time::{Duration, Instant};
@@ -29,6 +30,9 @@ fn http_serves_every_described_route_to_holders_of_the_token_only() {
     {
         let required = match route.as_str() {
             "/api/diff" => "?before=a&after=a",
+            "/api/timeline/moment" => "?row=0&time=5ns",
+            "/api/timeline/find" => "?name=solve",
+            "/api/timeline/stretch" => "?from=0&to=50ns",
             _ => "",
         };
         let route = route.replace("{id}", "1").replace("{file}", "badge.svg") + required;

@@ -1,0 +1,138 @@
+//! One run, opened for drawing.
+
+use std::ops::RangeInclusive;
+
+use arrow::array::RecordBatch;
+use poplake_lake::Entry;
+use poplake_lake::schema::INTERVALS;
+use poplake_results::timeline::Picture;
+
+use super::canvas::{Axis, Canvas, Piece};
+use super::lanes::{Lanes, Row, row_of};
+use super::request::{Colour, Request};
+use super::sketches::{self, Sketches};
+use super::{overlays, summary};
+use crate::engine::{Engine, Session, rows};
+use crate::{Error, Result, select};
+
+const CALLS: &str = "_timeline_calls";
+
+/// Keep it between pictures: the first wide one makes the later ones quick.
+pub struct Explorer {
+    entry: Entry,
+    pub(super) session: Session,
+    pub(super) rows: Vec<Row>,
+    sketches: Sketches,
+}
+
+impl Explorer {
+    pub async fn open(engine: &Engine, entry: Entry) -> Result<Self> {
+        if !select::has_table(&entry, INTERVALS.name) {
+            let reason = if entry.intervals_dropped { "its intervals were dropped" } else { "it is no trace" };
+            return Err(Error::Unusable(format!("{} has no timeline: {reason}", entry.manifest.name)));
+        }
+        let session = engine.local_session([entry.clone()])?;
+        let threads = "SELECT task, thread, name, node, device FROM threads WHERE app = 1 ORDER BY task, thread";
+        Ok(Self { rows: session.rows(threads).await?, entry, session, sketches: Sketches::default() })
+    }
+
+    pub fn run_id(&self) -> &str {
+        &self.entry.manifest.run_id
+    }
+
+    pub async fn picture(&self, request: &Request) -> Result<Picture> {
+        let axis = self.axis(request)?;
+        let lanes = self.lanes(request)?;
+        let mut picture = Picture {
+            run_id: self.run_id().to_owned(),
+            name: self.entry.manifest.name.clone(),
+            duration_ns: self.duration_ns(),
+            ideal_runtime_ns: select::value(&self.entry, "ideal_runtime_ns").map(|ns| ns as i64),
+            from_ns: axis.from_ns,
+            to_ns: axis.to_ns,
+            width: axis.cells,
+            rows: self.rows.len(),
+            lanes: lanes.blank(&self.rows),
+            ..Picture::default()
+        };
+        let has_calls = !lanes.is_folded() && request.colour != Colour::Ideal;
+        let calls = async { if has_calls { self.canvas(CALLS, axis, &lanes).await.map(Some) } else { Ok(None) } };
+        let (band, calls) = futures::try_join!(self.canvas(request.colour.view(), axis, &lanes), calls)?;
+        for (lane, track) in picture.lanes.iter_mut().zip(summary::tracks(&band, &lanes, &mut picture.names)) {
+            lane.band = track;
+        }
+        let call_tracks = calls.map(|calls| summary::tracks(&calls, &lanes, &mut picture.names)).unwrap_or_default();
+        for (lane, track) in picture.lanes.iter_mut().zip(call_tracks) {
+            lane.calls = track;
+        }
+        for overlay in &request.overlays {
+            overlays::add(&self.session, &mut picture, *overlay, self.tasks(&lanes)).await?;
+        }
+        Ok(picture)
+    }
+
+    fn duration_ns(&self) -> i64 {
+        self.entry.manifest.facts.duration_ns
+    }
+
+    fn axis(&self, request: &Request) -> Result<Axis> {
+        let from_ns = request.from_ns.unwrap_or(0);
+        let to_ns = request.to_ns.unwrap_or(self.duration_ns().max(1));
+        if from_ns >= to_ns {
+            return Err(Error::Usage(format!("there is nothing to draw from {from_ns} ns to {to_ns} ns")));
+        }
+        Ok(Axis { from_ns, to_ns, cells: request.width })
+    }
+
+    fn lanes(&self, request: &Request) -> Result<Lanes> {
+        let shown = request.rows.start..request.rows.end.min(self.rows.len());
+        if shown.is_empty() {
+            return Err(Error::Usage(format!("there is no such row: the run has {}, from 0", self.rows.len())));
+        }
+        Ok(Lanes::fold(&self.rows, shown, request.max_lanes))
+    }
+
+    fn tasks(&self, lanes: &Lanes) -> RangeInclusive<u32> {
+        self.rows[lanes.rows().start].task..=self.rows[lanes.rows().end - 1].task
+    }
+
+    async fn canvas(&self, view: &'static str, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
+        let fine = sketches::axis(self.duration_ns(), lanes);
+        if fine.cell_ns() > axis.cell_ns() {
+            return self.scan(view, axis, lanes).await;
+        }
+        let sketch = self.sketches.of(view, lanes);
+        Ok(sketch.get_or_try_init(|| self.scan(view, fine, lanes)).await?.resample(axis))
+    }
+
+    async fn scan(&self, view: &str, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
+        let (first_task, last_task) = self.tasks(lanes).into_inner();
+        let sql = format!(
+            "SELECT * FROM {view} WHERE end_ns >= {} AND start_ns < {} AND task BETWEEN {first_task} AND {last_task}",
+            axis.from_ns, axis.to_ns
+        );
+        let mut canvas = Canvas::new(axis, lanes.0.len(), lanes.is_folded());
+        self.session.for_each_batch(&sql, |batch| self.paint(&mut canvas, lanes, batch)).await?;
+        Ok(canvas)
+    }
+
+    fn paint(&self, canvas: &mut Canvas, lanes: &Lanes, batch: &RecordBatch) -> Result<()> {
+        let columns = rows::all_integers(batch, ["task", "thread", "start_ns", "end_ns"])?;
+        let [tasks, threads, starts, ends] = columns.each_ref().map(|column| &column.values()[..]);
+        let names = rows::texts(batch, "name")?;
+        // A thread's rows follow each other.
+        let mut current = None;
+        let mut lane = None;
+        for index in 0..batch.num_rows() {
+            let (task, thread) = (tasks[index] as u32, threads[index] as u32);
+            if current.replace((task, thread)) != Some((task, thread)) {
+                lane = row_of(&self.rows, task, thread).and_then(|row| lanes.lane_of(row));
+            }
+            if let Some(lane) = lane {
+                let name = canvas.number_of(names.value(index));
+                canvas.paint(lane, Piece { start_ns: starts[index], end_ns: ends[index], name });
+            }
+        }
+        Ok(())
+    }
+}

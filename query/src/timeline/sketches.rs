@@ -1,0 +1,39 @@
+//! The few sketches that were used last.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::OnceCell;
+
+use super::canvas::{Axis, Canvas};
+use super::lanes::Lanes;
+
+const KEPT: usize = 3;
+/// A cell takes about 90 bytes.
+const CELLS: usize = 1 << 19;
+/// A long stretch is summed into every cell that it covers, so many rows must do with fewer cells each.
+const CELLS_OF_ALL_ROWS: usize = 1 << 24;
+/// As wide as a screen.
+const FEWEST_CELLS_PER_LANE: usize = 2048;
+
+/// It is empty until the first picture that needs it has painted it.
+pub type Sketch = Arc<OnceCell<Canvas>>;
+
+#[derive(Default)]
+pub struct Sketches(Mutex<VecDeque<(&'static str, Lanes, Sketch)>>);
+
+impl Sketches {
+    pub fn of(&self, view: &'static str, lanes: &Lanes) -> Sketch {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = kept.iter().position(|(known_view, known_lanes, _)| *known_view == view && known_lanes == lanes);
+        let sketch = place.and_then(|place| kept.remove(place)).map(|(.., sketch)| sketch).unwrap_or_default();
+        kept.push_front((view, lanes.clone(), Arc::clone(&sketch)));
+        kept.truncate(KEPT);
+        sketch
+    }
+}
+
+pub fn axis(duration_ns: i64, lanes: &Lanes) -> Axis {
+    let cells = usize::min(CELLS / lanes.0.len(), CELLS_OF_ALL_ROWS / lanes.rows().len());
+    Axis { from_ns: 0, to_ns: duration_ns.max(1), cells: cells.max(FEWEST_CELLS_PER_LANE) }
+}

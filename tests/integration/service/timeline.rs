@@ -1,0 +1,55 @@
+//! The routes behind the explorer.
+
+use serde_json::{Value, json};
+
+use super::server::Server;
+use crate::support::*;
+
+fn exact_calls(picture: &Value) -> Vec<Value> {
+    let lanes = picture["lanes"].as_array().unwrap();
+    lanes.iter().flat_map(|lane| lane["calls"]["items"].as_array().unwrap().clone()).collect()
+}
+
+#[test]
+fn every_call_of_a_pixel_or_more_has_its_edges_and_the_rest_are_counted() {
+    if !has_tool("curl") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["ingest", &trace("recorded/lulesh/lulesh_8.prv.gz")]);
+    let server = Server::start(&sandbox, &[]);
+    let whole = server.json("/api/timeline?run=lulesh_8&width=500");
+    let duration = whole["duration_ns"].as_i64().unwrap();
+    let wait = sandbox.sql("SELECT min(end_ns) AS ns FROM calls WHERE name = 'MPI_Wait'")[0]["ns"].as_i64().unwrap();
+    // The first two are painted from a sketch, and the last from the lake.
+    for (from, to) in [(0, duration), (duration / 2, duration), (wait - 25_000, wait + 25_000)] {
+        let picture = server.json(&format!("/api/timeline?run=lulesh_8&width=500&from={from}ns&to={to}ns"));
+        let wide = sandbox.sql(&format!(
+            "SELECT name, start_ns, end_ns FROM calls \
+            WHERE end_ns >= {from} AND start_ns < {to} AND end_ns - start_ns >= {} \
+            ORDER BY task, thread, start_ns, end_ns DESC",
+            (to - from) / 500
+        ));
+        assert!(!wide.is_empty() && exact_calls(&picture) == wide, "from {from} to {to}");
+    }
+    let summaries = whole["lanes"].as_array().unwrap().iter().map(|lane| &lane["calls"]["summary"]["count"]);
+    let summed: u64 = summaries.flat_map(|counts| counts.as_array().unwrap()).map(|n| n.as_u64().unwrap()).sum();
+    let calls = sandbox.sql("SELECT count(*) AS n FROM calls");
+    assert_eq!(json!(summed + exact_calls(&whole).len() as u64), calls[0]["n"]);
+}
+
+#[test]
+fn rows_fold_and_each_can_be_reached_and_bad_requests_are_refused() {
+    if !has_tool("curl") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["ingest", &trace("recorded/lulesh_hybrid")]);
+    let server = Server::start(&sandbox, &[]);
+    let folded = server.json("/api/timeline?lanes=8");
+    assert_eq!((&folded["lanes"][7]["label"], exact_calls(&folded).len()), (&json!("rank 7, 2 threads"), 0));
+    assert_eq!(server.json("/api/timeline?first-row=15&rows=9")["lanes"][0]["label"], "rank 7 thread 1");
+    for query in ["width=0", "from=2s&to=1s", "first-row=16", "colour=pink", "from=5"] {
+        assert_eq!(server.ask(&format!("/api/timeline?{query}"), &[]).0, 400, "{query}");
+    }
+}
