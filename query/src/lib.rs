@@ -13,6 +13,7 @@
 //! | `replay` | a stored run as the replay's graph, and what is predicted from it |
 //! | `study` | the results that `metrics`, `report` and `diff` show |
 //! | `gate` | the verdicts of `check` |
+//! | `timeline` | what the explorer draws |
 //! | `export`, `legacy` | the streams of the exports, and the figures of the old tools' commands |
 
 pub mod compare;
@@ -27,6 +28,7 @@ pub mod replay;
 pub mod select;
 pub mod study;
 mod tables;
+pub mod timeline;
 
 pub use error::{Error, Fault, Result};
 pub use library::DEFINITIONS_VERSION;

@@ -12,6 +12,7 @@ mod metric;
 mod network;
 pub mod structure;
 mod study;
+pub mod timeline;
 
 pub use detail::*;
 pub use findings::*;
