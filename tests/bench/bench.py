@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures poplake against its targets and its peers, and prints a Markdown table.
 
-ClockTalk (`clocktalk`) and `gzip` are measured too if they are on the PATH.
-The inputs take 5 GB, and 10 GB more with `--only 10gb`.
+`clocktalk`, `gzip` and `otf2-print` are measured too if they are on the PATH.
+The inputs take 7 GB, and 10 GB more with `--only 10gb`.
 """
 
 import argparse

@@ -15,6 +15,12 @@ GROUP_BY = (
     "SELECT task, state, count(*), sum(end_ns - start_ns) FROM intervals"
     " {} GROUP BY task, state"
 )
+OVERLAP_JOIN = (
+    "SELECT b.task, b.state, sum(least(a.end_ns, b.end_ns)"
+    " - greatest(a.start_ns, b.start_ns)) FROM calls a JOIN intervals b"
+    " ON b.end_ns > a.start_ns AND a.end_ns > b.start_ns"
+    " WHERE a.task = 1 AND a.name = 'MPI_Waitall' GROUP BY b.task, b.state"
+)
 
 
 class Bench:
@@ -133,6 +139,30 @@ def counters(bench: Bench) -> Iterator[Row]:
     return reshaped(bench, "with 8 counters", bench.inputs.long("counters"))
 
 
+def otf2(bench: Bench) -> Iterator[Row]:
+    archive = bench.inputs.archive(16)
+    cost = bench.analyze(archive)
+    if peer := bench.peer("otf2-print", "--silent", archive / "traces.otf2"):
+        yield Row("`otf2-print --silent` of a 16-rank OTF2 archive", peer)
+    yield against("`analyze` of that archive", cost, "`otf2-print`", peer, 1.5)
+    tight = bench.analyze(archive, "--memory-limit=400MB")
+    yield Row("the same, `--memory-limit=400MB`", tight, "400 MB", tight.peak_mb <= 400)
+
+    count = bench.inputs.scaled(10_000, 32)
+    wide = warm(bench.inputs.archive(count))
+    lake, report = bench.scratch / "lake", bench.scratch / "report"
+
+    def with_few_files() -> Cost:
+        shutil.rmtree(lake, ignore_errors=True)
+        shell = ["sh", "-c", 'ulimit -n 256 && exec "$0" "$@"']
+        return run(
+            [*shell, bench.binary, "analyze", wide, "--lake", lake, "--out", report]
+        )
+
+    work = f"as many events on {count:,} locations, `ulimit -n 256`"
+    yield against(work, bench.median(with_few_files), "16 ranks", cost, 2)
+
+
 def memory_limit(bench: Bench) -> Iterator[Row]:
     def row(work: str, cost: Cost) -> Row:
         met = cost.peak_mb <= MEMORY_LIMIT_MB
@@ -166,6 +196,9 @@ def stored(bench: Bench) -> Iterator[Row]:
 def queries(bench: Bench) -> Iterator[Row]:
     cost = bench.on_plain("sql", GROUP_BY.format(""))
     yield within("a GROUP BY over all its intervals", cost, 0.5)
+    joined = bench.on_plain("sql", OVERLAP_JOIN)
+    work = "one rank's `MPI_Waitall` calls joined with the intervals that overlap them"
+    yield against(work, joined, "that GROUP BY", cost, 8)
     with bench.inputs.long().open("rb") as trace:
         percent = repeat.duration_ns(trace.readline()) // 100
     start, end = 55 * percent, 56 * percent
@@ -206,6 +239,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "ranks": ranks,
     "threads": threads,
     "counters": counters,
+    "otf2": otf2,
     "memory-limit": memory_limit,
     "size": lake_size,
     "stored": stored,

@@ -9,10 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import halo
+import otf2_halo
 import repeat
 
 GIGABYTE = 1e9
 SMALL_TRACE_BYTES = 130e3
+ARCHIVE_EVENTS = 50_000_000
 
 
 class Inputs:
@@ -82,6 +84,13 @@ class Inputs:
             once.unlink()
 
         return self.cached("wide.prv", make)
+
+    def archive(self, ranks: int) -> Path:
+        """An OTF2 archive's folder. It is always synthetic."""
+        events = self.scaled(ARCHIVE_EVENTS, 1)
+        return self.cached(
+            f"otf2-{ranks}", lambda target: otf2_halo.write(target, ranks, events)
+        )
 
     def compressed(self, source: Path) -> Path:
         def make(target: Path) -> None:

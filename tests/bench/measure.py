@@ -90,7 +90,11 @@ def serial_seconds(command: Sequence[str | Path], workers: int) -> float:
 
 
 def warm(path: Path) -> Path:
-    """Reads a file into the page cache, so that no tool pays for coming first."""
+    """Reads a file or folder into the page cache, so that no tool pays to be first."""
+    if path.is_dir():
+        for inner in path.iterdir():
+            warm(inner)
+        return path
     buffer = bytearray(1 << 20)
     with path.open("rb", buffering=0) as content:
         os.fsync(content.fileno())

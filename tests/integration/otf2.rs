@@ -46,3 +46,25 @@ fn a_folder_without_a_usable_trace_says_why() {
     sandbox.ok(&["ingest", "cut", "--allow-partial"]);
     assert_eq!(sandbox.sql("SELECT count FROM diagnostics WHERE kind = 'cut_off'")[0]["count"], 1);
 }
+
+#[test]
+fn an_anchors_url_brings_the_whole_archive() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["ingest", &format!("file://{}", archive("hybrid_2x2/traces.otf2"))]);
+    assert_eq!(sandbox.sql("SELECT name, ranks FROM runs"), [serde_json::json!({"name": "hybrid_2x2", "ranks": 2})]);
+}
+
+#[test]
+fn more_locations_than_open_files_are_read_within_a_memory_limit() {
+    if !has_tool("python3") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let generator = root().join("tests/bench/otf2_halo.py");
+    assert_eq!(outcome(sandbox.program("python3").arg(generator).args(["halo", "300", "25200"])).status, 0);
+    let script = "ulimit -n 64 && exec \"$0\" ingest halo --strict --memory-limit 400MB";
+    let limited = outcome(sandbox.program("sh").env("RAYON_NUM_THREADS", "2").args(["-c", script, BINARY]));
+    assert_eq!(limited.status, 0, "{}", limited.stderr);
+    // Two steps, in each of which every rank sends to four neighbours.
+    assert_eq!(sandbox.sql("SELECT count(*) AS messages FROM messages")[0]["messages"], 2 * 300 * 4);
+}
