@@ -62,8 +62,12 @@ impl Engine {
 
     /// The same, always in this process.
     pub fn local_session(&self, runs: impl Into<Arc<[Entry]>>) -> Result<Session> {
-        let config = SessionConfig::new().with_information_schema(true);
-        self.session_in(&SessionContext::new_with_config_rt(config, Arc::clone(&self.runtime)), runs)
+        let state = SessionStateBuilder::new()
+            .with_config(SessionConfig::new().with_information_schema(true))
+            .with_runtime_env(Arc::clone(&self.runtime))
+            .with_default_features()
+            .with_physical_optimizer_rules(poplake_overlap::rules());
+        self.session_in(&SessionContext::new_with_state(state.build()), runs)
     }
 
     /// Makes an existing local context see these runs in place of whatever it saw.
