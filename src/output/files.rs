@@ -15,7 +15,6 @@ use crate::{Error, Result};
 pub async fn publish(location: &str, files: Vec<File>) -> Result<()> {
     if is_url(location) {
         let store = Store::open(location)?;
-        store.promptly(store.list("_poplake")).await?;
         for file in files {
             store.put(&file.name, file.bytes).await?;
         }

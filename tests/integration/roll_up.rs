@@ -28,13 +28,18 @@ fn the_readers_tallies_are_what_the_sql_computes(#[case] input: &'static str) {
         let sandbox = Sandbox::new();
         let engine = Engine::new(Lake::open_or_new(&sandbox.lake).await.unwrap(), Library::builtin(), None).unwrap();
         let staging = engine.lake.stage();
-        let read = move || (poplake_paraver::Paraver.read(Path::new(&trace(input)), &ReadOptions::default(), &staging), staging);
+        let read = move || {
+            (poplake_paraver::Paraver.read(Path::new(&trace(input)), &ReadOptions::default(), &staging), staging)
+        };
         let (runs, staging) = tokio::task::spawn_blocking(read).await.unwrap();
         let mut run = runs.unwrap().remove(0);
         poplake_replay::skip(&mut run);
         let run_id = staging.run_id.clone();
         let files = staging.finish_run(&run).await.unwrap();
-        let entry = Entry::new(String::new(), Manifest { run_id: run_id.clone(), facts: run.facts, files, ..Manifest::default() });
+        let entry = Entry::new(
+            String::new(),
+            Manifest { run_id: run_id.clone(), facts: run.facts, files, ..Manifest::default() },
+        );
 
         let scanned = measure(&engine, std::slice::from_ref(&entry), &Scope::default(), Depth::Detail).await.unwrap();
 

@@ -12,7 +12,7 @@ fn endless_query(sandbox: &Sandbox, prelude: &str) -> Background {
     let mut shell = sandbox.program("sh");
     shell.args(["-c", &format!("{prelude} exec \"$@\""), "sh", BINARY, "sql", "--trace", &input, ENDLESS]);
     let process = Background(shell.spawn().unwrap());
-    eventually(|| sandbox.path("tmp").read_dir().unwrap().next());
+    eventually(|| sandbox.path("tmp").read_dir().unwrap().next()).unwrap();
     process
 }
 

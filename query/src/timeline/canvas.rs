@@ -108,7 +108,9 @@ impl Canvas {
             let cover = share.cover * overlap.max(0.0) as f32;
             let count = if index == first { share.count } else { 0 };
             match cell.iter_mut().find(|present| present.name == share.name) {
-                Some(present) => *present = Share { cover: present.cover + cover, count: present.count + count, ..share },
+                Some(present) => {
+                    *present = Share { cover: present.cover + cover, count: present.count + count, ..share }
+                }
                 None => cell.push(Share { cover, count, ..share }),
             }
         }

@@ -12,8 +12,7 @@ use crate::engine::Session;
 /// More would hide the picture.
 const MOST_MARKS: usize = 2000;
 
-pub const ARROWS: &str =
-    "SELECT sender_task, sender_thread, send_ns, receiver_task, receiver_thread, receive_ns, bytes, tag \
+pub const ARROWS: &str = "SELECT sender_task, sender_thread, send_ns, receiver_task, receiver_thread, receive_ns, bytes, tag \
     FROM messages WHERE sender_app = 1 AND receiver_app = 1";
 
 pub async fn add(session: &Session, picture: &mut Picture, overlay: Overlay, tasks: RangeInclusive<u32>) -> Result<()> {

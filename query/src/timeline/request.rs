@@ -60,5 +60,8 @@ pub enum Overlay {
 pub enum Sought {
     Longest,
     /// The first that begins later, or at the same time on a later row.
-    After { start_ns: i64, row: usize },
+    After {
+        start_ns: i64,
+        row: usize,
+    },
 }

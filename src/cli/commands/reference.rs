@@ -84,7 +84,7 @@ fn schema(relations: &[Relation]) -> String {
     let mut page = "# Schema\n\nPrinted by `poplake reference schema`; `\\d NAME` in the shell shows the same. Each entry says what one row is. \
         Columns that end in `_ns` are nanoseconds.\n"
         .to_owned();
-    for Relation { name, kind, meaning, columns } in relations {
+    for Relation { name, kind, meaning, columns, .. } in relations {
         write!(page, "\n## {name} ({kind})\n\n{meaning}\n\n| Column | Type | Meaning |\n|---|---|---|\n").ok();
         for Column { name, type_name, meaning } in columns {
             writeln!(page, "| `{name}` | {type_name} | {meaning} |").ok();

@@ -21,9 +21,19 @@ const ASSETS: &[(&str, &str)] = &embedded![
     "upload.js",
     "jobs.js",
     "sql.js",
-    "completion.js", "theme.js", "explorer/explorer.css", "explorer/main.js", "explorer/view.js", "explorer/panel.js",
-    "explorer/layout.js", "explorer/paint.js", "explorer/colours.js", "explorer/axis.js", "explorer/gestures.js",
-    "explorer/details.js", "explorer/units.js"
+    "completion.js",
+    "theme.js",
+    "explorer/explorer.css",
+    "explorer/main.js",
+    "explorer/view.js",
+    "explorer/panel.js",
+    "explorer/layout.js",
+    "explorer/paint.js",
+    "explorer/colours.js",
+    "explorer/axis.js",
+    "explorer/gestures.js",
+    "explorer/details.js",
+    "explorer/units.js"
 ];
 
 pub async fn index() -> Response {

@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, Args};
 use serde::de::DeserializeOwned;
 use utoipa::IntoParams;
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
-use utoipa::openapi::{ArrayBuilder, ObjectBuilder, RefOr, Schema, Type};
+use utoipa::openapi::{ArrayBuilder, ObjectBuilder, RefOr, Required, Schema, Type};
 
 use super::answer::Refusal;
 
@@ -94,7 +94,7 @@ fn describe(flag: &Arg) -> Parameter {
     ParameterBuilder::new()
         .name(flag.get_long().unwrap_or_default())
         .parameter_in(ParameterIn::Query)
-        .required(flag.is_required_set().into())
+        .required(if flag.is_required_set() { Required::True } else { Required::False })
         .description(flag.get_help().map(ToString::to_string))
         .schema(Some(schema))
         .build()
