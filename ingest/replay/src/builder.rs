@@ -10,9 +10,9 @@ use crate::link::graph::Graph;
 use crate::program::{CallSite, Collective, MpiCall, Program, Sizes, Task, Transfer};
 use crate::rules::Rule;
 
-pub(crate) const NULL_MESSAGE: Anomaly = Anomaly::warning(
+pub(crate) const NULL_MESSAGE: Anomaly = Anomaly::note(
     "proc_null_message",
-    Doubt::Replay,
+    Doubt::None,
     "message records stand for receives from MPI_PROC_NULL and were not replayed",
 );
 

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::collectives::Instances;
 use super::edge::{Edge, Source};
+use super::loose_calls::LooseCalls;
 use super::messages::MessageEdges;
 use super::skew;
 use crate::program::{Collective, Program, Transfer};
@@ -20,20 +21,10 @@ const OUTSIDE_CALLS: Anomaly = Anomaly::warning(
     Doubt::Replay,
     "messages have an end outside every MPI call and were not replayed",
 );
-const NO_MESSAGE: Anomaly = Anomaly::warning(
-    "call_without_message",
-    Doubt::Replay,
-    "send or receive calls have no message record (as with MPI_PROC_NULL) and wait for nothing in the replay",
-);
 const INCOMPLETE: Anomaly = Anomaly::warning(
     "incomplete_collective",
     Doubt::Replay,
     "collective calls lack a partner or a known communicator and wait for nothing in the replay",
-);
-const UNMODELLED: Anomaly = Anomaly::warning(
-    "unmodelled_call",
-    Doubt::Replay,
-    "one-sided or neighbourhood calls wait for nothing in the replay",
 );
 
 /// A program with its dependences resolved, ready to be run any number of times, also at once.
@@ -69,8 +60,7 @@ impl Graph {
         let mut diagnostics = Diagnostics::default();
         diagnostics.add(&INCOMPLETE, collectives.incomplete);
         diagnostics.add(&OUTSIDE_CALLS, outside_calls);
-        diagnostics.add(&NO_MESSAGE, loose_calls.without_message);
-        diagnostics.add(&UNMODELLED, loose_calls.unmodelled);
+        loose_calls.report(&program, outside_calls > 0 || program.is_cut, &mut diagnostics);
         skew::report(&skew, &collectives.skew, program.duration_ns, &mut diagnostics);
         Self { program, collectives, edges, diagnostics, eager_limit }
     }
@@ -146,30 +136,4 @@ fn sorted_by_call(edges: &Array<Edge>, call_count: usize) -> Array<Edge> {
     // Messages come in no fixed order, and no result may depend on it.
     sorted.chunk_by_mut(|a, b| a.call == b.call).for_each(<[_]>::sort_unstable);
     sorted
-}
-
-/// Calls that may have waited in the real run, and wait for nothing in the replay.
-#[derive(Clone, Copy, Default)]
-struct LooseCalls {
-    without_message: u64,
-    unmodelled: u64,
-}
-
-impl LooseCalls {
-    fn of(program: &Program, task: u32, has_message: &[bool]) -> Self {
-        let mut found = Self::default();
-        for (call, &has_message) in (0..).zip(has_message) {
-            let rule = program.rule(task, call);
-            found.without_message += u64::from(rule.expects_message() && !has_message);
-            found.unmodelled += u64::from(rule == Rule::Unmodelled);
-        }
-        found
-    }
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            without_message: self.without_message + other.without_message,
-            unmodelled: self.unmodelled + other.unmodelled,
-        }
-    }
 }

@@ -5,5 +5,6 @@ mod attach;
 pub mod collectives;
 pub mod edge;
 pub mod graph;
+mod loose_calls;
 mod messages;
 mod skew;

@@ -1,5 +1,5 @@
 use poplake_model::MpiOperation::*;
-use poplake_model::{Cause, Diagnostic, Doubt};
+use poplake_model::{Cause, Diagnostic, Doubt, Severity};
 
 use super::sketch::{LARGE, Sketch};
 use crate::run::network::Network;
@@ -85,6 +85,17 @@ fn a_collective_that_ends_before_a_needed_member_enters_shows_skew() {
     let is_skewed = |sketch| diagnostic(&sketch, "clock_skew").is_some();
     assert_eq!([Bcast, Reduce, Scan].map(root_is_late).map(is_skewed), [true, false, false]);
     assert_eq!([Bcast, Reduce, Scan].map(root_is_early).map(is_skewed), [false, true, false]);
+}
+
+#[test]
+fn a_call_without_a_message_is_a_note_unless_it_waited() {
+    let receiving_for = |length_ns: i64| {
+        let sketch = Sketch::default().task(&[(Recv, 0, length_ns)], 10_000_000).task(&[], 10_000_000);
+        let diagnostic = diagnostic(&sketch, "call_without_message").unwrap();
+        (diagnostic.severity, diagnostic.affects)
+    };
+    assert_eq!(receiving_for(2_000), (Severity::Note, Doubt::None));
+    assert_eq!(receiving_for(5_000_000), (Severity::Warning, Doubt::Replay));
 }
 
 #[test]
