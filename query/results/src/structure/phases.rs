@@ -1,7 +1,5 @@
 //! Groups of computation bursts that lie at one place in the code and behave alike.
 
-use std::ops::RangeInclusive;
-
 use serde::{Deserialize, Serialize};
 
 use super::work::{Scalability, Work};
@@ -50,7 +48,7 @@ pub struct Site {
     pub begins_after: Option<String>,
     /// The call at whose entry it ends.
     pub ends_at: Option<String>,
-    /// The source lines that lead to that call, innermost first, such as `halo.c:12`.
+    /// The source lines that lead to that call, or that of the function, innermost first, such as `halo.c:12`.
     pub lines: Vec<String>,
     /// The OpenMP function or the kernel in which it spends most.
     pub function: Option<String>,
@@ -65,14 +63,12 @@ impl std::fmt::Display for Site {
         if let Some(region) = &self.region {
             write!(out, "{region}: ")?;
         }
-        if let Some(function) = &self.function {
-            return write!(out, "{function}");
-        }
-        match (self.begins_after.as_deref(), self.ends_at.as_deref()) {
-            (None, None) => write!(out, "computation")?,
-            (Some(first), None) => write!(out, "after {first}")?,
-            (None, Some(last)) => write!(out, "before {last}")?,
-            (Some(first), Some(last)) => write!(out, "{first}..{last}")?,
+        match (&self.function, &self.begins_after, &self.ends_at) {
+            (Some(function), ..) => write!(out, "{function}")?,
+            (None, None, None) => write!(out, "computation")?,
+            (None, Some(first), None) => write!(out, "after {first}")?,
+            (None, None, Some(last)) => write!(out, "before {last}")?,
+            (None, Some(first), Some(last)) => write!(out, "{first}..{last}")?,
         }
         if self.lines.is_empty() { Ok(()) } else { write!(out, " at {}", self.lines.join(" < ")) }
     }
@@ -82,8 +78,29 @@ impl std::fmt::Display for Site {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
     pub site: Site,
-    pub sizes: RangeInclusive<u8>,
-    pub speeds: RangeInclusive<u8>,
+    pub classes: Vec<Class>,
+}
+
+/// How a burst behaves, in steps of half a doubling. The default is that of bursts too short to tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "(u8, u8)", into = "(u8, u8)")]
+pub struct Class {
+    /// Of its instructions or, without counters, of its length.
+    pub size: u8,
+    /// Of its IPC; 0 without counters.
+    pub speed: u8,
+}
+
+impl From<(u8, u8)> for Class {
+    fn from((size, speed): (u8, u8)) -> Self {
+        Self { size, speed }
+    }
+}
+
+impl From<Class> for (u8, u8) {
+    fn from(class: Class) -> Self {
+        (class.size, class.speed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

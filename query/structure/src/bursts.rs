@@ -1,0 +1,172 @@
+//! Joins a thread's useful intervals into bursts, and says where in the code each lies.
+
+use poplake_results::structure::{Site, Work};
+
+use crate::callers::{Callers, Lines};
+use crate::names::{Name, Names};
+use crate::span::Span;
+use crate::trace::{Doing, Interval, Thread};
+
+/// Bursts wait for the call that ends them. A thread that makes none must not keep them all.
+const MOST_WAITING: usize = 16;
+
+/// A [`Site`] in numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Place {
+    begins_after: Name,
+    ends_at: Name,
+    lines: Lines,
+    function: Name,
+    region: Name,
+    on_device: bool,
+}
+
+impl Place {
+    pub fn site(&self, callers: &Callers, names: &Names) -> Site {
+        Site {
+            begins_after: names.owned(self.begins_after),
+            ends_at: names.owned(self.ends_at),
+            lines: callers.texts(self.lines, names),
+            function: names.owned(self.function),
+            region: names.owned(self.region),
+            on_device: self.on_device,
+        }
+    }
+}
+
+/// An uninterrupted stretch of useful time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Burst {
+    pub span: Span,
+    pub instructions: Option<i64>,
+    pub cycles: Option<i64>,
+    pub place: Place,
+    /// The innermost user region at its end.
+    pub last_region: Name,
+    /// The number of the parallel region in which it spends most; 0 for none.
+    pub parallel_region: i64,
+}
+
+/// The work of the `part` of a stretch, with its share of the counters.
+#[inline]
+pub fn work_in(part: Span, whole: Span, instructions: Option<i64>, cycles: Option<i64>) -> Work {
+    let time_ns = part.length_ns();
+    let (Some(instructions @ 1..), Some(cycles @ 1..)) = (instructions, cycles) else {
+        return Work { time_ns, ..Work::default() };
+    };
+    if part == whole {
+        return Work { time_ns, counted_ns: time_ns, instructions, cycles };
+    }
+    let share = |count: i64| (count as f64 * time_ns as f64 / whole.length_ns() as f64) as i64;
+    Work { time_ns, counted_ns: time_ns, instructions: share(instructions), cycles: share(cycles) }
+}
+
+/// Follows one thread.
+#[derive(Default)]
+pub struct Cutter {
+    on_device: bool,
+    forks: bool,
+    open: Option<Burst>,
+    /// Of the open burst's intervals.
+    longest_ns: i64,
+    /// Ended, but not yet by a call. The tracer's flushes and the threading runtime's states do not name a place.
+    waiting: Vec<Burst>,
+    last_call: Name,
+    parallel: Parallel,
+}
+
+/// An instance of a parallel region. The default is none.
+#[derive(Clone, Copy, Default)]
+pub struct Parallel {
+    pub number: i64,
+    pub function: Name,
+    pub lines: Lines,
+}
+
+impl Cutter {
+    pub fn new(thread: &Thread) -> Self {
+        Self { on_device: !thread.is_host(), forks: thread.forks, ..Self::default() }
+    }
+
+    /// The parallel region of the latest interval.
+    pub fn parallel(&self) -> Parallel {
+        self.parallel
+    }
+
+    /// Takes the next interval, and gives the bursts that it completes. Returns the lines of the call that it begins.
+    #[inline]
+    pub fn push(&mut self, interval: &Interval, callers: &mut Callers, mut complete: impl FnMut(&Burst)) -> Lines {
+        let mut take_lines = || callers.take(interval.thread, interval.span.start_ns);
+        let number = if (interval.parallel_region > 0) == self.forks { interval.parallel_region } else { 0 };
+        if number == 0 {
+            self.parallel = Parallel::default();
+        } else if number != self.parallel.number {
+            self.parallel = Parallel { number, function: interval.call.name, lines: take_lines() };
+            self.reach(self.parallel.function, self.parallel.lines, &mut complete);
+        }
+        if interval.doing == Doing::Useful {
+            self.extend(interval);
+            return Lines::default();
+        }
+        self.close(&mut complete);
+        if matches!(interval.doing, Doing::Tracer | Doing::Threading | Doing::Untraced) || interval.call.name == Name::NONE {
+            return Lines::default();
+        }
+        let lines = take_lines();
+        self.reach(interval.call.name, lines, &mut complete);
+        lines
+    }
+
+    pub fn finish(&mut self, mut complete: impl FnMut(&Burst)) {
+        self.close(&mut complete);
+        self.reach(Name::NONE, Lines::default(), &mut complete);
+    }
+
+    #[inline]
+    fn extend(&mut self, interval: &Interval) {
+        let burst = self.open.get_or_insert_with(|| {
+            self.longest_ns = -1;
+            Burst { span: interval.span, ..Burst::default() }
+        });
+        burst.span.end_ns = interval.span.end_ns;
+        burst.instructions = add(burst.instructions, interval.instructions);
+        burst.cycles = add(burst.cycles, interval.cycles);
+        burst.last_region = interval.region;
+        if interval.span.length_ns() > self.longest_ns {
+            self.longest_ns = interval.span.length_ns();
+            let function = if self.on_device { interval.call.name } else { self.parallel.function };
+            let begins_after = if function == Name::NONE { self.last_call } else { Name::NONE };
+            burst.place = Place {
+                begins_after,
+                ends_at: Name::NONE,
+                lines: self.parallel.lines,
+                function,
+                region: interval.region,
+                on_device: self.on_device,
+            };
+            burst.parallel_region = self.parallel.number;
+        }
+    }
+
+    #[inline]
+    fn close(&mut self, complete: &mut impl FnMut(&Burst)) {
+        match self.open.take() {
+            Some(burst) if burst.place.function != Name::NONE || self.waiting.len() >= MOST_WAITING => complete(&burst),
+            Some(burst) => self.waiting.push(burst),
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn reach(&mut self, call: Name, lines: Lines, complete: &mut impl FnMut(&Burst)) {
+        for mut burst in self.waiting.drain(..) {
+            (burst.place.ends_at, burst.place.lines) = (call, lines);
+            complete(&burst);
+        }
+        self.last_call = call;
+    }
+}
+
+fn add(sum: Option<i64>, more: Option<i64>) -> Option<i64> {
+    more.map(|more| more.saturating_add(sum.unwrap_or(0))).or(sum)
+}

@@ -1,0 +1,89 @@
+//! What the tracer, files and noise cost: their own time, and the waiting that they cause.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use poplake_results::structure::{Cause, Evidence, Quantity};
+
+use super::case::Case;
+use super::claim::Claim;
+use crate::statistics::largest;
+use crate::survey::intrusions::{Filled, Intrusions};
+use crate::trace::Doing;
+
+/// Long bursts are not on changing threads if one thread has this fraction of their time.
+const ONE_THREAD: f64 = 0.8;
+
+pub struct Intruder {
+    /// Its gain is what the mean rank spends itself.
+    pub own: Claim,
+    /// The most that others can have waited for it.
+    pub waits: Claim,
+}
+
+pub fn intruders(case: &Case) -> Vec<Intruder> {
+    let in_call = |cause, doing, intrusions: &Intrusions| {
+        let slots: Vec<&Filled> = intrusions.slots().collect();
+        let own_ns = case.mean_ns(doing);
+        let (call, _) = case.main_call(&case.calls_ns(doing));
+        let claim = Claim::new(cause, 0.0, Evidence::Spent { own_ns });
+        intruder(case, Claim { call, threads: outstanding(case, doing), ..claim }, &slots)
+    };
+    let tracer = in_call(Cause::Tracer, Doing::Tracer, &case.survey.tracer);
+    let io = in_call(Cause::Io, Doing::Io, &case.survey.io);
+    [tracer, io].into_iter().chain(noise(case)).collect()
+}
+
+/// The slots that hold noise.
+pub fn noise_slots<'a>(case: &Case<'a>) -> Vec<&'a Filled> {
+    let hosts = case.plan.subject.threads.iter().filter(|thread| thread.is_host() && thread.ever_runs).count();
+    let is_noise = |slot: &&Filled| {
+        let phase = case.phases.of(slot.longest.variety).map(|phase| &case.phases.list[phase as usize]);
+        // What only some threads run, such as serial code, is common among those.
+        !slot.is_common(phase.map_or(hosts, |phase| (phase.threads as usize).max(hosts.min(2))))
+    };
+    case.survey.noise.slots().filter(is_noise).collect()
+}
+
+/// By phase, its noise summed over threads.
+pub fn noise_by_phase(case: &Case, slots: &[&Filled]) -> BTreeMap<usize, i64> {
+    let mut by_phase = BTreeMap::new();
+    for (phase, slot) in slots.iter().filter_map(|slot| Some((case.phases.of(slot.longest.variety)?, slot))) {
+        *by_phase.entry(phase as usize).or_default() += slot.total_ns;
+    }
+    by_phase
+}
+
+fn intruder(case: &Case, claim: Claim, slots: &[&Filled]) -> Intruder {
+    let own_ns = case.per_member(slots.iter().map(|slot| slot.direct_ns).sum());
+    let longest_ns = slots.iter().map(|slot| slot.longest.time_ns).sum::<i64>() as f64;
+    Intruder { own: Claim { gain_ns: own_ns, ..claim.clone() }, waits: Claim { gain_ns: (longest_ns - own_ns).max(0.0), ..claim } }
+}
+
+fn noise(case: &Case) -> Option<Intruder> {
+    // A host's bursts hold up nothing while its device has work.
+    let slots = Some(noise_slots(case)).filter(|_| !case.has_devices())?;
+    let excess_ns = slots.iter().map(|slot| slot.total_ns).sum::<i64>() as f64;
+    let mut by_thread: BTreeMap<u32, i64> = BTreeMap::new();
+    slots.iter().for_each(|slot| *by_thread.entry(slot.longest.thread).or_default() += slot.total_ns);
+    let (&worst, &worst_ns) = largest(&by_thread, |(_, time_ns)| **time_ns as f64)?;
+    let is_on_one_thread = worst_ns as f64 >= ONE_THREAD * excess_ns;
+    let work = case.survey.totals[worst as usize].work;
+    let claim = if is_on_one_thread && work.instructions == 0 && slots.len() >= 3 {
+        let fraction = worst_ns as f64 / (work.time_ns - worst_ns).max(1) as f64;
+        Claim::new(Cause::UnevenWork, 0.0, Evidence::Excess { fraction, of: Quantity::Time })
+    } else {
+        let bursts = slots.iter().map(|slot| i64::from(slot.count)).sum();
+        Claim::new(Cause::Noise, 0.0, Evidence::LongBursts { bursts, threads: by_thread.len() as u32, excess_ns })
+    };
+    let phase = largest(noise_by_phase(case, &slots), |(_, time_ns)| *time_ns as f64).map(|(phase, _)| phase);
+    let threads = Vec::from_iter(is_on_one_thread.then_some(worst));
+    Some(intruder(case, Claim { phase, threads, ..claim }, &slots))
+}
+
+/// The members with at least half as much as any, unless they are most.
+fn outstanding(case: &Case, doing: Doing) -> Vec<u32> {
+    let most_ns = case.members_ns(doing).fold(0.0, f64::max);
+    let members = case.plan.members.iter().zip(case.members_ns(doing));
+    let large: BTreeSet<u32> = members.filter(|(_, time_ns)| *time_ns >= most_ns / 2.0).map(|(member, _)| *member).collect();
+    large.iter().copied().filter(|_| 2 * large.len() <= case.plan.members.len()).collect()
+}

@@ -1,0 +1,68 @@
+//! Blames lost time on causes. Each rule makes claims, and claims on the same waiting are cut down to fit into it.
+
+mod balance;
+mod case;
+mod claim;
+mod devices;
+mod intrusions;
+mod outside;
+mod ranks;
+pub mod solos;
+mod threads;
+
+use std::collections::BTreeMap;
+
+use poplake_results::structure::{DeviceGap, Finding, ParallelRegion};
+
+use crate::trace::Doing;
+pub use case::Case;
+use claim::{Claim, settle};
+use intrusions::Intruder;
+use ranks::Waiting;
+use solos::Solo;
+
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    pub parallel_regions: Vec<ParallelRegion>,
+    pub device_gaps: Vec<DeviceGap>,
+    /// By phase.
+    pub noise_ns: BTreeMap<usize, i64>,
+    /// The useful time that noise and slow threads add, summed over threads.
+    pub slowed_ns: i64,
+}
+
+pub fn judge(case: &Case, solos: &[Solo]) -> Verdict {
+    let inner = threads::inner(case);
+    let mut imbalance = ranks::imbalance(case, solos, &inner);
+    let mut waiting = Waiting::new(case);
+    let split = |intruder: Intruder| (intruder.own, intruder.waits);
+    let (mut claims, mut caused): (Vec<Claim>, Vec<Claim>) = intrusions::intruders(case).into_iter().map(split).unzip();
+
+    settle(&mut imbalance.lasting, &mut waiting.open_ns);
+    let mut with_threads_ns = waiting.open_ns + inner.intruded_ns;
+    settle(&mut caused, &mut with_threads_ns);
+    waiting.open_ns = waiting.open_ns.min(with_threads_ns);
+    settle(&mut imbalance.moving, &mut waiting.open_ns);
+    waiting.open_ns = (waiting.open_ns - imbalance.jitter_ns).max(0.0);
+
+    let mut between_ranks = [imbalance.lasting, caused, imbalance.moving, waiting.into_claims(case)].concat();
+    if case.has_devices() {
+        // What hosts wait for costs nothing while their devices have work.
+        settle(&mut between_ranks, &mut devices::idle_ns(case, &[Doing::Mpi]));
+        settle(&mut claims, &mut devices::idle_ns(case, &[Doing::Io, Doing::Tracer]));
+        claims.extend(devices::claims(case));
+    }
+    claims.extend(between_ranks);
+    let of_mean_rank = |claim: &Claim| Claim { gain_ns: claim.gain_ns * case.per_member(1), ..claim.clone() };
+    claims.extend(inner.claims.values().flatten().map(of_mean_rank));
+    claims.extend(outside::claims(case));
+
+    let noise = intrusions::noise_slots(case);
+    Verdict {
+        findings: claim::findings(case, claims),
+        parallel_regions: threads::parallel_regions(case),
+        device_gaps: devices::gaps(case),
+        noise_ns: intrusions::noise_by_phase(case, &noise),
+        slowed_ns: noise.iter().map(|slot| slot.total_ns).sum::<i64>() + (inner.slowed_ns + imbalance.slowed_ns) as i64,
+    }
+}

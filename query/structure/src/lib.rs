@@ -1,0 +1,92 @@
+//! Finds how a run is built, and why it loses time.
+//!
+//! [`analyse`] reads a [`Trace`] in two passes. `main_loop` finds the iterations in the calls of a few threads.
+//! `survey` then takes all sums in one pass over the intervals, `phases` groups its bursts, and `causes` blames the
+//! lost time. [`series`] compares the results of several runs.
+
+mod bursts;
+mod callers;
+mod causes;
+mod class;
+mod from_metrics;
+mod iterations;
+mod labels;
+mod main_loop;
+mod names;
+mod phases;
+mod ranking;
+pub mod series;
+mod source_lines;
+mod span;
+mod statistics;
+mod survey;
+pub mod trace;
+
+use poplake_results::structure::{Iteration, Structure, Sums};
+
+use causes::Case;
+pub use from_metrics::from_metrics;
+pub use labels::{LabelledBurst, Labeller};
+pub use names::{Callee, Name, Names};
+use phases::Phases;
+pub use phases::named as phase_named;
+pub use ranking::ranked;
+pub use series::{PhaseChange, changes, largest_change};
+pub use source_lines::SourceLines;
+pub use span::Span;
+use survey::devices::DeviceCalls;
+use survey::steps::Steps;
+use survey::{Plan, Survey};
+use trace::{Subject, Trace};
+
+/// Raise it whenever a change here changes a stored result.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Analysis {
+    pub structure: Structure,
+    pub iterations: Vec<Iteration>,
+}
+
+pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T::Error> {
+    let mut device_calls = DeviceCalls::new(subject);
+    let outline = main_loop::find(trace, subject, |call| device_calls.add(call))?;
+    let found = outline.main_loop.as_ref().ok();
+    let edges = found.map(|found| &found.edges);
+    let plan = Plan::new(subject, edges, Steps::new(outline.meetings, edges));
+
+    let survey = survey::survey(trace, &plan, device_calls.within(plan.window))?;
+    let phases = Phases::new(&plan, &survey, trace.names());
+    let solos = causes::solos::find(trace, &plan, &survey, &phases)?;
+    let verdict = causes::judge(&Case { plan: &plan, survey: &survey, phases: &phases, names: trace.names() }, &solos);
+
+    let sums = Sums { slowed_ns: verdict.slowed_ns, ..sums(&plan, &survey) };
+    let rows = |found| iterations::rows(found, &survey.per_iteration.sums, sums.threads, plan.window);
+    let iterations = found.map(rows).unwrap_or_default();
+    let mut structure = Structure {
+        version: VERSION,
+        main_loop: found.and_then(|found| iterations::summary(found, &iterations)),
+        no_loop: outline.main_loop.as_ref().err().cloned(),
+        sums,
+        burst_sample: survey.pictures.sample(|variety| phases.of(variety)),
+        burst_lengths: survey.pictures.histogram(&subject.threads),
+        phases: phases.list,
+        parallel_regions: verdict.parallel_regions,
+        device_gaps: verdict.device_gaps,
+        findings: verdict.findings,
+    };
+    for (phase, noise_ns) in verdict.noise_ns {
+        structure.phases[phase].noise_ns = noise_ns;
+    }
+    Ok(Analysis { structure, iterations })
+}
+
+fn sums(plan: &Plan, survey: &Survey) -> Sums {
+    Sums {
+        length_ns: plan.window.length_ns(),
+        threads: plan.subject.units,
+        useful: survey.totals.iter().map(|totals| totals.work).sum(),
+        useful_max_ns: survey.totals.iter().map(|totals| totals.work.time_ns).max().unwrap_or(0),
+        slowed_ns: 0,
+    }
+}

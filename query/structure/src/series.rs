@@ -1,0 +1,216 @@
+//! Follows phases from run to run, and compares computation with that of a reference run.
+
+use poplake_results::structure::{
+    Cause, Evidence, Finding, Location, Phase, Quantity, Scalability, Site, Structure, Work,
+};
+
+use crate::statistics::largest;
+
+/// How a phase's time differs between two runs. Times are those of its slowest thread, per iteration.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PhaseChange {
+    pub name: String,
+    pub before_ns: f64,
+    pub after_ns: f64,
+}
+
+/// Every phase of either run, that which changed most first.
+pub fn changes(before: &Structure, after: &Structure) -> Vec<PhaseChange> {
+    let [before_passes, after_passes] = passes(before, after);
+    let pairs = counterparts(&before.phases, &after.phases);
+    let time_before = |index: usize| before.phases[index].max_ns as f64 / before_passes;
+    let present = after.phases.iter().zip(&pairs).map(|(phase, earlier)| PhaseChange {
+        name: phase.name.clone(),
+        before_ns: earlier.map_or(0.0, time_before),
+        after_ns: phase.max_ns as f64 / after_passes,
+    });
+    let gone = (0..before.phases.len()).filter(|index| !pairs.contains(&Some(*index))).map(|index| PhaseChange {
+        name: before.phases[index].name.clone(),
+        before_ns: time_before(index),
+        after_ns: 0.0,
+    });
+    let mut changes: Vec<PhaseChange> = present.chain(gone).collect();
+    let size = |change: &PhaseChange| (change.after_ns - change.before_ns).abs();
+    changes.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    changes
+}
+
+pub fn largest_change(before: &Structure, after: &Structure) -> Option<PhaseChange> {
+    changes(before, after).into_iter().next()
+}
+
+/// Gives the phases of a series' runs their tracks.
+pub fn track<'a>(runs: impl IntoIterator<Item = &'a mut Structure>) {
+    let mut known: Vec<Phase> = Vec::new();
+    for run in runs {
+        let pairs = counterparts(&known, &run.phases);
+        for (phase, earlier) in run.phases.iter_mut().zip(pairs) {
+            if let Some(earlier) = earlier {
+                phase.track.clone_from(&known[earlier].track);
+                known[earlier] = phase.clone();
+                continue;
+            }
+            while known.iter().any(|other| other.track == phase.track) {
+                phase.track.push('\'');
+            }
+            known.push(phase.clone());
+        }
+    }
+}
+
+/// A run against the reference run of its series.
+pub struct Comparison<'a> {
+    reference: &'a Structure,
+    /// How many times the reference's computation the run should have: more in weak scaling, or with more iterations.
+    pub expected: f64,
+    /// How many times as many iterations it has.
+    pub passes: f64,
+}
+
+impl<'a> Comparison<'a> {
+    /// `workload` is the size of the run's problem over that of the reference. `None` if only one has a loop.
+    pub fn new(reference: &'a Structure, run: &Structure, workload: f64) -> Option<Self> {
+        let [reference_passes, own_passes] = passes(reference, run);
+        let passes = own_passes / reference_passes;
+        let is_comparable = reference.main_loop.is_some() == run.main_loop.is_some();
+        let has_work = reference.sums.useful.time_ns > 0 && run.sums.useful.time_ns > 0;
+        (is_comparable && has_work).then_some(Self { reference, expected: workload * passes, passes })
+    }
+
+    pub fn scalability(&self, run: &Structure) -> Scalability {
+        self.of_works(self.reference.sums.useful, run.sums.useful)
+    }
+
+    /// Sets the scalabilities of the run's tracked phases, and adds the findings on computation that grew.
+    pub fn apply(&self, run: &mut Structure) {
+        for phase in &mut run.phases {
+            phase.scalability = self.counterpart(phase).map(|earlier| self.of_works(earlier.work, phase.work));
+        }
+        // A host that waits for its device by spinning looks as if it computed.
+        if run.device_gaps.is_empty() {
+            let findings = self.growth(run);
+            run.findings.extend(findings);
+        }
+    }
+
+    fn counterpart(&self, phase: &Phase) -> Option<&Phase> {
+        self.reference.phases.iter().find(|earlier| earlier.track == phase.track)
+    }
+
+    fn of_works(&self, reference: Work, own: Work) -> Scalability {
+        let ratio = |above: Option<f64>, below: Option<f64>| Some(above? / below?);
+        Scalability {
+            computation: self.expected * reference.time_ns as f64 / own.time_ns as f64,
+            instructions: ratio(reference.all_instructions().map(|count| self.expected * count), own.all_instructions()),
+            ipc: ratio(own.ipc(), reference.ipc()),
+            frequency: ratio(own.frequency_ghz(), reference.frequency_ghz()),
+        }
+    }
+
+    /// The time that computation grew by goes to the factors that fell, as if each were mended in turn.
+    fn growth(&self, run: &Structure) -> Vec<Finding> {
+        let unslowed = |structure: &Structure| (structure.sums.useful.time_ns - structure.sums.slowed_ns).max(1) as f64;
+        let grown_ns = (unslowed(run) - self.expected * unslowed(self.reference)) / f64::from(run.sums.threads.max(1));
+        let all = self.scalability(run);
+        let mut falls = FACTORS.map(|factor| (-(factor.of)(&all).unwrap_or(1.0).ln()).max(0.0));
+        // Noise and slow threads lower the IPC or the frequency too, and have findings of their own.
+        let slowed = (run.sums.useful.time_ns as f64 / unslowed(run)).ln();
+        let speed_fall = falls[1] + falls[2];
+        falls[1..].iter_mut().for_each(|fall| *fall *= (1.0 - slowed / speed_fall).max(0.0));
+        let mut by_size: Vec<(&Factor, f64)> = FACTORS.iter().zip(falls).filter(|(_, fall)| *fall > 0.0).collect();
+        by_size.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut left_ns = unslowed(run) / f64::from(run.sums.threads.max(1));
+        let least_ns = left_ns - grown_ns;
+        let finding = |(factor, fall): (&Factor, f64)| {
+            let gain_ns = left_ns - (left_ns / fall.exp()).max(least_ns);
+            left_ns -= gain_ns;
+            let (location, evidence) = self.worst_phase(run, factor).unwrap_or_default();
+            let (of_ns, in_loop) = (run.sums.length_ns as f64, run.main_loop.is_some());
+            Finding { cause: factor.cause, gain_ns: gain_ns.round(), of_ns, in_loop, location, evidence }
+        };
+        by_size.into_iter().filter(|_| grown_ns > 0.0).map(finding).collect()
+    }
+
+    fn worst_phase(&self, run: &Structure, factor: &Factor) -> Option<(Location, Evidence)> {
+        let kept = |phase: &Phase| phase.scalability.map_or(Some(f64::from(factor.cause != Cause::MoreInstructions)), |own| (factor.of)(&own));
+        let lost_ns = |phase: &&Phase| phase.work.time_ns as f64 * (1.0 - kept(phase).unwrap_or(1.0));
+        let phase = largest(&run.phases, lost_ns).filter(|phase| lost_ns(phase) > 0.0)?;
+        let location = Location { phase: Some(phase.name.clone()), lines: phase.site.lines.clone(), ..Location::default() };
+        let of = if phase.work.instructions > 0 { factor.quantity } else { Quantity::Time };
+        let passes = f64::from(run.passes());
+        let measure = |work: Work, scale: f64| match of {
+            Quantity::Ipc => work.ipc(),
+            Quantity::Frequency => work.frequency_ghz(),
+            Quantity::Instructions => work.all_instructions().map(|count| scale * count / passes),
+            _ => Some(scale * work.time_ns as f64 / passes),
+        };
+        let reference = self.counterpart(phase).and_then(|earlier| measure(earlier.work, self.expected));
+        let values = reference.zip(measure(phase.work, 1.0));
+        Some((location, values.map_or(Evidence::None, |(reference, value)| Evidence::Growth { reference, value, of })))
+    }
+}
+
+struct Factor {
+    cause: Cause,
+    quantity: Quantity,
+    of: fn(&Scalability) -> Option<f64>,
+}
+
+/// Without counters, longer computation counts as more work.
+const FACTORS: [Factor; 3] = [
+    Factor {
+        cause: Cause::MoreInstructions,
+        quantity: Quantity::Instructions,
+        of: |all| all.instructions.or(Some(all.computation)),
+    },
+    Factor { cause: Cause::LowerIpc, quantity: Quantity::Ipc, of: |all| all.ipc },
+    Factor { cause: Cause::LowerFrequency, quantity: Quantity::Frequency, of: |all| all.frequency },
+];
+
+/// What to divide each run's times by. Iterations count only if both runs have them.
+fn passes(a: &Structure, b: &Structure) -> [f64; 2] {
+    let both_loop = a.main_loop.is_some() && b.main_loop.is_some();
+    [a, b].map(|run| if both_loop { f64::from(run.passes()) } else { 1.0 })
+}
+
+/// For each of the `later` phases, the same one among the `earlier`. The likest are paired first.
+fn counterparts(earlier: &[Phase], later: &[Phase]) -> Vec<Option<usize>> {
+    let mut candidates = Vec::new();
+    for (new, phase) in later.iter().enumerate() {
+        let likeness_to = |(old, other): (usize, &Phase)| Some((unlikeness(other, phase)?, old, new));
+        candidates.extend(earlier.iter().enumerate().filter_map(likeness_to));
+    }
+    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut pairs = vec![None; later.len()];
+    for (_, old, new) in candidates {
+        if pairs[new].is_none() && !pairs.contains(&Some(old)) {
+            pairs[new] = Some(old);
+        }
+    }
+    pairs
+}
+
+/// The place in the code decides, and among equals the share of the time. `None` if they are not the same code.
+fn unlikeness(a: &Phase, b: &Phase) -> Option<f64> {
+    let size_ratio = (a.share / b.share).ln().abs();
+    let (x, y) = (&a.site, &b.site);
+    let is_same_function = (&x.function, &x.region) == (&y.function, &y.region);
+    let shares_site = a.members.iter().any(|own| b.members.iter().any(|other| own.site == other.site));
+    let step = if shares_site {
+        0.0
+    } else if is_same_function && (!x.lines.is_empty() && x.lines.last() == y.lines.last() || x.function.is_some()) {
+        1.0
+    } else if is_same_function && x.ends_at == y.ends_at && files(x) == files(y) {
+        // A commit has moved the lines, or the call before has changed.
+        if x.begins_after == y.begins_after { 1.5 } else { 2.5 }
+    } else if is_same_function && x.lines.is_empty() && x.begins_after == y.begins_after && size_ratio < 0.5 {
+        3.0
+    } else {
+        return None;
+    };
+    Some(step + size_ratio)
+}
+
+fn files(site: &Site) -> Vec<&str> {
+    site.lines.iter().map(|line| line.rsplit_once(':').map_or(line.as_str(), |(file, _)| file)).collect()
+}

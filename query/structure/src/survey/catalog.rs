@@ -1,0 +1,80 @@
+//! Sums the bursts of each thread by site and class, which is what phases are made from.
+
+use poplake_results::structure::{Class, Work};
+use rustc_hash::FxHashMap;
+
+use crate::bursts::{Burst, Place};
+use crate::class::class_of;
+use crate::span::Span;
+
+/// Bursts beyond these limits are in no phase, which keeps memory bounded where every burst has a site of its own.
+const MOST_SITES: usize = 16_384;
+const MOST_CELLS: usize = 400_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Variety {
+    /// An index into [`Catalog::places`].
+    pub site: u32,
+    pub class: Class,
+}
+
+/// The bursts of one variety on one thread.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cell {
+    pub bursts: i64,
+    pub work: Work,
+    /// What its long bursts take beyond their like.
+    pub excess_ns: i64,
+    pub latest: Span,
+}
+
+impl Cell {
+    pub fn add(&mut self, other: &Self) {
+        if other.work.time_ns - other.excess_ns > self.work.time_ns - self.excess_ns {
+            self.latest = other.latest;
+        }
+        self.bursts += other.bursts;
+        self.work += other.work;
+        self.excess_ns += other.excess_ns;
+    }
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    sites: FxHashMap<Place, u32>,
+    pub places: Vec<Place>,
+    /// By variety and thread.
+    pub cells: FxHashMap<(Variety, u32), Cell>,
+}
+
+impl Catalog {
+    /// `None` if there is no room for its site.
+    #[inline]
+    pub fn add(&mut self, thread: u32, burst: &Burst, part: Span, work: Work) -> Option<Variety> {
+        let variety = Variety { site: self.site(burst.place)?, class: class_of(burst) };
+        if self.cells.len() < MOST_CELLS || self.cells.contains_key(&(variety, thread)) {
+            let cell = self.cells.entry((variety, thread)).or_default();
+            cell.bursts += 1;
+            cell.work += work;
+            if part == burst.span || cell.bursts == 1 {
+                cell.latest = part;
+            }
+        }
+        Some(variety)
+    }
+
+    pub fn add_excess(&mut self, thread: u32, variety: Variety, excess_ns: i64) {
+        self.cells.entry((variety, thread)).and_modify(|cell| cell.excess_ns += excess_ns);
+    }
+
+    #[inline]
+    fn site(&mut self, place: Place) -> Option<u32> {
+        if let Some(site) = self.sites.get(&place) {
+            return Some(*site);
+        }
+        let site = Some(self.places.len()).filter(|site| *site < MOST_SITES)? as u32;
+        self.places.push(place);
+        self.sites.insert(place, site);
+        Some(site)
+    }
+}

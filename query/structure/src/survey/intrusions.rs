@@ -1,0 +1,75 @@
+//! Time that holds up a thread and is not its work: the tracer, files and noise.
+
+use rustc_hash::FxHashMap;
+
+use super::catalog::Variety;
+
+/// Intrusions of one slot happen side by side, so that the run waits only for the longest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub step: usize,
+    pub parallel_region: i64,
+    /// For noise, the bursts' site.
+    pub site: u32,
+}
+
+/// One thread's part in a slot.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Intrusion {
+    pub slot: Slot,
+    pub thread: u32,
+    pub time_ns: i64,
+    /// It holds up a whole rank: the thread is a member of the run's team, and outside parallel regions.
+    pub is_direct: bool,
+    /// For noise, the burst's.
+    pub variety: Variety,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Filled {
+    pub longest: Intrusion,
+    pub count: u32,
+    pub total_ns: i64,
+    pub direct_ns: i64,
+    /// One bit for each thread, modulo 64.
+    threads: u64,
+}
+
+impl Filled {
+    /// What most threads meet at once is part of the program, not noise.
+    pub fn is_common(&self, threads: usize) -> bool {
+        2 * self.count as usize > threads && 2 * self.threads.count_ones() as usize > threads.min(64)
+    }
+}
+
+#[derive(Default)]
+pub struct Intrusions(FxHashMap<Slot, Filled>);
+
+impl Intrusions {
+    pub fn add(&mut self, intrusion: Intrusion) {
+        if intrusion.time_ns == 0 {
+            return;
+        }
+        let filled = self.0.entry(intrusion.slot).or_default();
+        if (intrusion.time_ns, filled.longest.thread) > (filled.longest.time_ns, intrusion.thread) {
+            filled.longest = intrusion;
+        }
+        filled.count += 1;
+        filled.total_ns += intrusion.time_ns;
+        filled.direct_ns += if intrusion.is_direct { intrusion.time_ns } else { 0 };
+        filled.threads |= 1 << (intrusion.thread % 64);
+    }
+
+    /// Joins it to the thread's `pending` one while the slot stays the same.
+    pub fn extend(&mut self, pending: &mut Intrusion, intrusion: Intrusion) {
+        if pending.slot == intrusion.slot && pending.time_ns > 0 {
+            pending.time_ns += intrusion.time_ns;
+        } else {
+            self.add(std::mem::replace(pending, intrusion));
+        }
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = &Filled> {
+        self.0.values()
+    }
+}

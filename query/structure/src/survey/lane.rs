@@ -1,0 +1,229 @@
+//! Follows one thread through the pass.
+
+use poplake_results::structure::Work;
+
+use super::intrusions::{Intrusion, Slot};
+use super::noise::{Timed, long_bursts};
+use super::per_iteration::Progress;
+use super::plan::Plan;
+use super::sums::{Around, Survey, Totals};
+use super::team::{Share, Shares};
+use crate::bursts::{Burst, Cutter, Parallel, work_in};
+use crate::callers::Lines;
+use crate::names::Name;
+use crate::trace::{Doing, Interval, Thread};
+
+pub struct Lane<'a> {
+    plan: &'a Plan<'a>,
+    index: u32,
+    thread: &'a Thread,
+    is_member: bool,
+    cutter: Cutter,
+    totals: Totals,
+    progress: Progress,
+    step: usize,
+    /// Its part in the steps of the run's team, and in the parallel regions of its task.
+    in_steps: Shares,
+    in_regions: Shares,
+    /// The latest parallel region's function, as an index into [`Survey::functions`].
+    function: Option<u32>,
+    /// Since that region began.
+    since_fork: Around,
+    /// Complete, but not in the survey yet.
+    fresh: Vec<Burst>,
+    /// In the survey, but not searched for noise yet.
+    held: Vec<Timed>,
+    tracer: Intrusion,
+    io: Intrusion,
+    /// Outside the loop, the time since its last call.
+    leading_ns: i64,
+}
+
+impl<'a> Lane<'a> {
+    pub fn new(plan: &'a Plan<'a>, index: u32) -> Self {
+        let thread = &plan.subject.threads[index as usize];
+        Self {
+            plan,
+            index,
+            thread,
+            is_member: plan.members.binary_search(&index).is_ok(),
+            cutter: Cutter::new(thread),
+            totals: Totals::default(),
+            progress: Progress::default(),
+            step: plan.steps.at(plan.subject.window.map_or(0, |window| window.start_ns)),
+            in_steps: Shares::default(),
+            in_regions: Shares::default(),
+            function: None,
+            since_fork: Around::default(),
+            fresh: Vec::new(),
+            held: Vec::new(),
+            tracer: Intrusion::default(),
+            io: Intrusion::default(),
+            leading_ns: 0,
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, interval: &Interval, survey: &mut Survey) {
+        let before = self.cutter.parallel().number;
+        let lines = self.cutter.push(interval, &mut survey.callers, |burst| self.fresh.push(*burst));
+        self.file_bursts(survey);
+        let parallel = self.cutter.parallel();
+        if parallel.number != before && parallel.number != 0 {
+            self.fork(Some(parallel), survey);
+        }
+        let part = interval.span.within(self.plan.window);
+        if self.is_member {
+            self.step = self.plan.steps.after(self.step, interval);
+            if part != Some(interval.span) || self.leading_ns > 0 {
+                let call = if parallel.number == 0 { interval.call.name } else { parallel.function };
+                survey.outside.add(interval, call, &mut self.leading_ns);
+            }
+        }
+        let Some(part) = part else { return };
+        let time_ns = part.length_ns();
+        self.totals.by_doing_ns[interval.doing as usize] += time_ns;
+        match interval.doing {
+            Doing::Useful => {
+                survey.per_iteration.add(&mut self.progress, interval);
+                self.compute(interval, work_in(part, interval.span, interval.instructions, interval.cycles));
+            }
+            Doing::Tracer | Doing::Io => self.intrude(interval, time_ns, survey),
+            Doing::Threading | Doing::Runtime if self.is_member && self.plan.members_lead => {
+                self.step_share(interval).load.busy_ns += time_ns;
+            }
+            _ => {}
+        }
+        if self.is_member {
+            self.account(interval, lines, time_ns, survey);
+        }
+    }
+
+    pub fn finish(mut self, survey: &mut Survey) {
+        self.cutter.finish(|burst| self.fresh.push(*burst));
+        self.file_bursts(survey);
+        self.hand_over(0, survey);
+        self.fork(None, survey);
+        survey.per_iteration.leave(&mut self.progress);
+        survey.tracer.add(self.tracer);
+        survey.io.add(self.io);
+        survey.outside.reach(Name::NONE, &mut self.leading_ns);
+        survey.totals[self.index as usize] = self.totals;
+    }
+
+    #[inline]
+    fn compute(&mut self, interval: &Interval, work: Work) {
+        let add = |share: &mut Share| {
+            share.load.busy_ns += work.time_ns;
+            share.load.work += work;
+        };
+        self.totals.work += work;
+        if self.is_member {
+            add(self.step_share(interval));
+        }
+        match self.region_share(interval) {
+            Some(share) => add(share),
+            None => {
+                self.totals.serial_ns += work.time_ns;
+                self.since_fork.serial_before_ns += work.time_ns;
+            }
+        }
+    }
+
+    fn intrude(&mut self, interval: &Interval, time_ns: i64, survey: &mut Survey) {
+        if let Some(share) = self.region_share(interval) {
+            share.intruded_ns += time_ns;
+        }
+        let step = if self.is_member { self.step } else { self.plan.steps.at(interval.span.middle_ns()) };
+        let slot = Slot { step, parallel_region: self.cutter.parallel().number, site: 0 };
+        let intrusion = self.intrusion(slot, time_ns);
+        match interval.doing {
+            Doing::Tracer => survey.tracer.extend(&mut self.tracer, intrusion),
+            _ => survey.io.extend(&mut self.io, intrusion),
+        }
+    }
+
+    fn intrusion(&self, slot: Slot, time_ns: i64) -> Intrusion {
+        let is_direct = self.is_member && slot.parallel_region == 0;
+        Intrusion { slot, thread: self.index, time_ns, is_direct, ..Intrusion::default() }
+    }
+
+    /// What only members are asked.
+    #[inline]
+    fn account(&mut self, interval: &Interval, lines: Lines, time_ns: i64, survey: &mut Survey) {
+        if !matches!(interval.doing, Doing::Useful | Doing::Idle) {
+            *survey.calls_ns.entry((interval.doing, interval.call.name, lines)).or_default() += time_ns;
+        }
+        let is_inside = self.cutter.parallel().number != 0 && !matches!(interval.doing, Doing::Mpi | Doing::Untraced);
+        if is_inside || interval.doing == Doing::Threading {
+            self.since_fork.inside_ns += time_ns;
+        }
+        survey.devices.meet(interval);
+    }
+
+    #[inline]
+    fn step_share(&mut self, interval: &Interval) -> &mut Share {
+        self.in_steps.of_step(self.step, interval.span.start_ns, || self.plan.steps.kind(self.step))
+    }
+
+    #[inline]
+    fn region_share(&mut self, interval: &Interval) -> Option<&mut Share> {
+        let number = self.cutter.parallel().number;
+        let function = self.function.filter(|_| number != 0)?;
+        Some(self.in_regions.of_step(number.unsigned_abs() as usize, interval.span.start_ns, || function))
+    }
+
+    /// Serial time leads up to the `next` region, and the runtime's time counts for the one before.
+    fn fork(&mut self, next: Option<Parallel>, survey: &mut Survey) {
+        let next = next.map(|next| survey.functions.intern(&(next.function, next.lines)));
+        let Around { serial_before_ns, inside_ns } = std::mem::take(&mut self.since_fork);
+        let Some(previous) = self.function.or(next) else { return };
+        self.function = next;
+        if self.is_member {
+            let around = &mut survey.tasks.entry(self.thread.task).or_default().around;
+            around.entry(previous).or_default().inside_ns += inside_ns;
+            if let Some(next) = next {
+                around.entry(next).or_default().serial_before_ns += serial_before_ns;
+            }
+        }
+    }
+
+    #[inline]
+    fn file_bursts(&mut self, survey: &mut Survey) {
+        for burst in self.fresh.drain(..) {
+            let Some(part) = burst.span.within(self.plan.window) else { continue };
+            let work = work_in(part, burst.span, burst.instructions, burst.cycles);
+            let variety = survey.catalog.add(self.index, &burst, part, work);
+            survey.pictures.add(self.index, &burst, variety, work.time_ns);
+            if let Some(variety) = variety.filter(|_| part == burst.span && self.thread.is_host()) {
+                let amount = work.instructions.max(1) as f64;
+                self.held.push(Timed { span: part, amount, variety, step: self.step, parallel_region: burst.parallel_region });
+            }
+        }
+        if self.held.len().max(self.in_steps.waiting()).max(self.in_regions.waiting()) >= self.plan.held_bursts {
+            self.hand_over(1, survey);
+        }
+    }
+
+    /// Takes the noise out of its shares, and gives all but the last `kept` to their teams.
+    fn hand_over(&mut self, kept: usize, survey: &mut Survey) {
+        for (burst, excess_ns) in long_bursts(&self.held, self.plan.least_noise_ns) {
+            let middle_ns = burst.span.middle_ns();
+            self.in_steps.take_noise(middle_ns, excess_ns);
+            if burst.parallel_region != 0 {
+                self.in_regions.take_noise(middle_ns, excess_ns);
+            } else {
+                self.totals.serial_ns -= excess_ns;
+            }
+            let step = if self.is_member { burst.step } else { self.plan.steps.at(middle_ns) };
+            let slot = Slot { step, parallel_region: burst.parallel_region, site: burst.variety.site };
+            survey.noise.add(Intrusion { variety: burst.variety, ..self.intrusion(slot, excess_ns) });
+            survey.catalog.add_excess(self.index, burst.variety, excess_ns);
+        }
+        self.held.clear();
+        self.in_steps.hand_over(kept, self.index, &mut survey.team);
+        if self.in_regions.waiting() > 0 {
+            self.in_regions.hand_over(kept, self.index, &mut survey.tasks.entry(self.thread.task).or_default().team);
+        }
+    }
+}

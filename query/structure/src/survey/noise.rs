@@ -1,0 +1,61 @@
+//! Finds bursts that take much longer than their like on the same thread.
+
+use rustc_hash::FxHashMap;
+
+use super::catalog::Variety;
+use crate::class::logarithm;
+use crate::span::Span;
+use crate::statistics::quantile;
+
+/// A burst is compared with about this many of its like around it, so that drift is no noise.
+const NEIGHBOURS: usize = 24;
+const FEWEST_NEIGHBOURS: usize = 4;
+/// A burst is long if it takes this many times the upper quartile.
+const LONG: f64 = 1.25;
+/// Without counters, calls that repeat in a row are told apart by their position, up to this one.
+const MOST_REPEATS: u8 = 15;
+
+#[derive(Clone, Copy)]
+pub struct Timed {
+    pub span: Span,
+    /// Its instructions, or 1 without counters.
+    pub amount: f64,
+    pub variety: Variety,
+    pub step: usize,
+    pub parallel_region: i64,
+}
+
+/// The long ones among a thread's successive bursts, each with its excess, if that is at least `least_ns`.
+pub fn long_bursts(bursts: &[Timed], least_ns: i64) -> Vec<(Timed, i64)> {
+    let mut alike: FxHashMap<(u32, u8), Vec<&Timed>> = FxHashMap::default();
+    for in_a_row in bursts.chunk_by(|a, b| a.variety.site == b.variety.site && a.step == b.step) {
+        for (repeats, burst) in in_a_row.iter().enumerate() {
+            let repeats = repeats.min(MOST_REPEATS.into()) as u8;
+            alike.entry((burst.variety.site, likeness(burst, repeats))).or_default().push(burst);
+        }
+    }
+    let mut long = Vec::new();
+    for bursts in alike.values().filter(|bursts| bursts.len() >= FEWEST_NEIGHBOURS) {
+        let groups = bursts.len().div_ceil(NEIGHBOURS);
+        for group in bursts.chunks(bursts.len().div_ceil(groups)) {
+            if group.iter().any(|burst| burst.span.length_ns() > least_ns) {
+                long.extend(excesses(group.iter().copied()).filter(|(_, excess_ns)| *excess_ns >= least_ns));
+            }
+        }
+    }
+    long
+}
+
+/// With counters, the instructions to a factor of four.
+fn likeness(burst: &Timed, repeats: u8) -> u8 {
+    if burst.amount > 1.0 { MOST_REPEATS + 1 + logarithm::<0>(burst.amount as f32) / 2 } else { repeats }
+}
+
+fn excesses<'a>(group: impl Iterator<Item = &'a Timed> + Clone) -> impl Iterator<Item = (Timed, i64)> {
+    let pace = |burst: &Timed| burst.span.length_ns() as f64 / burst.amount;
+    let mut paces: Vec<f64> = group.clone().map(pace).collect();
+    let limit = LONG * quantile(&mut paces, 0.75);
+    let usual = quantile(&mut paces, 0.5);
+    let long = group.filter(move |burst| pace(burst) > limit);
+    long.map(move |burst| (*burst, burst.span.length_ns() - (usual * burst.amount) as i64))
+}

@@ -1,0 +1,55 @@
+//! The useful time of each iteration.
+
+use poplake_results::structure::Work;
+
+use crate::bursts::work_in;
+use crate::span::Span;
+use crate::trace::Interval;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct IterationSums {
+    pub work: Work,
+    pub max_ns: i64,
+}
+
+pub struct PerIteration<'a> {
+    edges_ns: &'a [i64],
+    pub sums: Vec<IterationSums>,
+}
+
+/// A thread's work in the iteration that it has reached.
+#[derive(Default)]
+pub struct Progress {
+    iteration: usize,
+    work: Work,
+}
+
+impl<'a> PerIteration<'a> {
+    pub fn new(edges_ns: &'a [i64]) -> Self {
+        Self { edges_ns, sums: vec![IterationSums::default(); edges_ns.len().saturating_sub(1)] }
+    }
+
+    /// Takes a thread's next useful interval.
+    #[inline]
+    pub fn add(&mut self, progress: &mut Progress, interval: &Interval) {
+        while let Some(&[start_ns, end_ns]) = self.edges_ns.get(progress.iteration..progress.iteration + 2) {
+            if let Some(part) = interval.span.within(Span::new(start_ns, end_ns)) {
+                progress.work += work_in(part, interval.span, interval.instructions, interval.cycles);
+            }
+            if interval.span.end_ns <= end_ns {
+                return;
+            }
+            self.leave(progress);
+            let begun = self.edges_ns[progress.iteration..].partition_point(|edge| *edge <= interval.span.start_ns);
+            progress.iteration += begun.saturating_sub(1).max(1);
+        }
+    }
+
+    pub fn leave(&mut self, progress: &mut Progress) {
+        let work = std::mem::take(&mut progress.work);
+        if let Some(sums) = self.sums.get_mut(progress.iteration) {
+            sums.work += work;
+            sums.max_ns = sums.max_ns.max(work.time_ns);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What the pass yields.
+
+use std::collections::BTreeMap;
+
+use poplake_model::Interner;
+use poplake_results::structure::Work;
+use rustc_hash::FxHashMap;
+
+use super::catalog::Catalog;
+use super::devices::Devices;
+use super::intrusions::Intrusions;
+use super::outside::Outside;
+use super::per_iteration::PerIteration;
+use super::pictures::Pictures;
+use super::plan::Plan;
+use super::team::{Kind, Team};
+use crate::callers::{Callers, Lines};
+use crate::names::{Name, Purpose};
+use crate::span::Span;
+use crate::trace::{Doing, Subject, Wait};
+
+/// One thread's totals in the window.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    pub by_doing_ns: [i64; Doing::COUNT],
+    pub work: Work,
+    /// Useful time outside parallel regions, without noise.
+    pub serial_ns: i64,
+}
+
+impl Totals {
+    pub fn time_ns(&self, doing: Doing) -> i64 {
+        self.by_doing_ns[doing as usize]
+    }
+}
+
+/// The time of a task's first thread around the parallel regions of one function.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Around {
+    pub serial_before_ns: i64,
+    /// In the regions or in the threading runtime, but not in MPI.
+    pub inside_ns: i64,
+}
+
+/// The threads of one task.
+#[derive(Default)]
+pub struct TaskSums {
+    pub team: Team,
+    /// The team's sums once the pass is over. Like `around`, by index into [`Survey::functions`].
+    pub kinds: BTreeMap<u32, Kind>,
+    pub around: BTreeMap<u32, Around>,
+}
+
+pub struct Survey<'a> {
+    /// By thread.
+    pub totals: Vec<Totals>,
+    pub team: Team,
+    /// The team's sums once the pass is over.
+    pub kinds: BTreeMap<u32, Kind>,
+    pub tasks: BTreeMap<u32, TaskSums>,
+    pub functions: Interner<(Name, Lines)>,
+    pub catalog: Catalog,
+    pub callers: Callers,
+    pub tracer: Intrusions,
+    pub io: Intrusions,
+    pub noise: Intrusions,
+    /// The members' time in each call.
+    pub calls_ns: FxHashMap<(Doing, Name, Lines), i64>,
+    /// Their waits in each call on the ideal network.
+    pub ideal_waits_ns: FxHashMap<Name, i64>,
+    pub outside: Outside,
+    pub per_iteration: PerIteration<'a>,
+    pub devices: Devices,
+    pub pictures: Pictures,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(plan: &Plan<'a>, devices: Devices) -> Self {
+        let Subject { extent, threads, .. } = plan.subject;
+        let outside = plan.edges.filter(|_| plan.is_loop()).map(|edges| {
+            Outside::new(Span::new(extent.start_ns, plan.window.start_ns), Span::new(edges.remnant_end_ns, extent.end_ns))
+        });
+        Self {
+            totals: vec![Totals::default(); threads.len()],
+            team: Team::default(),
+            kinds: BTreeMap::new(),
+            tasks: BTreeMap::new(),
+            functions: Interner::default(),
+            catalog: Catalog::default(),
+            callers: Callers::default(),
+            tracer: Intrusions::default(),
+            io: Intrusions::default(),
+            noise: Intrusions::default(),
+            calls_ns: FxHashMap::default(),
+            ideal_waits_ns: FxHashMap::default(),
+            outside: outside.unwrap_or_default(),
+            per_iteration: PerIteration::new(plan.edges.map_or(&[], |edges| &edges.times_ns)),
+            devices,
+            pictures: Pictures::new(threads.len(), plan.window.length_ns()),
+        }
+    }
+
+    pub fn close_teams(&mut self) {
+        self.kinds = std::mem::take(&mut self.team).into_kinds();
+        for task in self.tasks.values_mut() {
+            task.kinds = std::mem::take(&mut task.team).into_kinds();
+        }
+    }
+
+    pub fn add_wait(&mut self, wait: &Wait, window: Span) {
+        if wait.ideal_ns <= 0 || wait.call.purpose == Purpose::Lifecycle {
+            return;
+        }
+        let inside = match wait.span.length_ns() {
+            0 => f64::from(wait.span.distance_ns(window) == 0),
+            length_ns => wait.span.overlap_ns(window) as f64 / length_ns as f64,
+        };
+        *self.ideal_waits_ns.entry(wait.call.name).or_default() += (wait.ideal_ns as f64 * inside) as i64;
+    }
+}

@@ -1,0 +1,123 @@
+//! What the members of a team do in each step: ranks between collectives, or threads in parallel regions.
+
+use std::collections::BTreeMap;
+
+use poplake_results::structure::Work;
+use rustc_hash::FxHashMap;
+
+/// What keeps a member busy.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Load {
+    /// Without noise, files and the tracer.
+    pub busy_ns: i64,
+    /// The useful part.
+    pub work: Work,
+}
+
+/// One member's part in one step.
+#[derive(Clone, Copy, Default)]
+pub struct Share {
+    pub step: usize,
+    pub kind: u32,
+    pub start_ns: i64,
+    pub load: Load,
+    /// Noise, files and the tracer.
+    pub intruded_ns: i64,
+}
+
+/// A member's latest shares. They wait here until it is known which of their bursts were noise.
+#[derive(Default)]
+pub struct Shares(Vec<Share>);
+
+impl Shares {
+    #[inline]
+    pub fn of_step(&mut self, step: usize, start_ns: i64, kind: impl FnOnce() -> u32) -> &mut Share {
+        if self.0.last().is_none_or(|share| share.step != step) {
+            self.0.push(Share { step, kind: kind(), start_ns, ..Share::default() });
+        }
+        let last = self.0.len() - 1;
+        &mut self.0[last]
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Moves noise out of the load of the share that holds this time.
+    pub fn take_noise(&mut self, time_ns: i64, noise_ns: i64) {
+        let begun = self.0.partition_point(|share| share.start_ns <= time_ns);
+        let Some(share) = self.0[..begun].last_mut() else { return };
+        let noise_ns = noise_ns.min(share.load.work.time_ns);
+        share.load.busy_ns -= noise_ns;
+        share.load.work.time_ns -= noise_ns;
+        share.load.work.counted_ns -= noise_ns.min(share.load.work.counted_ns);
+        share.intruded_ns += noise_ns;
+    }
+
+    /// Hands over all but the last `kept`.
+    pub fn hand_over(&mut self, kept: usize, member: u32, team: &mut Team) {
+        let complete = self.0.len().saturating_sub(kept);
+        self.0.drain(..complete).for_each(|share| team.add(member, &share));
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Step {
+    kind: u32,
+    max_busy_ns: i64,
+    max_intruded_on_ns: i64,
+    max_instructions: i64,
+}
+
+#[derive(Default)]
+pub struct Team {
+    steps: Vec<Step>,
+    /// By kind of step and member.
+    loads: FxHashMap<(u32, u32), Load>,
+}
+
+/// All steps of one kind.
+#[derive(Clone, Debug, Default)]
+pub struct Kind {
+    pub steps: i64,
+    /// The sum over the steps of their busiest member's time.
+    pub busiest_ns: i64,
+    /// The same with noise, files and the tracer.
+    pub slowest_ns: i64,
+    /// The sum over the steps of the most instructions that a member has.
+    pub most_instructions: i64,
+    /// Each member that takes part, in order, with its total.
+    pub loads: Vec<(u32, Load)>,
+}
+
+impl Team {
+    fn add(&mut self, member: u32, share: &Share) {
+        if self.steps.len() <= share.step {
+            self.steps.resize(share.step + 1, Step::default());
+        }
+        let step = &mut self.steps[share.step];
+        step.kind = share.kind;
+        step.max_busy_ns = step.max_busy_ns.max(share.load.busy_ns);
+        step.max_intruded_on_ns = step.max_intruded_on_ns.max(share.load.busy_ns + share.intruded_ns);
+        step.max_instructions = step.max_instructions.max(share.load.work.instructions);
+        let load = self.loads.entry((share.kind, member)).or_default();
+        load.busy_ns += share.load.busy_ns;
+        load.work += share.load.work;
+    }
+
+    pub fn into_kinds(self) -> BTreeMap<u32, Kind> {
+        let mut kinds: BTreeMap<u32, Kind> = BTreeMap::new();
+        for step in self.steps.iter().filter(|step| step.max_intruded_on_ns > 0) {
+            let kind = kinds.entry(step.kind).or_default();
+            kind.steps += 1;
+            kind.busiest_ns += step.max_busy_ns;
+            kind.slowest_ns += step.max_intruded_on_ns;
+            kind.most_instructions = kind.most_instructions.saturating_add(step.max_instructions);
+        }
+        for ((kind, member), load) in self.loads {
+            kinds.entry(kind).or_default().loads.push((member, load));
+        }
+        kinds.values_mut().for_each(|kind| kind.loads.sort_by_key(|(member, _)| *member));
+        kinds
+    }
+}

@@ -1,0 +1,130 @@
+//! Reads a Paraver trace into memory and analyses it, without a lake.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use poplake_model::{ABSENT, Activity, Batch, Dictionary, Event, ReadOptions, Reader, Sink};
+use poplake_paraver::Paraver;
+use poplake_replay::{DEFAULT_EAGER_LIMIT, Recorder};
+use poplake_structure::trace::{Call, Caller, Doing, Interval, Rows, Subject, Trace, Wait};
+use poplake_structure::{Analysis, Callee, Names, SourceLines, Span};
+
+#[derive(Default)]
+pub struct InMemory {
+    names: Names,
+    calls: Vec<Call>,
+    intervals: Vec<Interval>,
+    waits: Vec<Wait>,
+    events: Vec<Event>,
+    callers: Vec<Caller>,
+}
+
+pub fn analyse(path: &Path) -> Analysis {
+    let (mut trace, subject) = read(path);
+    let Ok(analysis) = poplake_structure::analyse(&mut trace, &subject);
+    analysis
+}
+
+pub fn read(path: &Path) -> (InMemory, Subject) {
+    let (collector, options) = (Collector::default(), ReadOptions::default());
+    let recorder = Recorder::new(&collector, &options.budget);
+    let mut run = Paraver.read(path, &options, &recorder).unwrap().remove(0);
+    recorder.replay(&mut run, DEFAULT_EAGER_LIMIT).unwrap();
+    let mut trace = collector.0.into_inner().unwrap();
+    let subject = Subject::new(&run.facts, &run.threads);
+    let index = |row: &poplake_model::Thread| subject.index_of(row.task, row.thread).filter(|_| row.app == 1);
+    let indices: Vec<Option<u32>> = run.threads.iter().map(index).collect();
+    let renumber = |thread: &mut u32| indices[*thread as usize].map(|index| *thread = index).is_some();
+    trace.calls.retain_mut(|row| renumber(&mut row.thread));
+    trace.intervals.retain_mut(|row| renumber(&mut row.thread));
+    trace.events.retain_mut(|row| renumber(&mut row.thread));
+    let lines = SourceLines::new(&run.event_labels, &mut trace.names);
+    let caller = |event: &Event| lines.caller(event.thread, event.time_ns, event.event_type, event.value);
+    trace.callers = trace.events.iter().filter_map(caller).collect();
+    (trace, subject)
+}
+
+impl Trace for InMemory {
+    type Error = std::convert::Infallible;
+
+    fn scan_calls(&mut self, _: &[u32], visit: &mut dyn FnMut(Rows<Call>)) -> Result<(), Self::Error> {
+        visit(Rows::Callers(&self.callers));
+        visit(Rows::Main(&self.calls));
+        Ok(())
+    }
+
+    fn scan_intervals(&mut self, _: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<(), Self::Error> {
+        visit(Rows::Callers(&self.callers));
+        visit(Rows::Main(&self.intervals));
+        Ok(())
+    }
+
+    fn scan_waits(&mut self, _: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<(), Self::Error> {
+        visit(&self.waits);
+        Ok(())
+    }
+
+    fn names(&self) -> &Names {
+        &self.names
+    }
+}
+
+#[derive(Default)]
+struct Collector(Mutex<InMemory>);
+
+impl Sink for Collector {
+    fn write(&self, _: &[poplake_model::Thread], batch: Batch<'_>) -> poplake_model::Result<()> {
+        let InMemory { names, calls, intervals, waits, events, .. } = &mut *self.0.lock().unwrap();
+        match batch {
+            Batch::Intervals(rows, dictionary) => intervals.extend(convert_intervals(rows, dictionary, names)),
+            Batch::Calls(rows, dictionary) => {
+                let sites = dictionary.sites.values();
+                let callees: Vec<_> = sites.iter().map(|site| callee(names, dictionary.text(site.name))).collect();
+                calls.extend(rows.iter().map(|row| Call {
+                    thread: row.thread,
+                    span: Span::new(row.start_ns, row.end_ns),
+                    callee: callees[row.site as usize],
+                    kind: sites[row.site as usize].kind,
+                }));
+            }
+            Batch::ReplaySteps(rows, places) => {
+                let callees: Vec<_> = places.iter().map(|place| callee(names, place.call.as_deref())).collect();
+                waits.extend(rows.iter().map(|row| Wait {
+                    span: Span::new(row.start_ns, row.end_ns),
+                    call: callees[row.place as usize],
+                    ideal_ns: row.ideal.map_or(0, |wait| wait.ns),
+                }));
+            }
+            Batch::Events(rows) => events.extend(rows),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn restart(&self) -> poplake_model::Result<()> {
+        *self.0.lock().unwrap() = InMemory::default();
+        Ok(())
+    }
+}
+
+fn convert_intervals(rows: &[poplake_model::Interval], dictionary: &Dictionary, names: &mut Names) -> Vec<Interval> {
+    let mut meaning = |context: &poplake_model::Context| {
+        let call = callee(names, dictionary.text(context.call));
+        let activity = Activity::from_id(context.state);
+        let doing = Doing::of(activity, context.call_kind, call, context.flushing, context.in_posix_io);
+        (doing, call, callee(names, dictionary.innermost(context.region)).name)
+    };
+    let meanings: Vec<_> = dictionary.contexts.values().iter().map(&mut meaning).collect();
+    let present = |value: i64| (value != ABSENT).then_some(value);
+    let convert = |row: &poplake_model::Interval| {
+        let (doing, call, region) = meanings[row.context as usize];
+        let [instructions, cycles] = row.counters.map(present);
+        let (span, parallel_region) = (Span::new(row.start_ns, row.end_ns), present(row.parallel_region).unwrap_or(0));
+        Interval { thread: row.thread, span, doing, call, region, parallel_region, instructions, cycles }
+    };
+    rows.iter().map(convert).collect()
+}
+
+fn callee(names: &mut Names, text: Option<&str>) -> Callee {
+    text.map(|text| names.callee(text)).unwrap_or_default()
+}

@@ -1,0 +1,6 @@
+//! The analysis from a trace's text to its findings, without a lake.
+
+mod in_memory;
+mod planted;
+mod program;
+mod recording;
