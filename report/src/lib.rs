@@ -2,6 +2,7 @@
 
 pub mod basicanalysis;
 pub mod clocktalk;
+mod code_name;
 mod diff;
 pub mod export;
 mod file;
@@ -11,16 +12,20 @@ mod grade;
 mod history;
 mod history_site;
 mod html;
+mod loop_figures;
 mod metrics;
 mod naming;
 mod number;
 mod outline;
+mod run_names;
+mod run_notes;
 mod spreadsheet;
 #[cfg(test)]
 mod tests;
 mod text;
 mod text_table;
 mod tree;
+mod tree_grid;
 mod verdicts;
 
 pub use diff::diff;

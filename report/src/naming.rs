@@ -52,8 +52,11 @@ pub fn short_time(time: &str) -> String {
     }
 }
 
-/// Hashes are abbreviated; tags and other names are not.
 pub fn short_commit(point: &HistoryPoint) -> &str {
-    let commit = point.commit.as_deref().unwrap_or_default();
+    abbreviated_commit(point.commit.as_deref().unwrap_or_default())
+}
+
+/// Hashes are abbreviated; tags and other names are not.
+pub fn abbreviated_commit(commit: &str) -> &str {
     if commit.len() > 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()) { &commit[..10] } else { commit }
 }

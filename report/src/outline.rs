@@ -77,6 +77,11 @@ impl<'a> Family<'a> {
         self.series?.app.as_deref()
     }
 
+    /// The last run that has detail, or else the last.
+    pub fn largest(&self) -> Option<&'a RunResult> {
+        self.runs.iter().rfind(|result| result.detail.is_some()).or(self.runs.last()).copied()
+    }
+
     /// Such as `strong scaling (detected), reference epoch_1`.
     pub fn scaling(&self) -> Option<String> {
         let series = self.series?;

@@ -1,116 +1,146 @@
 //! The efficiency tree on a terminal.
 
-use std::ops::Range;
-
-use poplake_results::{RunResult, Study, Unit};
+use poplake_results::{Definition, Measure, RunResult, Study, Unit};
 
 use crate::focus::focus_words;
 use crate::grade::{Grade, Thresholds};
+use crate::loop_figures::{loop_definitions, loop_differs, loop_measure};
 use crate::naming::group_title;
 use crate::number::format_optional;
-use crate::outline::{Family, Footnotes, Node, Outline};
+use crate::outline::{Family, Footnotes, Outline};
+use crate::run_notes::run_notes;
 use crate::text::{capitalised, printable, shortened};
-use crate::text_table::{align_left, align_right, width};
+use crate::tree_grid::{BOLD, Cell, GAP, Line, Screen};
 
 const LONGEST_NAME: usize = 28;
-const GAP: &str = "  ";
-const BOLD: &str = "1";
 
 /// Per series, the overview and the efficiency trees, one column per run, in blocks of at most `width` columns.
+/// Then the findings of its largest run.
 pub fn tree(study: &Study, colour: bool, width: usize) -> String {
-    render(study, Style { colour, width, everything: false })
+    render(study, Screen { has_colour: colour, width }, Extent::Digest)
 }
 
-/// As [`tree`], with every metric.
+/// The same tables with every metric, and no findings.
 pub fn full_tree(study: &Study, colour: bool, width: usize) -> String {
-    render(study, Style { colour, width, everything: true })
+    render(study, Screen { has_colour: colour, width }, Extent::AllMetrics)
 }
 
-#[derive(Clone, Copy)]
-struct Style {
-    colour: bool,
-    width: usize,
-    everything: bool,
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Digest,
+    AllMetrics,
 }
 
-impl Style {
-    fn shows(self, node: &Node) -> bool {
-        let definition = node.definition;
-        self.everything
-            || (definition.group != "raw" && (definition.group != "io" || definition.unit == Unit::Efficiency))
-    }
-
-    fn paint(self, text: String, code: &str) -> String {
-        if self.colour && !code.is_empty() { format!("\x1b[{code}m{text}\x1b[0m") } else { text }
+impl Extent {
+    fn shows(self, definition: &Definition) -> bool {
+        let is_io_figure = definition.group == "io" && definition.unit != Unit::Efficiency;
+        self == Self::AllMetrics || (definition.group != "raw" && !is_io_figure)
     }
 }
 
-#[derive(Default)]
-struct Cell {
-    text: String,
-    footnote: String,
-    colour: &'static str,
-}
-
-/// A heading has no cells.
-struct Line {
-    label: String,
-    cells: Vec<Cell>,
-}
-
-fn render(study: &Study, style: Style) -> String {
-    let focus = focus_words(&study.focus);
-    let mut parts: Vec<String> = focus.iter().map(|scope| format!("Scope: {}\n", printable(scope))).collect();
+fn render(study: &Study, screen: Screen, extent: Extent) -> String {
+    let mut parts = Vec::from_iter(focus_words(&study.focus).map(|focus| format!("Scope: {}\n", printable(&focus))));
     for family in Family::all(study) {
-        let mut footnotes = Footnotes::default();
-        let lines = lines(study, &family.runs, style, &mut footnotes);
-        let title: Vec<String> = family.app().map(String::from).into_iter().chain(family.scaling()).collect();
-        if !title.is_empty() {
-            let title = if family.app().is_some() { title.join(": ") } else { capitalised(&title[0]) };
-            parts.push(style.paint(printable(&title).into(), BOLD) + "\n");
+        let mut table = Table::new(&family.runs);
+        table.add_metrics(&study.definitions, extent);
+        if extent == Extent::Digest && family.runs.iter().any(|result| loop_differs(result)) {
+            table.add_loop(&study.definitions);
         }
-        let grid = Grid::new(lines, family.runs.len());
-        parts.extend(grid.blocks(style.width).into_iter().map(|runs| grid.block(runs, style)));
-        let numbered = footnotes.0.iter().zip(1..).map(|(note, number)| format!("[{number}] {}\n", printable(note)));
-        let series_note = family.series.and_then(|series| series.note.as_ref());
-        parts.push(numbered.chain(series_note.map(|note| format!("Note: {}\n", printable(note)))).collect());
+        parts.extend(title(&family).map(|title| screen.paint(title, BOLD) + "\n"));
+        parts.extend(screen.blocks(table.lines, family.runs.len()));
+        parts.push(notes(&family, &table.footnotes));
+        if let Some(largest) = family.largest().filter(|_| extent == Extent::Digest) {
+            let heading = screen.paint(format!("Findings for {}", printable(&largest.run.name)), BOLD);
+            parts.push(format!("{heading}\n{}", run_notes(largest, screen.width)));
+        }
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
 
-fn lines(study: &Study, runs: &[&RunResult], style: Style, footnotes: &mut Footnotes) -> Vec<Line> {
-    let header = |label: &str, colour, text: fn(&RunResult) -> String| Line {
-        label: label.into(),
-        cells: (runs.iter())
-            .map(|run| Cell { text: printable(&shortened(&text(run), LONGEST_NAME)).into(), colour, ..Cell::default() })
-            .collect(),
+fn title(family: &Family) -> Option<String> {
+    let title = match (family.app(), family.scaling()) {
+        (Some(app), Some(scaling)) => format!("{app}: {scaling}"),
+        (Some(app), None) => app.to_owned(),
+        (None, scaling) => capitalised(&scaling?),
     };
-    let mut lines = vec![
-        header("Run", BOLD, |run| run.run.name.clone()),
-        header("Model", "", |run| run.run.model.clone()),
-        header("Configuration", "", |run| run.run.configuration.clone()),
-    ];
-    let outline = Outline::of_runs(&study.definitions, runs);
-    for group in outline.groups() {
-        let nodes: Vec<Node> = outline.tree(group).into_iter().filter(|node| style.shows(node)).collect();
-        if group != "overview" && !nodes.is_empty() {
-            lines.push(Line { label: printable(group_title(group)).into(), cells: Vec::new() });
-        }
-        for node in nodes {
-            let indent = GAP.repeat(node.depth + usize::from(group != "overview"));
-            let cells = runs.iter().map(|run| cell(run, &node, footnotes)).collect();
-            lines.push(Line { label: indent + &printable(&node.definition.label), cells });
-        }
-    }
-    lines
+    Some(printable(&title).into())
 }
 
-fn cell(run: &RunResult, node: &Node, footnotes: &mut Footnotes) -> Cell {
-    let Some(measure) = run.measure(&node.definition.name) else {
+fn notes(family: &Family, footnotes: &Footnotes) -> String {
+    let numbered = (1..).zip(&footnotes.0).map(|(number, note)| format!("[{number}] {}\n", printable(note)));
+    let series_note = family.series.and_then(|series| series.note.as_ref());
+    numbered.chain(series_note.map(|note| format!("Note: {}\n", printable(note)))).collect()
+}
+
+/// The lines of one series.
+struct Table<'a> {
+    runs: &'a [&'a RunResult],
+    lines: Vec<Line>,
+    footnotes: Footnotes,
+}
+
+impl<'a> Table<'a> {
+    fn new(runs: &'a [&'a RunResult]) -> Self {
+        let header = |label: &str, colour, text: fn(&RunResult) -> &str| {
+            let cell = |result: &&RunResult| Cell {
+                text: printable(&shortened(text(result), LONGEST_NAME)).into(),
+                colour,
+                ..Cell::default()
+            };
+            Line { label: label.into(), cells: runs.iter().map(cell).collect() }
+        };
+        let lines = vec![
+            header("Run", BOLD, |result| &result.run.name),
+            header("Model", "", |result| &result.run.model),
+            header("Configuration", "", |result| &result.run.configuration),
+        ];
+        Self { runs, lines, footnotes: Footnotes::default() }
+    }
+
+    fn add_metrics(&mut self, definitions: &[Definition], extent: Extent) {
+        let outline = Outline::of_runs(definitions, self.runs);
+        for group in outline.groups() {
+            let mut nodes = outline.tree(group);
+            nodes.retain(|node| extent.shows(node.definition));
+            let has_heading = group != "overview" && !nodes.is_empty();
+            if has_heading {
+                self.add_heading(group_title(group));
+            }
+            for node in nodes {
+                self.add_line(node.definition, node.depth + usize::from(has_heading), RunResult::measure);
+            }
+        }
+    }
+
+    fn add_loop(&mut self, definitions: &[Definition]) {
+        self.add_heading("Main loop only");
+        for definition in loop_definitions(definitions, self.runs) {
+            self.add_line(definition, 1, loop_measure);
+        }
+    }
+
+    fn add_heading(&mut self, title: &str) {
+        self.lines.push(Line { label: printable(title).into(), cells: Vec::new() });
+    }
+
+    fn add_line(
+        &mut self,
+        definition: &Definition,
+        depth: usize,
+        measure: fn(&'a RunResult, &str) -> Option<&'a Measure>,
+    ) {
+        let cell =
+            |result: &&'a RunResult| cell(measure(result, &definition.name), definition.unit, &mut self.footnotes);
+        let cells = self.runs.iter().map(cell).collect();
+        self.lines.push(Line { label: GAP.repeat(depth) + &printable(&definition.label), cells });
+    }
+}
+
+fn cell(measure: Option<&Measure>, unit: Unit, footnotes: &mut Footnotes) -> Cell {
+    let Some(measure) = measure else {
         return Cell { text: "-".into(), ..Cell::default() };
     };
-    let unit = node.definition.unit;
     let efficiency = measure.value.filter(|value| unit == Unit::Efficiency && value.is_finite());
     let colour = match efficiency.map(|value| Thresholds::default().grade(value)) {
         Some(Grade::Critical) => "1;31",
@@ -120,60 +150,4 @@ fn cell(run: &RunResult, node: &Node, footnotes: &mut Footnotes) -> Cell {
     };
     let footnote = measure.note.as_ref().map(|note| format!(" [{}]", footnotes.number(note))).unwrap_or_default();
     Cell { text: format_optional(measure.value, unit), footnote, colour }
-}
-
-struct Grid {
-    lines: Vec<Line>,
-    label_width: usize,
-    /// Per run, the widths of its values and of their footnote marks.
-    columns: Vec<(usize, usize)>,
-}
-
-impl Grid {
-    fn new(lines: Vec<Line>, runs: usize) -> Self {
-        let label_width = lines.iter().map(|line| width(&line.label)).max().unwrap_or(0);
-        let column = |run: usize| {
-            let cells = lines.iter().filter_map(|line| line.cells.get(run));
-            cells.fold((0, 0), |(text, mark), cell| (width(&cell.text).max(text), cell.footnote.len().max(mark)))
-        };
-        let columns = (0..runs).map(column).collect();
-        Self { lines, label_width, columns }
-    }
-
-    /// The runs that fit side by side; one at least.
-    fn blocks(&self, width: usize) -> Vec<Range<usize>> {
-        let mut blocks: Vec<Range<usize>> = Vec::new();
-        let mut used = 0;
-        for (run, (text, mark)) in self.columns.iter().enumerate() {
-            let needed = GAP.len() + text + mark;
-            match blocks.last_mut() {
-                Some(block) if used + needed <= width => block.end += 1,
-                _ => {
-                    blocks.push(run..run + 1);
-                    used = self.label_width;
-                }
-            }
-            used += needed;
-        }
-        blocks
-    }
-
-    fn block(&self, runs: Range<usize>, style: Style) -> String {
-        let mut out = String::new();
-        for line in &self.lines {
-            let Some(cells) = line.cells.get(runs.clone()) else {
-                out += &format!("\n{}\n", style.paint(line.label.clone(), BOLD));
-                continue;
-            };
-            let mut text = align_left(&line.label, self.label_width);
-            for (cell, &(value_width, mark_width)) in cells.iter().zip(&self.columns[runs.clone()]) {
-                text += GAP;
-                text += &style.paint(align_right(&cell.text, value_width), cell.colour);
-                text += &align_left(&cell.footnote, mark_width);
-            }
-            out += text.trim_end();
-            out.push('\n');
-        }
-        out
-    }
 }

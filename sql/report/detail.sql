@@ -17,8 +17,9 @@ CREATE VIEW _lane_activity AS
 SELECT a.run_id, lane, bin, state, activity, call, call_kind, region_path, ns
 FROM _lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread;
 
--- @needs intervals
-CREATE VIEW _detail_usage AS
+-- Each thread's bar in the usage plots, with the bar's name and size. Above 128 threads, neighbours share one.
+-- @stored
+CREATE VIEW _usage_bars AS
 WITH numbered AS (
     SELECT run_id, task, thread, name,
         (CAST(row_number() OVER (PARTITION BY run_id ORDER BY task, thread) AS BIGINT) - 1)
@@ -30,17 +31,19 @@ WITH numbered AS (
         last_value(name ORDER BY task, thread) AS last_name
     FROM numbered
     GROUP BY run_id, bar
-), times AS (
-    SELECT a.run_id, bar, activity, sum(ns) AS ns
-    FROM numbered n
-    JOIN (SELECT run_id, task, thread, activity, sum(ns) AS ns FROM _named_activity GROUP BY 1, 2, 3, 4) a
-        ON n.run_id = a.run_id AND n.task = a.task AND n.thread = a.thread
-    GROUP BY a.run_id, bar, activity
 )
-SELECT b.run_id, CASE WHEN size = 1 THEN first_name ELSE concat(first_name, ' to ', last_name) END AS threads, activity,
-    CAST(ns AS DOUBLE) / size AS time_ns
-FROM bars b JOIN times t ON b.run_id = t.run_id AND b.bar = t.bar
-ORDER BY b.bar, activity;
+SELECT n.run_id, task, thread, n.bar, size,
+    CASE WHEN size = 1 THEN first_name ELSE concat(first_name, ' to ', last_name) END AS threads
+FROM bars b JOIN numbered n ON b.run_id = n.run_id AND b.bar = n.bar;
+
+-- @needs intervals
+CREATE VIEW _detail_usage AS
+SELECT b.run_id, threads, activity, CAST(sum(ns) AS DOUBLE) / max(size) AS time_ns
+FROM _usage_bars b
+JOIN (SELECT run_id, task, thread, activity, sum(ns) AS ns FROM _named_activity GROUP BY 1, 2, 3, 4) a
+    ON b.run_id = a.run_id AND b.task = a.task AND b.thread = a.thread
+GROUP BY b.run_id, bar, threads, activity
+ORDER BY bar, activity;
 
 -- The thirty costliest calls of each kind.
 -- @needs intervals

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { analyze, card, exported, openView, recorded, viewsOf, withPage } from "./support/browser.js";
+import { regionTrace } from "./support/traces.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 
@@ -16,8 +17,8 @@ const valuesOf = (metric) => metrics.filter((row) => row.metric === metric).map(
  */
 const cellsOf = (page, metric, scope = ".pane") => page.locator(`${scope} tr:has(> [data-metric="${metric}"]) td`);
 
-test("findings are ranked by time lost, and lead to their evidence", () =>
-  withPage(file, async (page) => {
+test("findings are ranked by gain, and lead to the card that shows them", () =>
+  withPage(analyze(recorded("pipeline")).file, async (page) => {
     const costs = await page.$$eval(".pane .cost", (all) => all.map((cost) => Number(cost.dataset.value)));
     assert.ok(costs.length > 0);
     assert.deepEqual(
@@ -26,8 +27,10 @@ test("findings are ranked by time lost, and lead to their evidence", () =>
     );
     const link = page.locator(".pane .findings a").first();
     const title = await link.textContent();
+    const key = await link.getAttribute("data-card");
     await link.click();
     assert.equal(await page.textContent(".pane h2"), title);
+    assert.equal(await page.locator(".pane .card.evidence").getAttribute("data-card"), key);
     await page.goBack();
     await page.waitForSelector(".pane[data-view=summary]");
   }));
@@ -154,7 +157,7 @@ test("a value that is not known is exported as an empty cell", () =>
         delete cell.dataset.value;
         Object.assign(cell, { className: "unknown", textContent: "n/a" });
       });
-    assert.match(String(await exported(page, "MPI calls", "CSV")).split("\n")[1], /\d,$/);
+    assert.match(String(await exported(page, "MPI calls", "CSV")).split("\n")[1], /\d,,stencil_strong_8,/);
   }));
 
 test("printing lays out every view with its plots", () =>
@@ -203,4 +206,77 @@ test("tables are readable without JavaScript", () =>
       assert.equal(await page.locator("button:visible").count(), 0);
     },
     { javaScriptEnabled: false },
+  ));
+
+test("an export says which run and part it shows, and what it leaves out", () =>
+  withPage(analyze(recorded("stencil_strong"), "--from", "2ms").file, async (page) => {
+    const picture = String(await exported(page, "Threads over time", "SVG"));
+    assert.ok(picture.includes("Run: stencil_strong_8. Part: from 2.00 ms."), picture.slice(0, 900));
+    const [header, row] = String(await exported(page, "Application efficiency", "CSV")).split("\n");
+    assert.ok(header.endsWith(",stencil_strong_8,scope") && row.endsWith(",from 2.00 ms"), header);
+    await openView(page, "calls");
+    const note = "The first 3 of 70 rows.";
+    await card(page, "MPI calls").evaluate((figure, text) => {
+      figure.append(Object.assign(document.createElement("p"), { className: "more", textContent: text }));
+    }, note);
+    const lines = String(await exported(page, "MPI calls", "CSV")).split("\n");
+    assert.ok(lines[0].endsWith(",run,scope,left_out"), lines[0]);
+    assert.ok(lines[1].endsWith(`,stencil_strong_8,from 2.00 ms,${note}`), lines[1]);
+    assert.ok(String(await exported(page, "MPI calls", "SVG")).includes(note));
+  }));
+
+test("a long C++ name is short until it is asked for, and whole in the CSV", () => {
+  const vector = "std::vector<double, std::allocator<double> >";
+  const name = `void fem::assemble<${vector}, ${vector} >(${vector}&, int)`;
+  return withPage(analyze(regionTrace("fem", name)).file, async (page) => {
+    await openView(page, "regions");
+    const cell = card(page, "Efficiency by region").locator("td").first();
+    assert.equal(await cell.innerText(), "fem::assemble<…>(…)");
+    assert.ok(!String(await exported(page, "Efficiency by region", "SVG")).includes("allocator"));
+    assert.ok(String(await exported(page, "Efficiency by region", "CSV")).includes(`\n"${name}",`));
+    await cell.locator("summary").click();
+    assert.ok((await cell.innerText()).includes(name));
+  });
+});
+
+test("on paper, tables fit the page and their words stay whole", () =>
+  withPage(file, async (page) => {
+    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+    const faults = await page.$$eval("#paper table", (tables) =>
+      tables.flatMap((table) => {
+        const overhang = table.getBoundingClientRect().width - table.parentElement.clientWidth;
+        const found = overhang > 2 ? [`${table.dataset.file} is ${overhang} px too wide`] : [];
+        const walker = document.createTreeWalker(table, NodeFilter.SHOW_TEXT);
+        for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+          if (node.parentElement.closest(".long")) continue;
+          for (const word of node.textContent.matchAll(/\w+/g)) {
+            const range = new Range();
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            if (range.getClientRects().length > 1) found.push(word[0]);
+          }
+        }
+        return found;
+      }),
+    );
+    assert.deepEqual(faults, []);
+  }));
+
+test("in a narrow window, a metric's value shows all of its digits or none", () =>
+  withPage(
+    file,
+    async (page) => {
+      const visibleShares = await cellsOf(page, "load_balance").evaluateAll((cells) =>
+        cells.map((cell) => {
+          const range = new Range();
+          range.selectNode(cell.firstChild);
+          const text = range.getBoundingClientRect();
+          const left = cell.parentElement.firstElementChild.getBoundingClientRect().right;
+          const right = cell.closest(".scroll").getBoundingClientRect().right;
+          return Math.max(0, Math.min(text.right, right) - Math.max(text.left, left)) / text.width;
+        }),
+      );
+      assert.deepEqual(visibleShares, [0, 0, 1, 1]);
+    },
+    { viewport: { width: 390, height: 800 } },
   ));

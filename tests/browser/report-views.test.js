@@ -3,7 +3,18 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { analyze, card, exported, openView, recorded, viewsOf, withPage } from "./support/browser.js";
+import {
+  analyze,
+  card,
+  exported,
+  newFolder,
+  openView,
+  poplake,
+  recorded,
+  sample,
+  viewsOf,
+  withPage,
+} from "./support/browser.js";
 import { gpuTrace, regionTrace } from "./support/traces.js";
 
 /** @import { Page } from "playwright-core" */
@@ -30,15 +41,17 @@ function assertShows(text, value, what) {
 
 /** @param {Page} page */
 function shownMetrics(page) {
-  return page.$$eval(".pane .metrics td:not(.absent), .pane .tiles dd", (/** @type {HTMLTableCellElement[]} */ cells) =>
-    cells.map((cell) => ({
-      metric: cell.dataset.metric ?? cell.closest("tr").cells[0].dataset.metric,
-      run:
-        cell.closest("table")?.rows[0].cells[cell.cellIndex].dataset.run ??
-        /** @type {HTMLSelectElement} */ (document.querySelector(".run-choice select")).value,
-      text: cell.firstChild.textContent,
-      value: cell.dataset.value ? Number(cell.dataset.value) : null,
-    })),
+  return page.$$eval(
+    ".pane .metrics td:not(.absent), .pane .tiles dd[data-metric]",
+    (/** @type {HTMLTableCellElement[]} */ cells) =>
+      cells.map((cell) => ({
+        metric: cell.dataset.metric ?? cell.closest("tr").cells[0].dataset.metric,
+        run:
+          cell.closest("table")?.rows[0].cells[cell.cellIndex].dataset.run ??
+          /** @type {HTMLSelectElement} */ (document.querySelector(".run-choice select")).value,
+        text: cell.firstChild.textContent,
+        value: cell.dataset.value ? Number(cell.dataset.value) : null,
+      })),
   );
 }
 
@@ -125,6 +138,8 @@ test("an MPI series", async () => {
       "model",
       "scaling",
       "timeline",
+      "iterations",
+      "phases",
       "usage",
       "calls",
       "matrix",
@@ -198,4 +213,50 @@ test("a region named like markup, in a run named like a formula", async () => {
     assert.equal(await page.locator("img").count(), 0);
   });
   assert.match(readFileSync(join(report.out, "regions.csv"), "utf8"), /^'=1\+1,.*<\/script><img src=x>/m);
+});
+
+test("profiles have a usage profile by function, and Projections by entry method", async () => {
+  const cases = [
+    ["other/tau", "Time by thread and function"],
+    ["other/maqao", "Time by thread and function"],
+    ["other/projections/ring.sts", "Time by thread and entry method"],
+  ];
+  for (const [input, title] of cases) {
+    await withPage(analyze(sample(input)).file, async (page) => {
+      await openView(page, "usage");
+      await assertDrawn(page, "usage");
+      const code = await page.locator(":is([data-file=hotspots], [data-file=regions]) td").first().textContent();
+      assert.ok((await card(page, title).locator(".legend").allTextContents()).includes(code), `${code} of ${input}`);
+    });
+  }
+});
+
+test("a history's trends are drawn, zoom, and name each commit", async () => {
+  const folder = newFolder();
+  const lake = join(folder, "lake");
+  for (const night of [1, 2, 3, 4, 5, 6]) {
+    const labels = ["--label", "app=solver", "--label", `commit=c${night}`, "--time", `2026-03-0${night}T02:00:00Z`];
+    poplake("ingest", regionTrace("solver", "solve", 80 + night), ...labels, "--lake", lake);
+  }
+  poplake("report", "--lake", lake, "--out", folder);
+  await withPage(join(folder, "report.html"), async (page) => {
+    await openView(page, "history");
+    const image = card(page, "Trends").locator("image").first();
+    const whole = await image.getAttribute("href");
+    const bluePixels = await page.evaluate(async (src) => {
+      const picture = Object.assign(new Image(), { src });
+      await picture.decode();
+      const context = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
+      context.drawImage(picture, 0, 0);
+      const { data } = context.getImageData(0, 0, picture.width, picture.height);
+      return data.filter((red, at) => at % 4 === 0 && data[at + 2] - red > 100).length;
+    }, whole);
+    assert.ok(bluePixels > 1000, String(bluePixels));
+    const { width, height } = await image.boundingBox();
+    await image.hover({ position: { x: width - 60, y: height / 2 } });
+    assert.match(await page.innerText("#tooltip"), /2026-03-06 02:00 c6/);
+    await card(page, "Trends").getByRole("button", { name: "Zoom in" }).click();
+    assert.notEqual(await image.getAttribute("href"), whole);
+    assert.equal((await exported(page, "Trends", "PNG")).toString("latin1", 1, 4), "PNG");
+  });
 });

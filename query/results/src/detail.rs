@@ -11,6 +11,7 @@ use crate::network::NetworkStudy;
 pub struct Detail {
     pub timeline: Option<Timeline>,
     pub usage: Vec<Usage>,
+    pub code_usage: Vec<CodeUsage>,
     pub windows: Vec<Window>,
     /// The most costly first.
     pub regions: Vec<RegionResult>,
@@ -74,6 +75,16 @@ pub struct Band {
 pub struct Usage {
     pub threads: String,
     pub activity: String,
+    pub time_ns: f64,
+}
+
+/// The same by function or entry method, for profiles and Charm++ runs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CodeUsage {
+    pub threads: String,
+    pub name: String,
+    /// Of the name by its time in the whole run, from 1.
+    pub place: i64,
     pub time_ns: f64,
 }
 

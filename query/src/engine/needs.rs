@@ -16,6 +16,7 @@ pub fn is_met(need: &Need, entry: &Entry, starts_late: bool) -> bool {
         Need::Window => facts.no_replay.is_none() && starts_late,
         Need::Io => has_table(entry, "io_calls") || is_imported,
         Need::Hotspots => facts.sampled || has_table(entry, "profile"),
+        Need::CodeUsage => facts.uses("Charm++") || has_table(entry, "profile"),
         Need::Samples => facts.sampled,
         Need::Burst => facts.burst_mode,
         Need::Openmp => facts.uses("OpenMP"),

@@ -42,6 +42,8 @@ pub enum Need {
     Window,
     Io,
     Hotspots,
+    /// A profile, or entry methods.
+    CodeUsage,
     Samples,
     Burst,
     Openmp,

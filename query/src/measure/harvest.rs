@@ -27,6 +27,7 @@ macro_rules! detail_tables {
 }
 detail_tables!(
     usage,
+    code_usage,
     calls,
     matrix,
     waits,

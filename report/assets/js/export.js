@@ -1,6 +1,8 @@
 // Saves a card's table or plot as CSV, SVG or PNG.
-import { button, html, one } from "./dom.js";
+import { all, button, html, one } from "./dom.js";
 import { framed, plotPicture, pngBlob, svgBlob, tablePicture } from "./picture.js";
+import { provenanceLines, provenanceOf, withProvenance } from "./provenance.js";
+import { wholeText } from "./tables.js";
 
 /**
  * @param {HTMLElement} card
@@ -8,24 +10,37 @@ import { framed, plotPicture, pngBlob, svgBlob, tablePicture } from "./picture.j
  */
 export function exportButtons(card, view) {
   const title = one(card, "h4", HTMLElement).textContent;
-  const stem =
-    title
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, "-")
-      .replace(/^-|-$/g, "") || "table";
+  const provenance = () => provenanceOf(card, !view);
   const table = () => one(card, "table", HTMLTableElement);
-  const rows = () => (view ? view.plot.rows(view.option) : tableRows(table()));
-  const picture = () =>
-    framed(view ? plotPicture(one(view.canvas, "svg", SVGSVGElement)) : tablePicture(table()), title, card);
+  const fileName = (/** @type {string} */ ending) => `${fileStem(title, provenance())}.${ending}`;
+  const rows = () => {
+    const own = view ? view.plot.rows(view.option) : tableRows(table());
+    return withProvenance(own, provenance(), !view && table().matches(".metrics"));
+  };
+  const picture = () => {
+    const content = view ? plotPicture(one(view.canvas, "svg", SVGSVGElement)) : tablePicture(table());
+    const caption = all(card, "figcaption p").map((text) => text.textContent);
+    return framed(content, title, [...provenanceLines(provenance()), ...(view?.settings() ?? []), ...caption], card);
+  };
   const actions = {
-    CSV: () => save(`${stem}.csv`, new Blob([csvText(rows())], { type: "text/csv" })),
-    SVG: () => save(`${stem}.svg`, svgBlob(picture())),
-    PNG: async () => save(`${stem}.png`, await pngBlob(picture())),
+    CSV: () => save(fileName("csv"), new Blob([csvText(rows())], { type: "text/csv" })),
+    SVG: () => save(fileName("svg"), svgBlob(picture())),
+    PNG: async () => save(fileName("png"), await pngBlob(picture())),
   };
   const buttons = Object.entries(actions).map(([format, action]) =>
     button(format, action, { title: `Save as ${format}` }),
   );
   return html("div", { class: "exports" }, ...buttons);
+}
+
+/**
+ * Such as `stencil-8-mpi-calls`, so that the files of two runs do not replace each other.
+ * @param {string} title
+ * @param {Provenance} provenance
+ */
+function fileStem(title, { runs, subject }) {
+  const words = `${(runs.length === 1 ? runs[0] : subject).slice(0, 60)} ${title}`.toLowerCase().match(/[a-z0-9]+/g);
+  return words?.join("-") ?? "table";
 }
 
 /**
@@ -60,7 +75,7 @@ function tableRows(table) {
     const { value, key, metric } = cell.dataset;
     if (value) return Number(value);
     if (cell.matches(".metrics td, td.unknown")) return null;
-    return key ?? metric ?? (cell.querySelector("small") ?? cell).textContent;
+    return key ?? metric ?? cell.querySelector("small")?.textContent ?? wholeText(cell);
   };
   return [...table.rows].map((row) => [...row.cells].map(content));
 }

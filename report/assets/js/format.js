@@ -60,7 +60,8 @@ export function formatSpan([start, end]) {
   return `${(start / divisor).toFixed(digits)} to ${(end / divisor).toFixed(digits)}${sign}`;
 }
 
-/** @param {number} fraction */
+/** @param {number | null} fraction of which a change from 0 has none */
 export function formatChange(fraction) {
+  if (fraction === null) return "";
   return `${fraction > 0 ? "+" : ""}${(fraction * 100).toFixed(1)} %`;
 }

@@ -142,7 +142,12 @@ export function panelsFor(view, run) {
 /** @param {string} run */
 function featuredCards(run) {
   const panels = all(document, "#views .panel").filter((panel) => runsOf(panel).includes(run));
-  return html("div", { class: "panel" }, ...panels.flatMap((panel) => all(panel, ".featured")).map(copyOf));
+  const copies = (/** @type {HTMLElement} */ panel) => {
+    const cards = all(panel, ".featured").map(copyOf);
+    for (const card of cards) card.dataset.runs = panel.dataset.runs;
+    return cards;
+  };
+  return html("div", { class: "panel" }, ...panels.flatMap(copies));
 }
 
 /**

@@ -3,11 +3,19 @@ import { all, html, svg } from "./dom.js";
 import { textWidth } from "./marks.js";
 
 const PICTURE_MARGIN = 16;
-const PICTURE_HEADING = 30;
+const PICTURE_TITLE = 22;
 const FOOTNOTE_LINE = 17;
 /** Browsers refuse larger canvases. */
 const LONGEST_PNG_SIDE = 16000;
-const DRAWING_STYLES = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linejoin", "opacity"];
+const DRAWING_STYLES = [
+  "fill",
+  "stroke",
+  "stroke-width",
+  "stroke-dasharray",
+  "stroke-linejoin",
+  "opacity",
+  "fill-opacity",
+];
 const TEXT_STYLES = ["fill", "font-size", "font-weight"];
 
 /** @typedef {{marks: Element[], width: number, height: number}} Picture */
@@ -50,7 +58,7 @@ export function tablePicture(table) {
   }
   const walker = document.createTreeWalker(table, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node instanceof Text; node = walker.nextNode()) {
-    if (!node.parentElement || !node.data.trim()) continue;
+    if (!node.parentElement?.checkVisibility() || !node.data.trim()) continue;
     const style = getComputedStyle(node.parentElement);
     const font = { fill: style.color, "font-size": style.fontSize, "font-weight": style.fontWeight };
     for (const { text, bounds } of textLines(node)) {
@@ -107,23 +115,31 @@ function textLines(node) {
 /**
  * @param {Picture} picture
  * @param {string} title
+ * @param {string[]} notes paragraphs under the title
  * @param {HTMLElement} card
  */
-export function framed(picture, title, card) {
+export function framed(picture, title, notes, card) {
   const style = getComputedStyle(card);
-  const width = Math.ceil(picture.width) + 2 * PICTURE_MARGIN;
-  const height = Math.ceil(picture.height) + 2 * PICTURE_MARGIN + PICTURE_HEADING;
-  const content = svg("g", { transform: `translate(${PICTURE_MARGIN} ${PICTURE_MARGIN + PICTURE_HEADING})` });
+  const lines = notes.flatMap((note) => wrapped(note, picture.width));
+  const heading = PICTURE_MARGIN + PICTURE_TITLE + lines.length * FOOTNOTE_LINE + 10;
+  const width = Math.ceil(Math.max(picture.width, ...lines.map((line) => textWidth(line)))) + 2 * PICTURE_MARGIN;
+  const height = heading + Math.ceil(picture.height) + PICTURE_MARGIN;
+  const content = svg("g", { transform: `translate(${PICTURE_MARGIN} ${heading})` });
   for (const mark of picture.marks) content.append(mark);
+  const titleFont = { fill: style.color, "font-size": 15, "font-weight": 600 };
+  const noteFont = { fill: style.getPropertyValue("--muted"), "font-size": 11 };
+  const note = (/** @type {string} */ text, /** @type {number} */ index) =>
+    svg(
+      "text",
+      { x: PICTURE_MARGIN, y: PICTURE_MARGIN + PICTURE_TITLE + 11 + index * FOOTNOTE_LINE, ...noteFont },
+      text,
+    );
   return svg(
     "svg",
     { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": style.fontFamily },
     svg("rect", { width, height, fill: style.backgroundColor }),
-    svg(
-      "text",
-      { x: PICTURE_MARGIN, y: PICTURE_MARGIN + 13, fill: style.color, "font-size": 15, "font-weight": 600 },
-      title,
-    ),
+    svg("text", { x: PICTURE_MARGIN, y: PICTURE_MARGIN + 13, ...titleFont }, title),
+    ...lines.map(note),
     content,
   );
 }

@@ -1,12 +1,8 @@
 // The communication matrix.
-import { svg } from "./dom.js";
 import { formatValue } from "./format.js";
 import { Frame } from "./frame.js";
-import { boxPath, fillMark, label } from "./marks.js";
-import { clamp, extentOf, linearScale, logScale } from "./scales.js";
-
-const HEAT_STEPS = 9;
-const KEY_WIDTH = 110;
+import { HEAT_KEY_WIDTH, drawHeat } from "./heat.js";
+import { label } from "./marks.js";
 
 /**
  * @param {MatrixChart} chart
@@ -21,16 +17,6 @@ export function matrixPlot(chart) {
 }
 
 /**
- * @param {string} path
- * @param {number} step
- */
-function heatMark(path, step) {
-  const mark = fillMark(path, "var(--heat)");
-  mark.style.opacity = String(0.14 + (0.86 * step) / (HEAT_STEPS - 1));
-  return mark;
-}
-
-/**
  * @param {MatrixChart} chart
  * @param {number} width
  * @param {"bytes" | "count"} unit
@@ -38,24 +24,24 @@ function heatMark(path, step) {
 function drawMatrix({ ranks, block, cells }, width, unit) {
   const frame = new Frame(width);
   const count = Math.ceil(ranks / block);
-  const side = Math.min(560, width - 56 - KEY_WIDTH, Math.max(240, count * 52));
+  const side = Math.min(560, width - 56 - HEAT_KEY_WIDTH, Math.max(240, count * 52));
   const left = Math.max(56, (width - side) / 2 - 30);
   const box = { left, right: left + side, top: frame.top, bottom: frame.top + side };
   const size = side / count;
   const gap = size > 8 ? 0.5 : 0;
-  const amounts = cells.map((cell) => (unit === "bytes" ? cell[3] : cell[2]));
-  const [least, most] = extentOf(amounts.filter((amount) => amount > 0));
-  const isLog = most / least > 100;
-  const heat = isLog ? logScale([least, most], [0, HEAT_STEPS - 1]) : linearScale([0, most], [0, HEAT_STEPS - 1]);
-  const paths = Array.from({ length: HEAT_STEPS }, () => "");
-  cells.forEach(([sender, receiver], at) => {
-    const [x, y] = [left + Math.floor(receiver / block) * size, box.top + Math.floor(sender / block) * size];
-    const step = Math.round(clamp(heat(amounts[at]), 0, HEAT_STEPS - 1));
-    paths[step] += boxPath({ left: x + gap, right: x + size - gap, top: y + gap, bottom: y + size - gap });
+  const tiles = cells.map(([sender, receiver, messages, bytes]) => {
+    const x = left + Math.floor(receiver / block) * size;
+    const y = box.top + Math.floor(sender / block) * size;
+    return {
+      left: x + gap,
+      right: x + size - gap,
+      top: y + gap,
+      bottom: y + size - gap,
+      amount: unit === "bytes" ? bytes : messages,
+    };
   });
-  frame.add(svg("path", { d: boxPath(box), class: "ground" }), ...paths.map(heatMark));
+  drawHeat(frame, box, tiles, unit);
   rankAxes(frame, box, count, block);
-  heatKey(frame, box, formatValue(isLog ? least : 0, unit), formatValue(most, unit), isLog);
   const tip = (/** @type {number} */ x, /** @type {number} */ y) => {
     const [row, column] = [Math.floor((y - box.top) / size), Math.floor((x - left) / size)];
     const cell = cells.find(([from, to]) => Math.floor(from / block) === row && Math.floor(to / block) === column);
@@ -89,23 +75,4 @@ function rankAxes(frame, box, count, block) {
     ticks.map((at) => [String(at * block), box.left + (at + 0.5) * size]),
     "Receiving rank",
   );
-}
-
-/**
- * @param {Frame} frame
- * @param {Box} box
- * @param {string} least
- * @param {string} most
- * @param {boolean} isLog
- */
-function heatKey(frame, box, least, most, isLog) {
-  const left = box.right + 20;
-  const bottom = box.top + HEAT_STEPS * 16;
-  for (let step = 0; step < HEAT_STEPS; step++) {
-    frame.add(
-      heatMark(boxPath({ left, right: left + 12, top: bottom - (step + 1) * 16, bottom: bottom - step * 16 }), step),
-    );
-  }
-  frame.add(label(most, left + 18, box.top + 12, "start"), label(least, left + 18, bottom - 4, "start"));
-  if (isLog) frame.add(label("log scale", left, bottom + 18, "start"));
 }

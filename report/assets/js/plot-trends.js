@@ -1,11 +1,12 @@
 // A history's metrics over its commits: one small plot each, the first of them wide.
 import { formatChange, formatValue } from "./format.js";
 import { Frame } from "./frame.js";
-import { clipped, fillMark, label, lineMark, linePath, markerPath, textWidth } from "./marks.js";
+import { clipped, fillMark, label, lineMark, markerPath, textWidth } from "./marks.js";
 import { seriesColour } from "./palette.js";
-import { clamp, extentOf, linearScale, ticksAround } from "./scales.js";
+import { clamp, linearScale } from "./scales.js";
+import { TREND_COLOUR, trendImage } from "./trend-image.js";
 
-const MEDIAN_KEY = { name: "Median of a commit's runs", colour: seriesColour(0), shape: 0 };
+const MEDIAN_KEY = { name: "Median of a commit's runs", colour: TREND_COLOUR, shape: 0 };
 const CHANGE_KEY = { name: "Change point", colour: seriesColour(5), dashed: true };
 const LABEL_KEY = { name: "Label change", colour: seriesColour(3), shape: 2 };
 const ACCEPTED_KEY = { name: "Accepted", colour: seriesColour(2), shape: 3 };
@@ -47,65 +48,39 @@ function drawTrends(chart, { width, range }) {
   const frame = new Frame(width);
   frame.legend([MEDIAN_KEY, CHANGE_KEY, LABEL_KEY, ACCEPTED_KEY]);
   const columns = width > 620 ? 2 : 1;
-  let top = frame.top;
-  const areas = chart.trends.map((trend, index) => {
-    const column = index === 0 ? 0 : (index - 1) % columns;
-    const span = index === 0 ? width : width / columns;
-    if (column === 0) top = frame.top + (index === 0 ? 0 : 14);
-    const left = column * (span + 10);
-    const box = {
-      left: left + 62,
-      right: Math.min(width - 4, left + span - (index === 0 ? 0 : 14)),
-      top: top + 26,
-      bottom: top + (index === 0 ? 220 : 140),
-    };
-    frame.add(label(clipped(trend.name, 50), left, top + 10, "start", "strong"));
-    return drawTrend(frame, box, chart, trend, range);
+  const rows = [chart.trends.slice(0, 1)];
+  for (let start = 1; start < chart.trends.length; start += columns)
+    rows.push(chart.trends.slice(start, start + columns));
+  const areas = rows.flatMap((trends, row) => {
+    const { top } = frame;
+    const span = row === 0 ? width : width / columns;
+    frame.top += row === 0 ? 250 : 174;
+    return trends.map((trend, column) => {
+      const left = column * span;
+      frame.add(label(clipped(trend.name, 50), left, top + 10, "start", "strong"));
+      return drawTrend(frame, { left, right: left + span, top: top + 20, bottom: frame.top - 10 }, chart, trend, range);
+    });
   });
   return frame.finish(...areas);
 }
 
 /**
  * @param {Frame} frame
- * @param {Box} box
+ * @param {Box} outer
  * @param {TrendsChart} chart
  * @param {TrendLine} trend
  * @param {Span} range
  * @returns {Area}
  */
-function drawTrend(frame, box, chart, trend, range) {
+function drawTrend(frame, outer, chart, trend, range) {
   const [first, last] = visiblePoints(range);
   const isVisible = (/** @type {{point: number}} */ { point }) => point >= first && point <= last;
-  const [values, lows, highs] = [trend.values, trend.low, trend.high].map((part) => part.slice(first, last + 1));
-  const [low, high] = extentOf([...values, ...lows, ...highs]);
-  // Without a margin, the least noise would fill the plot.
-  const margin = Math.abs(high) * 0.01;
-  const ceiling = trend.unit === "efficiency" && high <= 1 ? 1 : Infinity;
-  const y = frame.yAxis(
-    box,
-    ticksAround([low >= 0 ? Math.max(0, low - margin) : low, Math.min(ceiling, high + margin)], 4),
-    trend.unit,
-  );
+  const { image, box } = trendImage(trend, chart.times, range, outer);
+  frame.add(image);
+
   const x = linearScale(range, [box.left, box.right]);
-  const dated = ticksAround([first, last], (box.right - box.left) / 110, 1).filter((point) => isVisible({ point }));
-  frame.xAxis(
-    box,
-    dated.map((point) => [chart.times[point].slice(0, 10), x(point)]),
-  );
-
-  const points = (/** @type {Values} */ part) =>
-    thinned(part.flatMap((value, at) => (value === null ? [] : [/** @type {Span} */ ([x(first + at), y(value)])])));
-  const band = fillMark(linePath([...points(highs), ...points(lows).reverse()]), MEDIAN_KEY.colour);
-  band.style.opacity = "0.18";
-  const medians = points(values);
-  frame.add(band, lineMark(linePath(medians), MEDIAN_KEY.colour, MEDIAN_KEY.name, "thin"));
-  if (values.length * 9 < box.right - box.left) {
-    frame.add(
-      fillMark(medians.map(([at, value]) => markerPath(0, at, value)).join(""), MEDIAN_KEY.colour, MEDIAN_KEY.name),
-    );
-  }
-
-  const [changes, marks] = [trend.changes.filter(isVisible), chart.marks.filter(isVisible)];
+  const changes = trend.changes.filter(isVisible);
+  const marks = chart.marks.filter(isVisible);
   drawChanges(frame, box, changes, x);
   drawLabelsAndAcceptances(frame, box, marks, x);
 
@@ -154,20 +129,6 @@ function drawLabelsAndAcceptances(frame, box, marks, x) {
   for (const { key, own, y } of rows) {
     frame.add(fillMark(own.map(({ point }) => markerPath(key.shape, x(point), y)).join(""), key.colour, key.name));
   }
-}
-
-/**
- * At most the highest and the lowest point of each column of pixels.
- * @param {Span[]} points
- */
-function thinned(points) {
-  /** @type {Map<number, [Span, Span]>} */
-  const columns = new Map();
-  for (const point of points) {
-    const [upper, lower] = columns.get(Math.round(point[0])) ?? [point, point];
-    columns.set(Math.round(point[0]), [point[1] < upper[1] ? point : upper, point[1] > lower[1] ? point : lower]);
-  }
-  return [...columns.values()].flatMap((ends) => [...new Set(ends)].sort((a, b) => a[0] - b[0]));
 }
 
 /**

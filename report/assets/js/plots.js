@@ -1,8 +1,10 @@
 // Brings a plot to life: its controls, its tooltip, and redrawing on zoom and resize.
 import { all, button, enclosing, html } from "./dom.js";
 import { columnsPlot } from "./plot-columns.js";
+import { lengthsPlot } from "./plot-lengths.js";
 import { linesPlot } from "./plot-lines.js";
 import { matrixPlot } from "./plot-matrix.js";
+import { scatterPlot } from "./plot-scatter.js";
 import { profilePlot, windowsPlot } from "./plot-time.js";
 import { timelinePlot } from "./plot-timeline.js";
 import { trendsPlot } from "./plot-trends.js";
@@ -36,6 +38,10 @@ function plotOf(chart) {
       return profilePlot(chart);
     case "windows":
       return windowsPlot(chart);
+    case "scatter":
+      return scatterPlot(chart);
+    case "lengths":
+      return lengthsPlot(chart);
     case "trends":
       return trendsPlot(chart);
   }
@@ -96,6 +102,16 @@ export class PlotView {
     this.canvas.replaceChildren(root);
     this.rangeText.value = zoom?.describe(range) ?? "";
     this.optionButtons.forEach((choice, index) => choice.setAttribute("aria-pressed", String(index === this.option)));
+  }
+
+  /** How it is drawn now, if it can be drawn otherwise. */
+  settings() {
+    const { options = [], zoom } = this.plot;
+    const isZoomed = zoom && rangeOf(zoom).some((end, side) => end !== zoom.extent[side]);
+    return [
+      ...(options.length > 1 ? [`${options[this.option]}.`] : []),
+      ...(isZoomed ? [`Zoomed to ${this.rangeText.value}.`] : []),
+    ];
   }
 
   /** @param {MouseEvent} event */

@@ -15,6 +15,7 @@ export function enablePrinting() {
     for (const table of all(paper, "table.metrics")) table.replaceWith(...narrowTables(table));
     for (const notes of all(paper, "details:has(> .footnotes)")) notes.setAttribute("open", "");
     regrade(paper);
+    for (const table of all(paper, "table")) shrinkToFit(table);
     for (const host of all(paper, ".plot")) new PlotView(host, "Plot", life.signal);
     // The drawings scale with the page; drawing again while it is laid out would only disturb it.
     life.abort();
@@ -36,6 +37,15 @@ function printedView(view, run) {
   return panels.length === 0
     ? []
     : [html("section", { class: "view" }, heading, copyOf(one(view, ".guide", HTMLElement)), ...panels)];
+}
+
+/**
+ * Paper cannot scroll, and smaller letters read better than broken words.
+ * @param {HTMLElement} table
+ */
+function shrinkToFit(table) {
+  const room = table.parentElement?.clientWidth ?? 0;
+  if (room > 0 && table.offsetWidth > room) table.style.zoom = String(room / table.offsetWidth);
 }
 
 /**

@@ -56,6 +56,30 @@ export function powerTicks([low, high]) {
 }
 
 /**
+ * Round values that cover a span of positive ones on a logarithmic axis: 1, 2, 5 and so on, or powers of ten.
+ * @param {Span} span
+ */
+export function logTicks([low, high]) {
+  const first = Math.floor(Math.log10(low));
+  const decades = Math.floor(Math.log10(high)) - first + 2;
+  const factors = high / low > 300 ? [1] : [1, 2, 5];
+  const values = Array.from({ length: decades }, (_, index) =>
+    factors.map((factor) => factor * 10 ** (first + index)),
+  ).flat();
+  const start = Math.max(
+    0,
+    values.findLastIndex((value) => value <= low),
+  );
+  return values.slice(
+    start,
+    Math.max(
+      start + 1,
+      values.findIndex((value) => value >= high),
+    ) + 1,
+  );
+}
+
+/**
  * The least and largest of the known values; 0 and 1 if there is none.
  * @param {Values} values
  * @returns {Span}

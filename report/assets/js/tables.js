@@ -28,7 +28,15 @@ export function enableSorting(table) {
 function compareCells(a, b) {
   if (a.dataset.value ?? b.dataset.value)
     return Number(a.dataset.value ?? -Infinity) - Number(b.dataset.value ?? -Infinity);
-  return a.textContent.localeCompare(b.textContent, "en", { numeric: true });
+  return wholeText(a).localeCompare(wholeText(b), "en", { numeric: true });
+}
+
+/**
+ * A cell's text, and of an abbreviated name the whole.
+ * @param {HTMLElement} cell
+ */
+export function wholeText(cell) {
+  return (cell.querySelector(".name code") ?? cell).textContent;
 }
 
 /**

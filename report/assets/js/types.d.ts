@@ -75,7 +75,7 @@ interface TrendLine {
   values: Values;
   low: Values;
   high: Values;
-  changes: { point: number; before: number; after: number; change: number }[];
+  changes: { point: number; before: number; after: number; change: number | null }[];
 }
 
 interface TrendsChart {
@@ -87,7 +87,41 @@ interface TrendsChart {
   trends: TrendLine[];
 }
 
-type Chart = LinesChart | ColumnsChart | TimelineChart | ProfileChart | WindowsChart | MatrixChart | TrendsChart;
+type Burst = [ipc: number, instructions: number, length: number];
+
+interface ScatterChart {
+  type: "scatter";
+  clouds: { name: string; place: number | null; bursts: Burst[] }[];
+}
+
+interface LengthsChart {
+  type: "lengths";
+  rows: string[];
+  cells: [row: number, shortest: number, end: number, time: number][];
+}
+
+type Chart =
+  | LinesChart
+  | ColumnsChart
+  | TimelineChart
+  | ProfileChart
+  | WindowsChart
+  | MatrixChart
+  | TrendsChart
+  | ScatterChart
+  | LengthsChart;
+
+/** What a card shows, for the files that it is saved as. */
+interface Provenance {
+  /** The names of its runs; none for a history. */
+  runs: string[];
+  /** The report's title, and the card's series or history. */
+  subject: string;
+  /** The part of the runs that was measured, unless it is the whole. */
+  focus: string | undefined;
+  /** What it leaves out. */
+  omissions: string[];
+}
 
 interface Box {
   left: number;

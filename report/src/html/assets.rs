@@ -13,10 +13,14 @@ pub const STYLE: &str = embed!("css":
     "theme.css", "layout.css", "cards.css", "summary.css", "glossary.css", "tables.css", "plots.css", "print.css"
 );
 
+/// With its licence, which must go wherever it does.
+pub const UPLOT: &str = concat!("/*\n", embed!("uplot": "LICENSE"), "*/\n", embed!("uplot": "uPlot.iife.min.js"));
+
 const MODULES: &str = embed!("js":
     "dom.js", "format.js", "palette.js", "scales.js", "marks.js", "frame.js", "time-axis.js", "tooltip.js", "zoom.js",
-    "plot-lines.js", "plot-columns.js", "plot-matrix.js", "plot-timeline.js", "plot-time.js", "plot-trends.js",
-    "plots.js", "settings.js", "tables.js", "picture.js", "export.js", "details.js", "panes.js", "print.js", "main.js"
+    "heat.js", "plot-lines.js", "plot-columns.js", "plot-matrix.js", "plot-timeline.js", "plot-time.js", "trend-image.js",
+    "plot-trends.js", "plot-scatter.js", "plot-lengths.js", "plots.js", "settings.js", "tables.js", "picture.js",
+    "provenance.js", "export.js", "details.js", "evidence.js", "panes.js", "print.js", "main.js"
 );
 
 /// The modules in one scope, since a page on disk cannot import. So top-level names are unique across the files.

@@ -8,6 +8,11 @@ pub fn name(text: &str) -> Cow<'_, str> {
     shortened(text, 160)
 }
 
+/// The whole name of a function, which in C++ may fill a paragraph.
+pub fn signature(text: &str) -> Cow<'_, str> {
+    shortened(text, 2000)
+}
+
 pub fn sentence(text: &str) -> Cow<'_, str> {
     shortened(text, 800)
 }

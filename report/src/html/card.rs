@@ -8,8 +8,12 @@ use super::table::Table;
 pub struct Card<'a> {
     /// The id of its topic.
     pub view: &'static str,
+    /// What findings link to it by. It is the file of its table unless it is set.
+    pub key: Option<&'static str>,
     pub title: String,
     pub caption: String,
+    /// What it leaves out. Its exports say so too.
+    pub omission: Option<String>,
     /// May share its row with another card.
     pub half: bool,
     /// Repeated in the summary.
@@ -29,6 +33,14 @@ impl<'a> Card<'a> {
         Self { caption: caption.into(), ..self }
     }
 
+    pub fn omission(self, omission: Option<String>) -> Self {
+        Self { omission, ..self }
+    }
+
+    pub fn keyed(self, key: &'static str) -> Self {
+        Self { key: Some(key), ..self }
+    }
+
     pub fn half(self) -> Self {
         Self { half: true, ..self }
     }
@@ -42,7 +54,7 @@ impl<'a> Card<'a> {
     }
 
     pub fn table(self, table: Table<'a>) -> Self {
-        Self { table: Some(table), ..self }
+        Self { key: self.key.or(Some(table.file)), table: Some(table), ..self }
     }
 
     /// A grid of few runs is narrow enough to share its row.

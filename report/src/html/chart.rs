@@ -48,6 +48,15 @@ pub enum Chart {
         block: u32,
         cells: Vec<(u32, u32, i64, f64)>,
     },
+    /// Bursts by their instructions and IPC.
+    Scatter {
+        clouds: Vec<Cloud>,
+    },
+    /// Cells are a row, the two ends of a range of burst lengths, and the useful time in it.
+    Lengths {
+        rows: Vec<String>,
+        cells: Vec<(usize, i64, i64, i64)>,
+    },
     Trends {
         zoom: String,
         times: Vec<String>,
@@ -75,6 +84,15 @@ impl Curve {
     pub fn new(name: &str, values: impl IntoIterator<Item = Option<f64>>) -> Self {
         Self { name: bounded::name(name).into(), values: values.into_iter().collect(), ..Self::default() }
     }
+}
+
+/// The bursts of one phase, each as its IPC, instructions and length.
+#[derive(Serialize)]
+pub struct Cloud {
+    pub name: String,
+    /// The phase's place in its run, which gives it its colour; `None` for the bursts of all others.
+    pub place: Option<usize>,
+    pub bursts: Vec<(f32, i64, i64)>,
 }
 
 #[derive(Serialize)]

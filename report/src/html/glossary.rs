@@ -42,11 +42,7 @@ pub fn panel<'a>(outline: &Outline<'a>, has_view: impl Fn(&str) -> bool) -> Opti
     };
     let group = |group| (group_title(group), outline.tree(group).iter().map(|node| entry(node.definition)).collect());
     let groups: Vec<_> = outline.groups().into_iter().map(group).collect();
-    (!groups.is_empty()).then(|| Panel {
-        view: "glossary",
-        owner: Owner::default(),
-        html: render(&Glossary { groups, queries }),
-    })
+    (!groups.is_empty()).then(|| Panel::new("glossary", Owner::default(), render(&Glossary { groups, queries })))
 }
 
 impl Glossary<'_> {

@@ -6,10 +6,11 @@ use askama::Template;
 use poplake_results::{Definition, RunResult};
 
 use super::bounded::{name, sentence};
-use super::table::grade_class;
+use super::table_html::grade_class;
 use crate::grade::Thresholds;
 use crate::number::{exact, format_optional};
 use crate::outline::{Footnotes, Node};
+use crate::run_names::distinct_names;
 
 /// More footnotes than these are folded away.
 const OPEN_FOOTNOTES: usize = 4;
@@ -23,6 +24,7 @@ pub struct Grid<'a> {
 #[template(path = "grid.html")]
 pub struct GridHtml<'g> {
     runs: &'g [&'g RunResult],
+    names: Vec<String>,
     rows: Vec<Row<'g>>,
     footnotes: Vec<String>,
 }
@@ -52,7 +54,7 @@ impl<'g> GridHtml<'g> {
             cells: grid.runs.iter().map(|run| value(run, node.definition, thresholds, &mut footnotes)).collect(),
         };
         let rows = grid.nodes.iter().map(row).collect();
-        Self { runs: &grid.runs, rows, footnotes: footnotes.0 }
+        Self { runs: &grid.runs, names: distinct_names(&grid.runs), rows, footnotes: footnotes.0 }
     }
 
     fn is_mixed(&self) -> bool {

@@ -7,14 +7,17 @@ mod assets;
 pub mod bounded;
 pub mod card;
 pub mod chart;
+mod evidence;
 mod fit;
 mod glossary;
 mod grid;
 mod heading;
 pub mod page;
 pub mod panel;
+mod selection;
 mod sheets;
 pub mod table;
+mod table_html;
 mod topics;
 pub mod views;
 

@@ -13,6 +13,8 @@ pub struct Page {
     pub title: String,
     /// Shown in a line under the title.
     pub facts: Vec<String>,
+    /// The part of each run that was measured, in words; `None` for whole runs.
+    pub focus: Option<String>,
     /// What the reader must know before trusting the page.
     pub notices: Vec<String>,
     /// Other files, as (text, address).
@@ -24,6 +26,7 @@ pub struct Page {
 
 pub struct RunChoice {
     pub id: String,
+    pub name: String,
     pub label: String,
     pub is_default: bool,
 }
@@ -31,7 +34,7 @@ pub struct RunChoice {
 impl RunChoice {
     /// Its bytes in the page if every character is escaped, with room for the markup around it.
     pub fn size(&self) -> usize {
-        (self.id.len() + self.label.len()) * "&#34;".len() + 40
+        (self.id.len() + self.name.len() + self.label.len()) * "&#34;".len() + 60
     }
 }
 
@@ -60,6 +63,11 @@ impl View {
 impl Page {
     fn sections(&self) -> Vec<&[View]> {
         self.views.chunk_by(|one, next| one.section == next.section).collect()
+    }
+
+    /// Only a page with trends pays for the library that draws them.
+    fn uplot(&self) -> Option<&'static str> {
+        self.views.iter().flat_map(|view| &view.panels).any(|panel| panel.has_trends).then_some(assets::UPLOT)
     }
 
     fn style() -> &'static str {

@@ -5,15 +5,21 @@ use poplake_results::RunResult;
 
 use super::bounded;
 use super::card::Card;
+use super::chart::Chart;
 use super::grid::GridHtml;
-use super::table::TableHtml;
+use super::table_html::TableHtml;
 use crate::grade::Thresholds;
+use crate::outline::distinct;
 
 /// The part of a view that is about one run, one series or one history.
 pub struct Panel {
     pub view: &'static str,
     pub owner: Owner,
     pub html: String,
+    /// The keys of its cards.
+    pub cards: Vec<&'static str>,
+    /// It has a plot that uPlot draws.
+    pub has_trends: bool,
 }
 
 #[derive(Clone, Default)]
@@ -42,8 +48,20 @@ struct Notice<'a> {
 }
 
 impl Panel {
+    pub fn new(view: &'static str, owner: Owner, html: String) -> Self {
+        Self { view, owner, html, cards: Vec::new(), has_trends: false }
+    }
+
     pub fn notice(view: &'static str, text: &str) -> Self {
-        Self { view, owner: Owner::default(), html: render(&Notice { text }) }
+        Self::new(view, Owner::default(), render(&Notice { text }))
+    }
+
+    fn add(&mut self, card: &Card, thresholds: Thresholds) {
+        let table = card.table.as_ref().filter(|table| table.shown > 0).map(|table| TableHtml::new(table, thresholds));
+        let grid = card.grid.as_ref().map(|grid| GridHtml::new(grid, thresholds));
+        self.html += &render(&CardHtml { card, table, grid });
+        self.cards.extend(card.key);
+        self.has_trends |= matches!(card.chart, Some(Chart::Trends { .. }));
     }
 
     /// Its bytes in the page, with room for the markup around it.
@@ -67,17 +85,13 @@ struct CardHtml<'c> {
 
 /// One panel for each view that the cards belong to.
 pub fn panels(cards: &[Card], owner: &Owner, thresholds: Thresholds) -> Vec<Panel> {
-    let mut panels: Vec<Panel> = Vec::new();
-    for card in cards.iter().filter(|card| card.applies()) {
-        let table = card.table.as_ref().filter(|table| table.shown > 0).map(|table| TableHtml::new(table, thresholds));
-        let grid = card.grid.as_ref().map(|grid| GridHtml::new(grid, thresholds));
-        let html = render(&CardHtml { card, table, grid });
-        match panels.iter_mut().find(|panel| panel.view == card.view) {
-            Some(panel) => panel.html += &html,
-            None => panels.push(Panel { view: card.view, owner: owner.clone(), html }),
-        }
-    }
-    panels
+    let cards: Vec<&Card> = cards.iter().filter(|card| card.applies()).collect();
+    let panel = |view| {
+        let mut panel = Panel::new(view, owner.clone(), String::new());
+        cards.iter().filter(|card| card.view == view).for_each(|card| panel.add(card, thresholds));
+        panel
+    };
+    distinct(cards.iter().map(|card| card.view)).into_iter().map(panel).collect()
 }
 
 pub fn render(template: &impl Template) -> String {

@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 
-use askama::Template;
 use poplake_results::{Definition, Unit};
 
-use super::bounded;
-use crate::grade::{Grade, Thresholds};
-use crate::number::{exact, format_optional, format_value, signed_percent};
+use crate::grade::Grade;
+use crate::number::{format_value, signed_percent};
 use crate::spreadsheet::Field;
 
 pub struct Table<'a> {
@@ -32,17 +30,23 @@ impl<'a> Table<'a> {
 pub struct Column<'a> {
     /// The heading in CSV.
     pub key: Cow<'a, str>,
-    label: &'a str,
+    pub label: &'a str,
     /// `None` for text.
-    unit: Option<Unit>,
-    is_metric: bool,
-    has_bars: bool,
-    on_page: bool,
+    pub unit: Option<Unit>,
+    pub is_metric: bool,
+    /// It holds names from the program, which the page abbreviates.
+    pub is_code: bool,
+    pub has_bars: bool,
+    pub on_page: bool,
 }
 
 impl<'a> Column<'a> {
     pub fn text(key: impl Into<Cow<'a, str>>, label: &'a str) -> Self {
-        Self { key: key.into(), label, unit: None, is_metric: false, has_bars: false, on_page: true }
+        Self { key: key.into(), label, unit: None, is_metric: false, is_code: false, has_bars: false, on_page: true }
+    }
+
+    pub fn code(key: impl Into<Cow<'a, str>>, label: &'a str) -> Self {
+        Self { is_code: true, ..Self::text(key, label) }
     }
 
     pub fn number(key: impl Into<Cow<'a, str>>, label: &'a str, unit: Unit) -> Self {
@@ -101,7 +105,7 @@ impl Cell<'_> {
         }
     }
 
-    fn value(&self) -> Option<f64> {
+    pub fn value(&self) -> Option<f64> {
         match *self {
             Cell::Number(value) => value,
             Cell::Worded(value, _) => Some(value),
@@ -157,80 +161,3 @@ macro_rules! row {
     ($($cell:expr),* $(,)?) => { vec![$($crate::html::table::Cell::from($cell)),*] };
 }
 pub(crate) use row;
-
-/// The CSS class of a value.
-pub fn grade_class(value: Option<f64>, unit: Unit, thresholds: Thresholds) -> &'static str {
-    match value.filter(|value| value.is_finite()) {
-        None => "unknown",
-        Some(value) if unit == Unit::Efficiency => class_of(thresholds.grade(value)),
-        Some(_) => "",
-    }
-}
-
-fn class_of(grade: Grade) -> &'static str {
-    match grade {
-        Grade::Critical => "critical",
-        Grade::Attention => "attention",
-        Grade::Good => "good",
-    }
-}
-
-#[derive(Template)]
-#[template(path = "table.html")]
-pub struct TableHtml<'t> {
-    file: &'static str,
-    columns: Vec<&'t Column<'t>>,
-    rows: Vec<Vec<CellHtml<'t>>>,
-    total: usize,
-}
-
-struct CellHtml<'t> {
-    text: Cow<'t, str>,
-    class: &'static str,
-    value: String,
-    href: &'t str,
-    /// The class of a status.
-    chip: Option<&'static str>,
-    /// In percent of the column's largest.
-    bar: Option<u8>,
-}
-
-impl<'t> TableHtml<'t> {
-    /// Columns with nothing in them are left out.
-    pub fn new(table: &'t Table<'t>, thresholds: Thresholds) -> Self {
-        let shown = &table.rows[..table.shown.min(table.rows.len())];
-        let mut columns = Vec::new();
-        let mut rows: Vec<Vec<CellHtml>> = shown.iter().map(|_| Vec::new()).collect();
-        for (index, column) in table.columns.iter().enumerate() {
-            let cells = || shown.iter().map(|row| &row[index]);
-            if !column.on_page || cells().all(|cell| matches!(cell, Cell::Empty | Cell::Number(None))) {
-                continue;
-            }
-            let largest = column.has_bars.then(|| cells().filter_map(Cell::value).fold(0.0, f64::max));
-            for (row, cell) in rows.iter_mut().zip(cells()) {
-                row.push(CellHtml::new(cell, column, largest, thresholds));
-            }
-            columns.push(column);
-        }
-        Self { file: table.file, columns, rows, total: table.rows.len() }
-    }
-}
-
-impl<'t> CellHtml<'t> {
-    fn new(cell: &'t Cell, column: &Column, largest: Option<f64>, thresholds: Thresholds) -> Self {
-        let unit = column.unit.unwrap_or_default();
-        let text_class = if column.unit.is_none() { "text" } else { "" };
-        let (text, class) = match cell {
-            Cell::Empty => ("".into(), ""),
-            Cell::Text(text) => (bounded::sentence(text), text_class),
-            Cell::Link { text, .. } => (bounded::name(text), text_class),
-            Cell::Worded(_, text) => (text.into(), text_class),
-            Cell::Status(text, _) => ((*text).into(), text_class),
-            Cell::Number(value) => (format_optional(*value, unit).into(), grade_class(*value, unit, thresholds)),
-        };
-        let href = if let Cell::Link { href, .. } = cell { href } else { "" };
-        let chip = if let Cell::Status(_, grade) = cell { Some(grade.map_or("", class_of)) } else { None };
-        let bar = cell.value().zip(largest).map(|(value, largest)| (value / largest * 100.0).round() as u8);
-        Self { text, class, value: exact(cell.value()), href, chip, bar }
-    }
-}

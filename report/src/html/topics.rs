@@ -72,6 +72,18 @@ pub const TOPICS: &[Topic] = &[
         guide: "What the threads do, and when. Look for phases in which some work while the others wait.",
     },
     Topic {
+        id: "iterations",
+        section: INSIDE,
+        title: "Iterations",
+        guide: "A production run is nearly all main loop. Judge a short trace by its loop, not by its start-up.",
+    },
+    Topic {
+        id: "phases",
+        section: INSIDE,
+        title: "Phases",
+        guide: "A phase is the computation at one place in the code that behaves alike. Start with the largest share.",
+    },
+    Topic {
         id: "usage",
         section: INSIDE,
         title: "Thread Usage",
@@ -130,4 +142,16 @@ pub const TOPICS: &[Topic] = &[
 
 pub fn topic(id: &str) -> Option<&'static Topic> {
     TOPICS.iter().find(|topic| topic.id == id)
+}
+
+/// The view that shows a group of metrics.
+pub fn view_of_group(group: &str) -> &'static str {
+    match group {
+        "application" | "hybrid" | "nodes" => "model",
+        "openmp" => "runtime",
+        "host" | "device" => "domains",
+        "gpu_counters" => "counters",
+        "io" => "io",
+        _ => "overview",
+    }
 }

@@ -3,6 +3,7 @@
 mod history;
 mod printing;
 mod report;
+mod structure;
 
 use poplake_results::*;
 

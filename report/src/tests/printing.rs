@@ -38,6 +38,9 @@ Application efficiency
     Balance             65.00 %      65.00 %
 
 [1] no replay, as asked
+
+Findings for b
+  This run is healthy: no cause takes a notable share of its time.
 ";
     assert_eq!(tree(&study(vec![run("a", 4), second]), false, 80), expected);
 }

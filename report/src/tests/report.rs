@@ -1,3 +1,5 @@
+use poplake_results::structure::{Cause, Finding, Location};
+
 use super::*;
 use crate::{Thresholds, files_with_history, html, html_with_history};
 
@@ -40,8 +42,9 @@ fn largest_detail(name: &str) -> Detail {
     }
 }
 
-fn finding(view: &str, text: &str) -> Finding {
-    Finding { headline: text.into(), evidence: text.into(), view: view.into(), ..Finding::default() }
+fn finding(function: &str) -> Finding {
+    let location = Location { function: Some(function.into()), ..Location::default() };
+    Finding { cause: Cause::UnevenWork, location, ..Finding::default() }
 }
 
 #[test]
@@ -94,8 +97,8 @@ fn a_value_in_doubt_carries_the_diagnostic() {
 #[test]
 fn a_finding_links_to_its_evidence_or_else_to_the_model() {
     let link = |detail| {
-        let result = RunResult { findings: vec![finding("usage", "x")], detail, ..run("a", 4) };
-        page(&study(vec![result])).split("<span>X</span> <a href=\"#").nth(1).unwrap()[..5].to_string()
+        let result = RunResult { findings: vec![finding("x")], detail, ..run("a", 4) };
+        page(&study(vec![result])).split("</span> <a href=\"#").nth(1).unwrap()[..5].to_string()
     };
     assert_eq!([link(Some(largest_detail("f"))), link(None)], ["usage", "model"]);
 }
@@ -104,7 +107,7 @@ fn a_finding_links_to_its_evidence_or_else_to_the_model() {
 fn names_stay_text_in_html_json_and_csv() {
     let mut result = RunResult { detail: Some(largest_detail(HOSTILE)), ..run(HOSTILE, 4) };
     result.run.labels.insert(HOSTILE.into(), HOSTILE.into());
-    result.findings.push(finding("usage", HOSTILE));
+    result.findings.push(finding(HOSTILE));
     result.health.push(Health { message: HOSTILE.into(), is_warning: true, ..Health::default() });
     result.metrics.push(Measure { note: Some(HOSTILE.into()), ..measure(HOSTILE, 1.0) });
     let mut study = Study {
@@ -172,7 +175,7 @@ fn detail_gives_way_to_the_size_limit_and_the_largest_run_keeps_it() {
 
 #[test]
 fn runs_give_way_to_the_size_limit_but_stay_in_the_csv() {
-    let wordy = |ranks| RunResult { findings: vec![finding("model", &"&".repeat(900)); 3], ..run("a", ranks) };
+    let wordy = |ranks| RunResult { findings: vec![finding(&"&".repeat(900)); 3], ..run("a", ranks) };
     let files = files_with_history(&study((1..=500).map(wordy).collect()), &[], Thresholds::default());
     let page = text_of(&files, "report.html");
     assert!(page.len() < LIMIT, "{}", page.len());
@@ -204,4 +207,27 @@ fn inconsistent_results_do_not_panic() {
     broken.trends[0].changes[0].point = 99;
     let files = files_with_history(&study, &[broken], Thresholds::default());
     assert!(text_of(&files, "report.html").contains("65.00 %"));
+}
+
+#[test]
+fn runs_of_one_name_and_size_are_headed_by_date_and_commit() {
+    let night = |day: u32, commit: &str| {
+        let mut result = run("solver", 4);
+        result.run.run_id = format!("r{day}");
+        result.run.time = format!("2026-03-0{day}T02:00:00Z");
+        result.run.labels.insert("commit".into(), commit.repeat(40));
+        result
+    };
+    let page = page(&study(vec![night(1, "a"), night(2, "b"), run("solver", 8)]));
+    for heading in ["solver, 2026-03-01 02:00 aaaaaaaaaa", "solver, 2026-03-02 02:00 bbbbbbbbbb", "solver"] {
+        assert!(page.contains(&format!("<small>{heading}</small>")), "{heading}");
+    }
+}
+
+#[test]
+fn only_a_page_with_trends_embeds_uplot_and_then_with_its_licence() {
+    let study = study(vec![run("a", 4)]);
+    let licence = "The MIT License (MIT)\n\nCopyright (c) 2022 Leon Sorokin";
+    assert!(html_with_history(&study, &[history("a", 3)], Thresholds::default()).contains(licence));
+    assert!(!page(&study).contains("var uPlot"));
 }

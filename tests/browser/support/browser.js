@@ -41,20 +41,25 @@ export function newFolder() {
   return mkdtempSync(join(scratch, "case-"));
 }
 
+/** @param {string} path in tests/traces */
+export function sample(path) {
+  return fileURLToPath(new URL(`../../traces/${path}`, import.meta.url));
+}
+
 /** @param {string} name */
 export function recorded(name) {
-  return fileURLToPath(new URL(`../../traces/recorded/${name}`, import.meta.url));
+  return sample(`recorded/${name}`);
 }
 
 /** @param {...string} args */
-function poplake(...args) {
+export function poplake(...args) {
   assert.ok(process.env.POPLAKE, "set POPLAKE to the path of the binary");
   return execFileSync(resolve(process.env.POPLAKE), args, { encoding: "utf8", stdio: "pipe" });
 }
 
 /**
  * Analyses traces into a new lake. Returns the report's folder and file, and the rows of `metrics`.
- * @param {...string} inputs
+ * @param {...string} inputs and flags
  * @returns {Report}
  */
 export function analyze(...inputs) {

@@ -55,8 +55,9 @@ function byTime(records) {
  * Two ranks compute in one region for 80 and 40 ms, then meet in a barrier that ends at 100 ms.
  * @param {string} name
  * @param {string} region
+ * @param {number} [longer] in place of the 80
  */
-export function regionTrace(name, region) {
+export function regionTrace(name, region, longer = 80) {
   const rank = (/** @type {number} */ task, /** @type {number} */ busy) => [
     `1:0:1:${task}:1:0:${busy * MS}:1`,
     ...span(task, 1, 0, busy, 60000019, 1),
@@ -67,7 +68,7 @@ export function regionTrace(name, region) {
     prv: [
       `#Paraver (01/02/2026 at 12:00):${100 * MS}_ns:1(2):1:2(1:1,1:1),1`,
       "c:1:1:2:1:2",
-      ...byTime([...rank(1, 80), ...rank(2, 40)]),
+      ...byTime([...rank(1, longer), ...rank(2, 40)]),
     ],
     pcf: [
       ...["STATES", "0 Idle", "1 Running", "5 Synchronization", ""],

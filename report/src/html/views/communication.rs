@@ -50,7 +50,7 @@ fn waits(waits: &[WaitState]) -> Card<'_> {
     let columns = vec![
         Column::text("cause", "Cause"),
         Column::text("call", "Call"),
-        Column::text("region", "Region"),
+        Column::code("region", "Region"),
         Column::number("observed_ns", "Waited", Unit::Ns).with_bars(),
         Column::number("ideal_ns", "On an ideal network", Unit::Ns),
     ];
@@ -84,12 +84,10 @@ fn blame<'a>(run: &RunSummary, blame: &[Blame]) -> Card<'a> {
     let rows = blame.iter().map(|entry| {
         row![rank(entry.task), entry.waited_ns, entry.caused_ns, entry.ideal_waited_ns, entry.ideal_caused_ns]
     });
-    let mut caption = String::from("Look for ranks that wait little and make others wait long.");
-    if blame.len() < run.ranks as usize {
-        caption += &format!(" Of {} ranks, these are the {} most waited for.", run.ranks, blame.len());
-    }
+    let is_cut = blame.len() < run.ranks as usize;
     Card::new("waits", "Who waits, and for whom")
-        .caption(caption)
+        .caption("Look for ranks that wait little and make others wait long.")
+        .omission(is_cut.then(|| format!("Of {} ranks, these are the {} most waited for.", run.ranks, blame.len())))
         .chart(chart)
         .table(Table::new("blame", columns, rows).showing(64))
 }

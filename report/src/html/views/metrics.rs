@@ -5,38 +5,20 @@ use poplake_results::{Definition, RunResult, Unit};
 use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::grid::Grid;
+use crate::html::topics::view_of_group;
 use crate::naming::group_title;
 use crate::outline::{Family, Node, Outline, distinct};
 
-/// Where each group is shown. Any other goes to the overview.
-const HOMES: [(&str, &str); 8] = [
-    ("application", "model"),
-    ("hybrid", "model"),
-    ("nodes", "model"),
-    ("openmp", "runtime"),
-    ("host", "domains"),
-    ("device", "domains"),
-    ("gpu_counters", "counters"),
-    ("io", "io"),
-];
 const IN_SUMMARY: [&str; 4] = ["application", "hybrid", "host", "device"];
 
 pub fn cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> Vec<Card<'a>> {
     let outline = Outline::of_runs(definitions, &family.runs);
-    let grid = |view, title: &str, nodes: Vec<Node<'a>>| {
-        Card::new(view, title).grid(Grid { nodes, runs: family.runs.clone() })
-    };
+    let grid = |view, title: &str, nodes| Card::new(view, title).grid(Grid { nodes, runs: family.runs.clone() });
     let mut cards = Vec::new();
     for group in outline.groups() {
-        let view = HOMES.iter().find(|(known, _)| *known == group).map_or("overview", |&(_, view)| view);
-        let mut nodes = outline.tree(group);
-        let figures = nodes.extract_if(.., |node| group == "io" && node.definition.unit != Unit::Efficiency).collect();
-        if group == "io" {
-            // The tree leads; the efficiencies of single APIs follow it.
-            let root = nodes.iter().position(|node| node.depth > 0).map_or(0, |child| child.saturating_sub(1));
-            nodes.rotate_left(root);
-        }
-        let card = grid(view, group_title(group), nodes).caption(caption(group, &outline));
+        let (tree, figures) =
+            if group == "io" { io_tree_and_figures(&outline) } else { (outline.tree(group), Vec::new()) };
+        let card = grid(view_of_group(group), group_title(group), tree).caption(caption(group, &outline));
         cards.push(Card { featured: IN_SUMMARY.contains(&group), ..card });
         cards.push(grid("io", "I/O figures", figures));
         if group == "hybrid" {
@@ -45,6 +27,16 @@ pub fn cards<'a>(definitions: &'a [Definition], family: &Family<'a>) -> Vec<Card
         }
     }
     cards
+}
+
+/// The efficiencies, and all else.
+fn io_tree_and_figures<'a>(outline: &Outline<'a>) -> (Vec<Node<'a>>, Vec<Node<'a>>) {
+    let (mut tree, figures): (Vec<_>, Vec<_>) =
+        outline.tree("io").into_iter().partition(|node| node.definition.unit == Unit::Efficiency);
+    // The tree leads; the efficiencies of single APIs follow it.
+    let root = tree.iter().position(|node| node.depth > 0).map_or(0, |child| child.saturating_sub(1));
+    tree.rotate_left(root);
+    (tree, figures)
 }
 
 /// How a tree ties in with the others, where its indentation does not show it.

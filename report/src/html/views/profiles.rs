@@ -9,12 +9,22 @@ use crate::html::table::{Cell, Column, Table, row};
 use crate::outline::{Outline, distinct};
 use crate::text::capitalised;
 
+/// How many of each kind a run's detail keeps.
+const KEPT_CALLS: usize = 30;
+const KEPT_REGIONS: usize = 50;
+const KEPT_HOTSPOTS: usize = 50;
+
 pub fn cards<'a>(definitions: &'a [Definition], detail: &'a Detail) -> Vec<Card<'a>> {
     let mut cards = vec![regions(definitions, &detail.regions)];
     cards.extend(calls(&detail.calls));
     cards.push(hints(&detail.hints));
     cards.extend(hotspots(&detail.hotspots));
     cards
+}
+
+/// A table that has as many rows as are kept may have lost some.
+fn kept(rows: usize, most: usize, holder: &str) -> Option<String> {
+    (rows >= most).then(|| format!("Only the {most} costliest are kept here; {holder} has all."))
 }
 
 fn regions<'a>(definitions: &'a [Definition], regions: &'a [RegionResult]) -> Card<'a> {
@@ -29,7 +39,7 @@ fn regions<'a>(definitions: &'a [Definition], regions: &'a [RegionResult]) -> Ca
         _ => definition.group == "application",
     };
     let mut columns =
-        vec![Column::text("region", "Region"), Column::number("lost_ns", "Time lost", Unit::Ns).with_bars()];
+        vec![Column::code("region", "Region"), Column::number("lost_ns", "Time lost", Unit::Ns).with_bars()];
     columns.extend(metrics.iter().map(|definition| Column::metric(definition).shown_if(on_page(definition))));
     let rows = regions.iter().map(|region| {
         row![&region.name, Cell::Number(region.lost_ns)]
@@ -39,6 +49,7 @@ fn regions<'a>(definitions: &'a [Definition], regions: &'a [RegionResult]) -> Ca
     });
     Card::new("regions", "Efficiency by region")
         .caption("Time lost is the region's runtime less its mean useful time.")
+        .omission(kept(regions.len(), KEPT_REGIONS, "`poplake regions`"))
         .table(Table::new("regions", columns, rows))
 }
 
@@ -48,7 +59,7 @@ fn calls(calls: &[CallProfile]) -> Vec<Card<'_>> {
     let card = |kind: &str| {
         let columns = vec![
             Column::csv_only("kind"),
-            Column::text("name", "Name"),
+            Column::code("name", "Name"),
             Column::number("total_ns", "Total time", Unit::Ns).with_bars(),
             Column::number("calls", "Calls", Unit::Count),
             Column::number("mean_ns", "Mean", Unit::Ns),
@@ -56,7 +67,11 @@ fn calls(calls: &[CallProfile]) -> Vec<Card<'_>> {
         ];
         let rows = (sorted.iter().filter(|call| call.kind == kind))
             .map(|call| row![&call.kind, &call.name, call.total_ns, call.calls, call.mean_ns, call.max_ns]);
-        Card::new("calls", call_title(kind)).table(Table::new("calls", columns, rows).showing(30))
+        let table = Table::new("calls", columns, rows).showing(KEPT_CALLS);
+        Card::new("calls", call_title(kind))
+            .keyed(if kind == "transfer" { "transfers" } else { "calls" })
+            .omission(kept(table.rows.len(), KEPT_CALLS, "the SQL table calls"))
+            .table(table)
     };
     let mut kinds = distinct(sorted.iter().map(|call| call.kind.as_str()));
     kinds.sort_by_key(|&kind| kind != "mpi");
@@ -83,12 +98,12 @@ fn hotspots(hotspots: &[Hotspot]) -> Vec<Card<'_>> {
     let card = |kind: &str| {
         let columns = vec![
             Column::csv_only("kind"),
-            Column::text("name", "Name"),
+            Column::code("name", "Name"),
             Column::number("total_ns", "Time over all threads", Unit::Ns).with_bars(),
             Column::number("share", "Share", Unit::Share),
             Column::number("max_ns", "Busiest thread", Unit::Ns),
             Column::text("module", "Module"),
-            Column::text("source", "Source"),
+            Column::code("source", "Source"),
         ];
         let rows = hotspots.iter().filter(|spot| spot.kind == kind).map(|spot| {
             row![
@@ -101,15 +116,18 @@ fn hotspots(hotspots: &[Hotspot]) -> Vec<Card<'_>> {
                 spot.source.as_ref()
             ]
         });
-        Card::new("hotspots", capitalised(&name(kind)) + "s").table(Table::new("hotspots", columns, rows).showing(30))
+        let table = Table::new("hotspots", columns, rows).showing(KEPT_HOTSPOTS);
+        Card::new("hotspots", capitalised(&name(kind)) + "s")
+            .omission(kept(table.rows.len(), KEPT_HOTSPOTS, "the lake"))
+            .table(table)
     };
     distinct(hotspots.iter().map(|spot| spot.kind.as_str())).into_iter().map(card).collect()
 }
 
 fn hints(hints: &[RankedHint]) -> Card<'_> {
     let columns = vec![
-        Column::text("target", "Where"),
-        Column::text("source", "Source"),
+        Column::code("target", "Where"),
+        Column::code("source", "Source"),
         Column::text("change", "Change"),
         Column::number("saving", "Runtime saved", Unit::Share).with_bars(),
         Column::number("speedup", "Speedup there", Unit::Ratio),

@@ -18,6 +18,17 @@ pub fn thread_name<'a>(run: &RunSummary, label: &'a str) -> Cow<'a, str> {
     renamed.filter(|_| run.model.contains("MPI")).map_or(label.into(), Cow::Owned)
 }
 
+/// The name of a thread of a task, both counted from 1.
+pub fn numbered_thread(run: &RunSummary, task: u32, thread: u32) -> String {
+    let [rank, thread] = [task, thread].map(|number| number.saturating_sub(1));
+    match (run.model.contains("MPI"), run.ranks > 1) {
+        (true, _) if run.processes > run.ranks => format!("rank {rank}.{thread}"),
+        (true, _) => format!("rank {rank}"),
+        (false, true) => format!("thread {rank}.{thread}"),
+        (false, false) => format!("thread {thread}"),
+    }
+}
+
 /// A sentence that explains [`thread_name`], where it needs one.
 pub fn naming_note(run: &RunSummary) -> &'static str {
     if run.threads > 1 && run.model.contains("MPI") { " Rank 1.0 is the first thread of rank 1." } else { "" }

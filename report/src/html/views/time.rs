@@ -4,6 +4,7 @@ use poplake_results::{Definition, Detail, LegendEntry, RunSummary, Timeline, Uni
 
 use super::measures::{find, metric_cells};
 use super::threads::{naming_note, thread_name};
+use crate::code_name::abbreviated;
 use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Curve, Layer, encode_lane};
@@ -43,21 +44,37 @@ fn threads<'a>(timeline: &Timeline, run: &RunSummary) -> Option<Card<'a>> {
     }
     let (start, end) = span(timeline);
     let bin = duration((end as f64 - start as f64) / (timeline.edges_ns.len() - 1) as f64);
-    let mut caption = format!("Each cell shows what fills most of {bin}.{}", naming_note(run));
-    if timeline.lanes.len() < timeline.threads as usize {
-        let all = counted(timeline.threads as usize, "thread");
-        caption += &format!(" The rows are {} of {all}, evenly spread.", timeline.lanes.len());
-    }
+    let caption = format!("Each cell shows what fills most of {bin}.{}", naming_note(run));
     let lanes = timeline.lanes.iter().map(|lane| name(&thread_name(run, lane)).into()).collect();
     let chart = Chart::Timeline { zoom: run.run_id.clone(), edges: timeline.edges_ns.clone(), lanes, layers };
-    Some(Card::new("timeline", "Threads over time").caption(caption).featured().chart(chart))
+    Some(
+        Card::new("timeline", "Threads over time")
+            .keyed("timeline")
+            .caption(caption)
+            .omission(omission(timeline))
+            .featured()
+            .chart(chart),
+    )
+}
+
+fn omission(timeline: &Timeline) -> Option<String> {
+    let shown = timeline.lanes.len();
+    let all = timeline.threads as usize;
+    (shown < all).then(|| format!("It covers {shown} of {}, evenly spread.", counted(all, "thread")))
 }
 
 /// One state can stand for several activities, as `Others` does for MPI and GPU calls.
 fn told_apart(entry: &LegendEntry, legend: &[LegendEntry]) -> LegendEntry {
     let is_shared = legend.iter().any(|other| other.kind != entry.kind && other.name == entry.name);
-    let name = if is_shared { format!("{} ({})", name(&entry.name), entry.kind) } else { name(&entry.name).into() };
+    let short = if is_ambiguous(entry, legend) { name(&entry.name) } else { abbreviated(&entry.name) };
+    let name = if is_shared { format!("{short} ({})", entry.kind) } else { short.into() };
     LegendEntry { name, kind: entry.kind.clone() }
+}
+
+/// Overloads and instances of one template may differ only in what an abbreviation leaves out.
+fn is_ambiguous(entry: &LegendEntry, legend: &[LegendEntry]) -> bool {
+    let short = abbreviated(&entry.name);
+    short != entry.name && legend.iter().any(|other| other.name != entry.name && abbreviated(&other.name) == short)
 }
 
 fn profile<'a>(timeline: &'a Timeline, zoom: &str) -> Option<Card<'a>> {
@@ -77,7 +94,7 @@ fn profile<'a>(timeline: &'a Timeline, zoom: &str) -> Option<Card<'a>> {
     let table = Table::new("time_profile", columns, rows).showing(0);
     let chart = Chart::Profile { zoom: zoom.into(), edges: timeline.edges_ns.clone(), series };
     let caption = "The share of the threads above that is in each activity.";
-    Some(Card::new("timeline", "Time profile").caption(caption).chart(chart).table(table))
+    Some(Card::new("timeline", "Time profile").caption(caption).omission(omission(timeline)).chart(chart).table(table))
 }
 
 fn windows<'a>(
