@@ -2,24 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use poplake_results::{Definition, History, Status, Unit, Verdict};
+use poplake_results::{Definition, History, Unit, Verdict};
 
 use crate::file::File;
 use crate::format::Format;
 use crate::grade::{Grade, Thresholds};
-use crate::history::csv;
+use crate::history::{csv, date};
 use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::page::{Page, View};
 use crate::html::panel::{Owner, panels, render};
 use crate::html::table::{Cell, Column, Table, row};
 use crate::html::views;
-use crate::naming::{naming, short_time};
 use crate::number::counted;
 use crate::text::file_stem;
-use crate::verdicts::{WORST_FIRST, badge, status_words, tally};
+use crate::verdicts::{Grading, badge, summary, tally, worst_first};
 
 const NO_APP: &str = "(no app)";
+const NO_APP_STEM: &str = "no-app";
+const APP_ENDINGS: [&str; 3] = ["html", "csv", "svg"];
 
 /// Files that work from a folder or a bucket, with no network. All lie side by side.
 pub fn site(histories: &[History], verdicts: &[Verdict], definitions: &[Definition]) -> Vec<File> {
@@ -30,7 +31,7 @@ pub fn site(histories: &[History], verdicts: &[Verdict], definitions: &[Definiti
     }
     let apps: Vec<App> = by_name.into_values().collect();
     let mut files = vec![
-        File::new("index.html", index(&apps, verdicts, definitions)),
+        File::new("index.html", index(&apps, verdicts)),
         File::new("badge.svg", badge(verdicts)),
         File::new("verdicts.csv", crate::verdicts::verdicts(verdicts, Format::Csv)),
     ];
@@ -40,6 +41,20 @@ pub fn site(histories: &[History], verdicts: &[Verdict], definitions: &[Definiti
         files.push(File::new(format!("{}.svg", app.stem), badge(&app.verdicts)));
     }
     files
+}
+
+/// Of the files in a site's folder, those of applications that the new site no longer has.
+pub fn outdated_files<'a>(present: &'a [String], site: &[File]) -> Vec<&'a str> {
+    let is_present = |name: String| present.contains(&name);
+    // Only a page that comes with its CSV file and its badge is ours.
+    let is_of_an_app = |name: &str| {
+        let Some((stem, ending)) = name.rsplit_once('.') else { return false };
+        (stem.starts_with("app-") || stem == NO_APP_STEM)
+            && APP_ENDINGS.contains(&ending)
+            && APP_ENDINGS.iter().all(|ending| is_present(format!("{stem}.{ending}")))
+    };
+    let gone = present.iter().filter(|name| site.iter().all(|file| file.name != **name));
+    gone.map(String::as_str).filter(|name| is_of_an_app(name)).collect()
 }
 
 struct App<'a> {
@@ -53,7 +68,7 @@ impl<'a> App<'a> {
     fn new(name: Option<&'a str>, verdicts: &[Verdict]) -> Self {
         Self {
             name: name.unwrap_or(NO_APP),
-            stem: name.map_or("no-app".into(), |name| format!("app-{}", file_stem(name))),
+            stem: name.map_or(NO_APP_STEM.into(), |name| format!("app-{}", file_stem(name))),
             histories: Vec::new(),
             verdicts: verdicts.iter().filter(|verdict| verdict.key.app.as_deref() == name).cloned().collect(),
         }
@@ -63,7 +78,7 @@ impl<'a> App<'a> {
         let view = |(index, history): (usize, &&History)| {
             let own = self.verdicts.iter().filter(|verdict| verdict.key == history.key);
             let mut cards =
-                vec![Card::new("history", "Newest point").table(verdict_table(own, definitions, |_| Cell::Empty))];
+                vec![Card::new("history", "Newest point").table(verdict_table(own, |_| Cell::Empty))];
             cards.extend(views::history::cards(history, definitions, index, usize::MAX));
             for table in cards.iter_mut().filter_map(|card| card.table.as_mut()) {
                 table.shown = usize::MAX;
@@ -72,7 +87,7 @@ impl<'a> App<'a> {
             let branch = key.branch.as_ref().map(|branch| format!("branch {branch}"));
             let parts: Vec<String> =
                 key.machine.iter().cloned().chain([key.configuration.clone()]).chain(branch).collect();
-            let guide = "One point per commit, oldest first.";
+            let guide = "One point per commit and night, oldest first.";
             view_of(format!("history-{index}"), &parts.join(", "), guide, &cards)
         };
         let links = vec![
@@ -89,8 +104,8 @@ impl<'a> App<'a> {
         self.histories.iter().map(|history| history.points.len()).sum()
     }
 
-    fn status(&self) -> Option<Status> {
-        WORST_FIRST.into_iter().find(|&status| self.verdicts.iter().any(|verdict| verdict.status == status))
+    fn grading(&self) -> Option<Grading> {
+        self.verdicts.iter().map(Grading::of).min()
     }
 }
 
@@ -99,7 +114,7 @@ fn view_of(id: String, title: &str, guide: &'static str, cards: &[Card]) -> View
     View { id, section: "", title: name(title).into(), guide, panels }
 }
 
-fn index(apps: &[App], verdicts: &[Verdict], definitions: &[Definition]) -> String {
+fn index(apps: &[App], verdicts: &[Verdict]) -> String {
     let columns = vec![
         Column::text("app", "Application"),
         Column::text("status", "Status"),
@@ -108,10 +123,10 @@ fn index(apps: &[App], verdicts: &[Verdict], definitions: &[Definition]) -> Stri
         Column::text("newest", "Newest (UTC)"),
     ];
     let rows = apps.iter().map(|app| {
-        let newest = app.histories.iter().filter_map(|history| history.points.last()).map(|point| &point.time).max();
+        let newest = app.histories.iter().filter_map(|history| history.points.last()).map(date).max();
         let link = Cell::Link { text: app.name.into(), href: format!("{}.html", app.stem) };
-        let status = app.status().map(status_cell);
-        row![link, status, app.histories.len() as f64, app.points() as f64, newest.map(|time| short_time(time))]
+        let status = app.grading().map(status_cell);
+        row![link, status, app.histories.len() as f64, app.points() as f64, newest]
     });
     let link = |verdict: &Verdict| {
         let address = |app: &App| {
@@ -126,7 +141,7 @@ fn index(apps: &[App], verdicts: &[Verdict], definitions: &[Definition]) -> Stri
     };
     let cards = [
         Card::new("history", "Applications").table(Table::new("applications", columns, rows).showing(usize::MAX)),
-        Card::new("history", "Newest point of each history").table(verdict_table(verdicts.iter(), definitions, link)),
+        Card::new("history", "Newest point of each history").table(verdict_table(verdicts.iter(), link)),
     ];
     let guide = "Each history's newest point is judged against those before it.";
     render(&Page {
@@ -140,7 +155,6 @@ fn index(apps: &[App], verdicts: &[Verdict], definitions: &[Definition]) -> Stri
 
 fn verdict_table<'a>(
     verdicts: impl Iterator<Item = &'a Verdict>,
-    definitions: &'a [Definition],
     history: impl Fn(&Verdict) -> Cell<'a>,
 ) -> Table<'a> {
     let columns = vec![
@@ -152,23 +166,22 @@ fn verdict_table<'a>(
         Column::number("change", "Change", Unit::Ratio),
         Column::text("summary", "Verdict"),
     ];
-    let mut verdicts: Vec<&Verdict> = verdicts.collect();
-    verdicts.sort_by_key(|verdict| WORST_FIRST.iter().position(|&status| status == verdict.status));
-    let rows = verdicts.into_iter().map(|verdict| {
-        let (label, unit) = naming(definitions, &verdict.metric);
+    let rows = worst_first(verdicts).into_iter().map(|verdict| {
         let [value, baseline] =
-            [verdict.value, verdict.baseline].map(|value| value.map(|value| Cell::in_unit(value, unit)));
+            [verdict.value, verdict.baseline].map(|value| value.map(|value| Cell::in_unit(value, verdict.unit)));
         let change = verdict.change.map(Cell::relative_change);
-        row![history(verdict), status_cell(verdict.status), label, value, baseline, change, &verdict.summary]
+        let status = status_cell(Grading::of(verdict));
+        row![history(verdict), status, &verdict.label, value, baseline, change, summary(verdict)]
     });
     Table::new("verdicts", columns, rows).showing(usize::MAX)
 }
 
-fn status_cell(status: Status) -> Cell<'static> {
-    let grade = match status {
-        Status::Regression => Some(Grade::Critical),
-        Status::Pass | Status::Improved => Some(Grade::Good),
-        Status::TooLittleHistory => None,
+fn status_cell(grading: Grading) -> Cell<'static> {
+    let grade = match grading {
+        Grading::Regression => Some(Grade::Critical),
+        Grading::NotJudged | Grading::Suspect => Some(Grade::Attention),
+        Grading::Pass | Grading::Improved => Some(Grade::Good),
+        Grading::TooLittleHistory => None,
     };
-    Cell::Status(status_words(status), grade)
+    Cell::Status(grading.name(), grade)
 }

@@ -6,25 +6,8 @@ use poplake_results::{Definition, HistoryPoint, Unit};
 pub fn naming<'a>(definitions: &'a [Definition], metric: &'a str) -> (&'a str, Unit) {
     match definitions.iter().find(|definition| definition.name == metric) {
         Some(definition) => (&definition.label, definition.unit),
-        None => (metric, unit_of(metric)),
+        None => (metric, Unit::Ratio),
     }
-}
-
-/// A verdict names its metric but not the unit, which the name's ending gives away.
-pub fn unit_of(metric: &str) -> Unit {
-    let endings = [
-        ("_ns", Unit::Ns),
-        ("_efficiency", Unit::Efficiency),
-        ("_scalability", Unit::Efficiency),
-        ("load_balance", Unit::Efficiency),
-        ("_share", Unit::Share),
-        ("_bytes", Unit::Bytes),
-        ("_bandwidth", Unit::BytesPerSecond),
-        ("_instructions", Unit::Count),
-        ("_cycles", Unit::Count),
-        ("_ghz", Unit::Ghz),
-    ];
-    endings.iter().find(|(ending, _)| metric.ends_with(ending)).map_or(Unit::Ratio, |&(_, unit)| unit)
 }
 
 pub fn group_title(group: &str) -> &str {

@@ -13,6 +13,6 @@ mod tracker;
 
 pub use change_points::{LevelChange, change_points};
 pub use rule::Rule;
-pub use scale::Scale;
+pub use scale::{Scale, relative_change};
 pub use statistics::median;
 pub use tracker::{Call, Judgement, Tracker};

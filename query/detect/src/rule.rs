@@ -4,7 +4,7 @@
 //! nights in a row agree. doc/gate.md has the rates that these constants give.
 
 use crate::baseline::Baseline;
-use crate::statistics::{bounded_mean, student};
+use crate::statistics::{bounded_mean, noise_at_lag, student};
 
 /// From here a night is suspect, or better.
 const NOTABLE_SIGMAS: f64 = 2.5;
@@ -46,6 +46,16 @@ impl Default for Rule {
 }
 
 impl Rule {
+    /// The least difference that counts between the medians of two groups of nights, given all scores of their history.
+    pub fn margin_between(&self, history: &[f64], nights: [usize; 2]) -> f64 {
+        if history.len() < self.min_history.max(2) {
+            return self.least_effect();
+        }
+        let error_factor = nights.iter().map(|count| 1.0 / *count as f64).sum::<f64>().sqrt();
+        let sigmas = student(self.sigmas.unwrap_or(NOTABLE_SIGMAS), history.len());
+        self.least_effect().max(sigmas * noise_at_lag(history, 1) * error_factor)
+    }
+
     pub(crate) fn least_effect(&self) -> f64 {
         // Scores of equal values may differ by rounding.
         self.min_effect.ln_1p().max(1e-12)

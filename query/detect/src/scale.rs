@@ -2,6 +2,11 @@
 
 use crate::statistics::median;
 
+/// The change as a fraction of the first value's size, unless that is zero.
+pub fn relative_change(before: f64, after: f64) -> Option<f64> {
+    Some(after / before - 1.0).filter(|change| change.is_finite()).map(|change| change * before.signum())
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
     /// 1 if lower values are better, else -1.

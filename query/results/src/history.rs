@@ -35,7 +35,7 @@ pub struct History {
     pub trends: Vec<Trend>,
 }
 
-/// The repeats of one commit.
+/// One night: the repeats of one commit that were measured together.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct HistoryPoint {
     /// RFC 3339.
@@ -46,6 +46,19 @@ pub struct HistoryPoint {
     pub label_changes: Vec<String>,
     /// Accepted as the new normal.
     pub accepted: bool,
+    /// Those acceptances that name a metric or give a reason.
+    #[serde(default)]
+    pub acceptances: Vec<Acceptance>,
+    /// When a CI job measured it, which may be long after `time`. RFC 3339.
+    pub measured: Option<String>,
+}
+
+/// Someone has declared a point the new normal.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    /// `None` for all metrics.
+    pub metric: Option<String>,
+    pub reason: Option<String>,
 }
 
 /// One metric over a history's points.
@@ -59,46 +72,21 @@ pub struct Trend {
     pub changes: Vec<ChangePoint>,
 }
 
+impl Trend {
+    pub fn change_at(&self, point: usize) -> Option<&ChangePoint> {
+        let found = self.changes.binary_search_by_key(&point, |change| change.point);
+        found.ok().map(|index| &self.changes[index])
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ChangePoint {
     /// The index of the first point at the new level.
     pub point: usize,
     pub before: f64,
     pub after: f64,
-    /// `after / before - 1`.
-    pub change: f64,
-}
-
-/// The verdict on the newest point of one history.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Verdict {
-    pub key: HistoryKey,
-    pub metric: String,
-    pub status: Status,
-    /// One sentence that states the verdict and, for a regression, its commit, factor and region.
-    pub summary: String,
-    pub run_id: String,
-    pub value: Option<f64>,
-    pub baseline: Option<f64>,
-    pub baseline_points: usize,
-    /// `value / baseline - 1`, and the size from which it counts.
+    /// Relative to `before`, unless that is zero.
     pub change: Option<f64>,
-    pub threshold: Option<f64>,
-    /// For a regression: the commit and run that it began with, and what explains most of it.
-    pub commit: Option<String>,
-    pub first_run_id: Option<String>,
-    pub factor: Option<String>,
-    pub region: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    #[default]
-    Pass,
-    Improved,
-    TooLittleHistory,
-    Regression,
 }
 
 /// Why run `after` takes longer or less long than run `before`.

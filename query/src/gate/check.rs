@@ -1,21 +1,19 @@
-//! The regression gate: the newest point of each history against its predecessors.
+//! Judges every gated metric of every selected history.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeSet;
 
-use chrono::{TimeDelta, Utc};
-use poplake_lake::{Entry, Lake};
-use poplake_results::{Definition, HistoryKey, Status, Verdict};
+use chrono::TimeDelta;
+use poplake_lake::Entry;
+use poplake_results::{Definition, Notice, Obstacle, Status, Tag, Verdict};
 
-use super::detect::{Call, Rule, Tracker};
-use super::thresholds::{Better, Thresholds};
-use crate::compare::diff;
-use crate::compare::history::{self, PER_RUN_LABELS, Repeats};
-use crate::measure::load_detail;
-use crate::select::{Condition, Selector, answers_to, timestamp};
-use crate::{Error, Result};
-
-/// The points before a regression that its factors are compared with.
-const EXPLAINING_POINTS: usize = 10;
+use super::attendance::{Attendance, attendance, last_sign_of_life, overdue};
+use super::cases::{Case, Docket, docket};
+use super::explain::explain;
+use super::judge::{Judged, judge};
+use super::thresholds::{Gate, Thresholds};
+use crate::Result;
+use crate::engine::Engine;
+use crate::select::{Condition, Selector, timestamp};
 
 #[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
@@ -26,216 +24,109 @@ pub struct CheckOptions {
     pub thresholds: Thresholds,
 }
 
-/// One history up to the point being judged.
-struct Case<'a> {
-    key: HistoryKey,
-    points: Vec<Repeats<'a>>,
-    /// The last point is a branch's, and the others its base's.
-    is_branch: bool,
+pub struct Checked {
+    pub verdicts: Vec<Verdict>,
+    pub notices: Vec<Notice>,
 }
 
-/// The selection says which runs are judged. Their predecessors come from the whole lake.
+/// The runs must hold every metric that gates, derived and custom ones too.
 pub async fn check(
-    lake: &Lake,
+    engine: &Engine,
     runs: &[Entry],
     selector: &Selector,
     options: &CheckOptions,
     definitions: &[Definition],
-) -> Result<Vec<Verdict>> {
-    let definition = |name: &str| {
-        definitions.iter().find(|definition| definition.name == name).filter(|definition| definition.sql.is_some())
-    };
-    if let Some(unknown) = options.thresholds.metric_names().find(|name| definition(name).is_none()) {
-        return Err(Error::Usage(format!("{unknown} cannot gate: it is no metric of a single run")));
-    }
-    let cases = cases(runs, selector, options)?;
-    let mut verdicts = Vec::new();
-    for case in &cases {
-        for (metric, rule, better) in options.thresholds.gates(case.key.app.as_deref()) {
-            let Some(definition) = definition(metric) else { continue };
-            let is_cost = definition.is_lower_better();
-            verdicts.extend(
-                judge(lake, case, definition, rule, better.map_or(is_cost, |better| better == Better::Lower)).await?,
-            );
+) -> Result<Checked> {
+    let mut docket = docket(runs, selector, &options.by, &options.baseline)?;
+    let mut notices = std::mem::take(&mut docket.notices);
+    let mut all_judged = Vec::new();
+    let mut all_gates = Vec::new();
+    for cases in docket.cases.chunk_by(|a, b| a.key == b.key && a.base.is_some() == b.base.is_some()) {
+        let standing = Standing::of(&cases[0], &docket, runs, options);
+        let gates = options.thresholds.gates(cases[0].key.app.as_deref(), definitions);
+        for mut judged in gates.iter().filter_map(|gate| worst(cases, gate)) {
+            standing.mark(&mut judged.verdict);
+            all_judged.push(judged);
         }
+        notices.extend(standing.notices);
+        all_gates.extend(gates);
     }
-    Ok(verdicts)
+    notices.extend(notices_on_gates(&all_gates, &all_judged));
+
+    let regressions = all_judged.iter_mut().filter_map(|judged| Some((&mut judged.verdict.origin, judged.sides.take()?)));
+    explain(engine, regressions.collect()).await?;
+    Ok(Checked { verdicts: all_judged.into_iter().map(|judged| judged.verdict).collect(), notices })
 }
 
-fn cases<'a>(runs: &'a [Entry], selector: &Selector, options: &CheckOptions) -> Result<Vec<Case<'a>>> {
-    for wanted in &selector.runs {
-        let named: Vec<_> = runs.iter().filter(|entry| answers_to(entry, wanted)).collect();
-        if !named.is_empty() && !named.into_iter().any(history::counts) {
-            return Err(Error::Unusable(format!(
-                "{wanted} cannot be checked: it is partial, excluded or a simulation"
-            )));
-        }
-    }
-    let selected = selector.pick(runs.iter().filter(|entry| history::counts(entry)))?;
-    if selected.is_empty() {
-        return Err(Error::Unusable(
-            "there is nothing to check: the selection holds no complete, measured run".to_owned(),
-        ));
-    }
-    let selected: HashSet<&str> = selected.iter().map(|entry| entry.manifest.run_id.as_str()).collect();
-    let is_selected = |entry: &&Entry| selected.contains(entry.manifest.run_id.as_str());
-    // A condition that picks out the runs to judge must not hide what they are judged against.
-    let narrows = |condition: &&Condition| {
-        !PER_RUN_LABELS.contains(&condition.key.as_str())
-            && options.baseline.iter().all(|base| base.key != condition.key)
-    };
-    let comparable =
-        runs.iter().filter(|entry| selector.conditions.iter().filter(narrows).all(|condition| condition.holds(entry)));
-    let (base, others): (Vec<_>, Vec<_>) =
-        comparable.partition(|entry| options.baseline.iter().all(|condition| condition.holds(entry)));
-    let base = history::group(base, &options.by);
-    let by_configuration: BTreeMap<_, _> =
-        base.iter().map(|(key, points)| (HistoryKey { branch: None, ..key.clone() }, points)).collect();
-
-    let newest = |points: &[Repeats]| points.iter().rposition(|repeats| repeats.iter().any(is_selected));
-    let mut cases = Vec::new();
-    for (key, points) in &base {
-        cases.extend(newest(points).map(|last| Case {
-            key: key.clone(),
-            points: points[..=last].to_vec(),
-            is_branch: false,
-        }));
-    }
-    for (key, points) in history::group(others, &options.by) {
-        let base = by_configuration.get(&HistoryKey { branch: None, ..key.clone() }).map_or(&[][..], |points| points);
-        cases.extend(newest(&points).map(|last| Case {
-            key,
-            points: [base, &points[last..=last]].concat(),
-            is_branch: true,
-        }));
-    }
-    for case in &mut cases {
-        case.check_age(options.max_age)?;
-        case.keep_newest_definitions();
-    }
-    Ok(cases)
+/// Of a history's cases, the first that is a regression, or else the first.
+fn worst<'a>(cases: &[Case<'a>], gate: &Gate) -> Option<Judged<'a>> {
+    cases.iter().filter_map(|case| judge(case, gate)).min_by_key(|judged| judged.verdict.status != Status::Regression)
 }
 
-impl Case<'_> {
-    fn check_age(&self, max_age: Option<TimeDelta>) -> Result<()> {
-        let time = match self.points.last().map(Vec::as_slice) {
-            Some([only]) => only.manifest.time,
-            // A nightly job that finds no new commit is still alive, so the time of ingestion counts too.
-            Some([.., last]) => last.manifest.time.max(last.manifest.ingested),
-            _ => return Ok(()),
+/// What holds for all verdicts on one history.
+struct Standing {
+    missed_a_night: bool,
+    obstacle: Option<Obstacle>,
+    notices: Vec<Notice>,
+}
+
+impl Standing {
+    fn of(case: &Case, docket: &Docket, runs: &[Entry], options: &CheckOptions) -> Self {
+        let attendance = attendance(case, &docket.cases);
+        let mut standing = Self {
+            missed_a_night: attendance != Attendance::Present,
+            obstacle: options.max_age.and_then(|max_age| overdue(case, attendance, max_age)),
+            notices: Vec::new(),
         };
-        if max_age.is_some_and(|limit| Utc::now() - time > limit) {
-            let (key, time) = (&self.key, timestamp(time));
-            return Err(Error::Unusable(format!(
-                "the newest run of {key} is from {time}, which is older than --max-age"
-            )));
+        if standing.missed_a_night && standing.obstacle.is_none() {
+            let time = timestamp(last_sign_of_life(case));
+            standing.notices.push(Notice::MissedNight { key: case.key.clone(), time });
         }
-        Ok(())
+        let has_base = |case: &Case| docket.apps_with_base.contains(&case.key.app);
+        if !has_base(case) {
+            // One new application among others is no fault of the set-up.
+            if docket.cases.iter().any(has_base) {
+                standing.notices.push(Notice::NoBaseline { key: case.key.clone() });
+            } else {
+                standing.obstacle = Some(no_baseline(case, runs, &options.baseline));
+            }
+        }
+        standing
     }
 
-    /// A change of formula must not pass for a change of speed.
-    fn keep_newest_definitions(&mut self) {
-        let newest = self.points.iter().flatten().next_back().map(|entry| entry.manifest.results.version);
-        for repeats in &mut self.points {
-            repeats.retain(|entry| Some(entry.manifest.results.version) == newest);
+    fn mark(&self, verdict: &mut Verdict) {
+        verdict.missed_a_night = self.missed_a_night;
+        if self.obstacle.is_some() {
+            verdict.obstacle.clone_from(&self.obstacle);
+            if verdict.status != Status::Regression {
+                verdict.status = Status::NotJudged;
+            }
         }
-        self.points.retain(|repeats| !repeats.is_empty());
     }
 }
 
-async fn judge(
-    lake: &Lake,
-    case: &Case<'_>,
-    definition: &Definition,
-    rule: Rule,
-    is_cost: bool,
-) -> Result<Option<Verdict>> {
-    let levels = history::levels(&case.points.iter().collect::<Vec<_>>(), &definition.name)?;
-    if levels.last().copied().flatten().is_none() {
-        return Ok(None);
+fn no_baseline(case: &Case, runs: &[Entry], baseline: &[Condition]) -> Obstacle {
+    let of_app = runs.iter().filter(|entry| entry.label("app") == case.key.app.as_deref());
+    let branches: BTreeSet<&str> = of_app.filter_map(|entry| entry.label("branch")).collect();
+    Obstacle::NoBaseline {
+        conditions: baseline.iter().map(Condition::to_string).collect(),
+        branches: branches.into_iter().map(str::to_owned).collect(),
     }
-    let known: Vec<(&Repeats, f64)> =
-        case.points.iter().zip(levels).filter_map(|(repeats, level)| Some((repeats, level?[0]))).collect();
-    let sign = if is_cost { 1.0 } else { -1.0 };
-    let mut tracker = Tracker::new(rule);
-    let mut last = None;
-    for (index, (repeats, value)) in known.iter().enumerate() {
-        let is_accepted = repeats.iter().any(|entry| entry.accepted);
-        if is_accepted {
-            tracker.reset();
-        } else if case.is_branch && index + 1 == known.len() {
-            tracker.settle();
-        }
-        last = Some((tracker.add(sign * value.max(f64::MIN_POSITIVE).ln()), repeats, *value, is_accepted));
-    }
-    let Some((judgement, repeats, value, is_accepted)) = last else { return Ok(None) };
-    let label = &definition.label;
-    let mut verdict = Verdict {
-        key: case.key.clone(),
-        metric: definition.name.clone(),
-        run_id: repeats[repeats.len() - 1].manifest.run_id.clone(),
-        value: Some(value),
-        baseline_points: judgement.baseline_points,
-        ..Verdict::default()
-    };
-    if judgement.call == Call::TooLittleHistory {
-        (verdict.status, verdict.summary) = match is_accepted {
-            true => (Status::Pass, format!("{label} was accepted as the new normal")),
-            false => (
-                Status::TooLittleHistory,
-                format!(
-                    "Too little history to judge: {} earlier points, and {} are needed",
-                    known.len() - 1,
-                    rule.min_history
-                ),
-            ),
-        };
-        return Ok(Some(verdict));
-    }
-    let baseline = (sign * judgement.baseline).exp();
-    let change = Some(value / baseline - 1.0).filter(|change| change.is_finite());
-    (verdict.baseline, verdict.change, verdict.threshold) =
-        (Some(baseline), change, Some(judgement.threshold.exp_m1()));
-    let moved = format!(
-        "{label} is {:.1} % {} its baseline",
-        100.0 * change.unwrap_or(0.0).abs(),
-        if value >= baseline { "above" } else { "below" }
-    );
-    (verdict.status, verdict.summary) = match judgement.call {
-        Call::Step(onset) | Call::Drift(onset) => {
-            let onset = if case.is_branch { known.len() - 1 } else { onset };
-            let before = &known[onset.saturating_sub(EXPLAINING_POINTS)..onset];
-            let earlier: Vec<&Entry> = before.iter().flat_map(|(repeats, _)| repeats.iter().copied()).collect();
-            let cause = explain(lake, &mut verdict, &earlier, known[onset].0[0], repeats).await?;
-            let how = if matches!(judgement.call, Call::Drift(_)) { "drifting since about" } else { "since" };
-            (Status::Regression, format!("{moved}, {how} {cause}"))
-        }
-        Call::Better => (Status::Improved, moved),
-        _ => (Status::Pass, format!("{moved}, which is within the threshold")),
-    };
-    Ok(Some(verdict))
 }
 
-/// Fills in the commit, factor and region of a regression that began with `first`, and returns them in words.
-async fn explain(
-    lake: &Lake,
-    verdict: &mut Verdict,
-    earlier: &[&Entry],
-    first: &Entry,
-    newest: &[&Entry],
-) -> Result<String> {
-    verdict.commit = first.label("commit").map(str::to_owned);
-    verdict.first_run_id = Some(first.manifest.run_id.clone());
-    verdict.factor =
-        diff::factors(earlier, newest)?.into_iter().find(|factor| factor.change_ns > 0.0).map(|factor| factor.name);
-    if let (Some(before), Some(after)) = (earlier.last(), newest.last()) {
-        verdict.region = diff::grown_region(&load_detail(lake, before).await?, &load_detail(lake, after).await?)?;
-    }
-    let culprit = match &verdict.commit {
-        Some(commit) => format!("commit {commit}"),
-        None => format!("run {} ({})", first.manifest.name, first.manifest.run_id),
-    };
-    let factor = verdict.factor.as_ref().map(|factor| format!("; the factor is {factor}")).unwrap_or_default();
-    let region = verdict.region.as_ref().map(|region| format!(", in region {region}")).unwrap_or_default();
-    Ok(format!("{culprit}{factor}{region}"))
+fn notices_on_gates(gates: &[Gate], judged: &[Judged]) -> Vec<Notice> {
+    let measured: BTreeSet<&str> = judged.iter().map(|judged| judged.verdict.metric.as_str()).collect();
+    let gated: BTreeSet<&str> = gates.iter().map(Gate::metric).collect();
+    let undirected: BTreeSet<&str> = gates.iter().filter(|gate| has_no_direction(gate)).map(Gate::metric).collect();
+    let never_measured = gated.difference(&measured).map(|metric| Notice::NeverMeasured { metric: (*metric).to_owned() });
+    let guessed = undirected.intersection(&measured).map(|metric| Notice::NoDirection { metric: (*metric).to_owned() });
+    never_measured.chain(guessed).collect()
+}
+
+fn has_no_direction(gate: &Gate) -> bool {
+    let definition = gate.definition;
+    definition.group == "custom"
+        && gate.stated_direction.is_none()
+        && !definition.is_lower_better()
+        && !definition.has(Tag::HigherIsBetter)
 }

@@ -1,5 +1,15 @@
-//! The regression gate.
+//! The regression gate: tonight's runs against those before them.
 
-pub mod check;
-mod detect;
-pub mod thresholds;
+mod attendance;
+mod cases;
+mod check;
+mod derived;
+mod explain;
+mod judge;
+mod releases;
+mod thresholds;
+
+pub use check::{CheckOptions, Checked, check};
+pub use derived::{add_derived_metrics, metric_of_part};
+pub use releases::compare_releases;
+pub use thresholds::Thresholds;

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use poplake_detect::Rule;
+use poplake_results::Definition;
 use serde::Deserialize;
 
-use super::detect::Rule;
 use crate::{Error, Result};
 
-pub const DEFAULT_RULE: Rule = Rule { min_effect: 0.05, sigmas: 2.5, min_history: 5 };
+const RUNTIME: &str = "runtime_ns";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -17,14 +18,14 @@ pub struct Thresholds {
     sigmas: Option<f64>,
     min_history: Option<usize>,
     /// Runtime gates unless it is switched off here.
-    metrics: BTreeMap<String, Gate>,
+    metrics: BTreeMap<String, Settings>,
     /// The same settings for one `app` label, which win over the general ones.
     apps: BTreeMap<String, Thresholds>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Gate {
+struct Settings {
     gate: Option<bool>,
     min_effect: Option<f64>,
     sigmas: Option<f64>,
@@ -38,32 +39,42 @@ pub enum Better {
     Higher,
 }
 
+/// How one metric of one application is judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Gate<'a> {
+    pub definition: &'a Definition,
+    pub rule: Rule,
+    pub stated_direction: Option<Better>,
+}
+
+impl Gate<'_> {
+    pub fn metric(&self) -> &str {
+        &self.definition.name
+    }
+
+    pub fn is_lower_better(&self) -> bool {
+        self.stated_direction.map_or(self.definition.is_lower_better(), |better| better == Better::Lower)
+    }
+}
+
+impl Settings {
+    fn is_in_range(&self) -> bool {
+        self.min_effect.is_none_or(|effect| (0.0..1.0).contains(&effect))
+            && self.sigmas.is_none_or(|sigmas| (0.0..=100.0).contains(&sigmas))
+    }
+}
+
 impl Thresholds {
     pub fn read(path: &Path) -> Result<Self> {
         let text = poplake_model::input::read_text(path).map_err(|error| Error::Unusable(error.to_string()))?;
-        let complain = |place: String, cause: &str| Error::Unusable(format!("{}{place}: {cause}", path.display()));
         let thresholds: Self = toml::from_str(&text).map_err(|cause| {
-            let line = cause.span().map(|span| {
-                format!(", line {}", text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1)
-            });
-            complain(line.unwrap_or_default(), cause.message())
+            let line_at = |offset: usize| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+            let place = cause.span().map(|span| format!(", line {}", line_at(span.start))).unwrap_or_default();
+            Error::Unusable(format!("{}{place}: {}", path.display(), cause.message()))
         })?;
-        for level in std::iter::once(&thresholds).chain(thresholds.apps.values()) {
-            let settings = level
-                .metrics
-                .values()
-                .map(|gate| (gate.min_effect, gate.sigmas))
-                .chain([(level.min_effect, level.sigmas)]);
-            for (min_effect, sigmas) in settings {
-                if min_effect.is_some_and(|effect| !(0.0..1.0).contains(&effect))
-                    || sigmas.is_some_and(|sigmas| !(0.0..=100.0).contains(&sigmas))
-                {
-                    return Err(complain(
-                        String::new(),
-                        "min_effect is a fraction below 1 (0.05 for 5 %), and sigmas lies between 0 and 100",
-                    ));
-                }
-            }
+        if !thresholds.levels().all(Self::is_in_range) {
+            let ranges = "min_effect is a fraction below 1 (0.05 for 5 %), and sigmas lies between 0 and 100";
+            return Err(Error::Unusable(format!("{}: {ranges}", path.display())));
         }
         Ok(thresholds)
     }
@@ -73,34 +84,44 @@ impl Thresholds {
         self.metrics.entry(metric).or_default().gate = Some(true);
     }
 
-    pub fn metric_names(&self) -> impl Iterator<Item = &String> {
-        self.metrics.keys().chain(self.apps.values().flat_map(|app| app.metrics.keys()))
+    pub fn metric_names(&self) -> impl Iterator<Item = &str> {
+        self.levels().flat_map(|level| level.metrics.keys()).map(String::as_str)
     }
 
-    /// The metrics that gate for an app, each with its rule and any stated direction.
-    pub fn gates(&self, app: Option<&str>) -> Vec<(&str, Rule, Option<Better>)> {
+    /// The metrics that gate for an app, the runtime first.
+    pub(super) fn gates<'a>(&self, app: Option<&str>, definitions: &'a [Definition]) -> Vec<Gate<'a>> {
         let levels: Vec<&Self> = app.and_then(|app| self.apps.get(app)).into_iter().chain([self]).collect();
-        let mut names: Vec<&str> =
-            levels.iter().flat_map(|level| level.metrics.keys().map(String::as_str)).chain(["runtime_ns"]).collect();
-        names.sort_by_key(|name| (*name != "runtime_ns", *name));
+        let named = levels.iter().flat_map(|level| level.metrics.keys().map(String::as_str));
+        let mut names: Vec<&str> = named.chain([RUNTIME]).collect();
+        names.sort_by_key(|name| (*name != RUNTIME, *name));
         names.dedup();
-        let gate = |name| {
-            let layers = || {
-                levels.iter().flat_map(move |level| {
-                    let general = Gate { min_effect: level.min_effect, sigmas: level.sigmas, ..Gate::default() };
-                    level.metrics.get(name).copied().into_iter().chain([general])
-                })
-            };
-            let rule = Rule {
-                min_effect: layers().find_map(|gate| gate.min_effect).unwrap_or(DEFAULT_RULE.min_effect),
-                sigmas: layers().find_map(|gate| gate.sigmas).unwrap_or(DEFAULT_RULE.sigmas),
-                min_history: levels.iter().find_map(|level| level.min_history).unwrap_or(DEFAULT_RULE.min_history),
-            };
-            layers()
-                .find_map(|gate| gate.gate)
-                .unwrap_or(true)
-                .then(|| (name, rule, layers().find_map(|gate| gate.better)))
-        };
-        names.into_iter().filter_map(gate).collect()
+        let defined = names.into_iter().filter_map(|name| definitions.iter().find(|known| known.name == name));
+        defined.filter_map(|definition| gate(&levels, definition)).collect()
     }
+
+    fn levels(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.apps.values())
+    }
+
+    fn is_in_range(&self) -> bool {
+        self.general().is_in_range() && self.metrics.values().all(Settings::is_in_range)
+    }
+
+    fn general(&self) -> Settings {
+        Settings { min_effect: self.min_effect, sigmas: self.sigmas, ..Settings::default() }
+    }
+}
+
+/// `None` if it is switched off. Earlier levels win, and within one, the metric's own settings.
+fn gate<'a>(levels: &[&Thresholds], definition: &'a Definition) -> Option<Gate<'a>> {
+    let of_level = |level: &&Thresholds| level.metrics.get(&definition.name).copied().into_iter().chain([level.general()]);
+    let layers: Vec<Settings> = levels.iter().flat_map(of_level).collect();
+    let default = Rule::default();
+    let rule = Rule {
+        min_effect: layers.iter().find_map(|layer| layer.min_effect).unwrap_or(default.min_effect),
+        sigmas: layers.iter().find_map(|layer| layer.sigmas),
+        min_history: levels.iter().find_map(|level| level.min_history).unwrap_or(default.min_history),
+    };
+    let is_on = layers.iter().find_map(|layer| layer.gate).unwrap_or(true);
+    is_on.then(|| Gate { definition, rule, stated_direction: layers.iter().find_map(|layer| layer.better) })
 }

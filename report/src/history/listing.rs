@@ -1,9 +1,10 @@
-//! The output of `history`.
+//! Histories as tables.
 
-use poplake_results::{ChangePoint, Definition, History, HistoryKey, Trend};
+use poplake_results::{Definition, History, HistoryKey, HistoryPoint, Trend};
 
+use super::points::{acceptances, at, date};
 use crate::format::{Format, pretty_json};
-use crate::naming::{naming, short_commit, short_time};
+use crate::naming::{naming, short_commit};
 use crate::number::{counted, format_optional, format_value, signed_percent};
 use crate::spreadsheet::{Field, Sheet};
 use crate::text::{markdown, printable};
@@ -32,17 +33,18 @@ fn rows(history: &History, definitions: &[Definition]) -> Vec<Vec<String>> {
     let names: Vec<_> = history.trends.iter().map(|trend| naming(definitions, &trend.metric)).collect();
     let mut rows = Vec::new();
     for (index, point) in history.points.iter().enumerate() {
-        let mut row = vec![short_time(&point.time), short_commit(point).into(), point.run_ids.len().to_string()];
+        let mut row = vec![date(point), short_commit(point).into(), point.run_ids.len().to_string()];
         let mut notes = Vec::new();
         for (trend, &(label, unit)) in history.trends.iter().zip(&names) {
             row.push(format_optional(at(&trend.median, index), unit));
-            if let Some(step) = change_at(trend, index) {
+            if let Some(step) = trend.change_at(index) {
                 let (before, after) = (format_value(step.before, unit), format_value(step.after, unit));
-                notes.push(format!("change point: {label} {} ({before} to {after})", signed_percent(step.change)));
+                let size = step.change.map(|change| format!(" {}", signed_percent(change))).unwrap_or_default();
+                notes.push(format!("change point: {label}{size} ({before} to {after})"));
             }
         }
         notes.extend(point.label_changes.iter().cloned());
-        notes.extend(point.accepted.then(|| "accepted".into()));
+        notes.extend(acceptances(point));
         row.push(notes.join("; "));
         rows.push(row);
     }
@@ -61,11 +63,14 @@ pub fn key_fields(key: &HistoryKey) -> [Field<'_>; 4] {
 /// One line per history, point and metric. `change` is filled at change points.
 pub fn csv<'a>(histories: impl IntoIterator<Item = &'a History>) -> String {
     let header =
-        "app,machine,configuration,branch,time,commit,metric,median,min,max,change,accepted,label_changes,run_ids";
+        "app,machine,configuration,branch,time,commit,metric,median,min,max,change,accepted,label_changes,run_ids,\
+         acceptances,measured";
     let mut sheet = Sheet::new(header.split(','));
     for history in histories {
         for (index, point) in history.points.iter().enumerate() {
-            let (label_changes, run_ids) = (point.label_changes.join("; "), point.run_ids.join(" "));
+            let label_changes = point.label_changes.join("; ");
+            let run_ids = point.run_ids.join(" ");
+            let acceptances = acceptances(point).join("; ");
             for trend @ Trend { metric, median, min, max, .. } in &history.trends {
                 sheet.row(key_fields(&history.key).into_iter().chain([
                     Field::Text(&point.time),
@@ -74,10 +79,12 @@ pub fn csv<'a>(histories: impl IntoIterator<Item = &'a History>) -> String {
                     Field::Number(at(median, index)),
                     Field::Number(at(min, index)),
                     Field::Number(at(max, index)),
-                    Field::Number(change_at(trend, index).map(|step| step.change)),
-                    Field::Text(if point.accepted { "true" } else { "false" }),
+                    Field::Number(trend.change_at(index).and_then(|step| step.change)),
+                    Field::Text(if is_accepted(point, metric) { "true" } else { "false" }),
                     Field::Text(&label_changes),
                     Field::Text(&run_ids),
+                    Field::Text(&acceptances),
+                    Field::optional(&point.measured),
                 ]));
             }
         }
@@ -85,10 +92,6 @@ pub fn csv<'a>(histories: impl IntoIterator<Item = &'a History>) -> String {
     sheet.finish()
 }
 
-pub fn at(values: &[Option<f64>], point: usize) -> Option<f64> {
-    values.get(point).copied().flatten()
-}
-
-fn change_at(trend: &Trend, point: usize) -> Option<&ChangePoint> {
-    trend.changes.iter().find(|change| change.point == point)
+fn is_accepted(point: &HistoryPoint, metric: &str) -> bool {
+    point.accepted || point.acceptances.iter().any(|acceptance| acceptance.metric.as_deref() == Some(metric))
 }

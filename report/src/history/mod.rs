@@ -1,5 +1,7 @@
 //! The output of `history`.
 
 mod listing;
+mod points;
 
-pub use listing::{at, csv, histories, key_fields};
+pub use listing::{csv, histories, key_fields};
+pub use points::{acceptances, at, date};

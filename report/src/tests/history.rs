@@ -1,27 +1,33 @@
 use std::collections::HashSet;
 
+use poplake_results::{Obstacle, Origin};
+
 use super::*;
 use crate::verdicts::badge;
 use crate::{Format, histories, site, verdicts};
 
-fn verdict(app: &str, status: Status, summary: &str) -> Verdict {
-    let (key, metric) = (history(app, 1).key, "runtime_ns".into());
+fn verdict(app: &str, status: Status) -> Verdict {
     Verdict {
-        key,
-        metric,
+        key: history(app, 1).key,
+        metric: "runtime_ns".into(),
+        label: "Runtime".into(),
+        unit: Unit::Ns,
         status,
-        summary: summary.into(),
         value: Some(1.2e9),
+        baseline: Some(1e9),
         change: Some(0.2),
+        baseline_points: 2,
+        needed_points: 5,
         ..Verdict::default()
     }
 }
 
 fn mixed_verdicts() -> [Verdict; 3] {
+    let origin = Origin { commit: Some("<slow> & \"late\"\x01".into()), ..Origin::default() };
     [
-        verdict("a", Status::Pass, "fine"),
-        verdict("b", Status::Regression, "<slow> & \"late\"\x01"),
-        verdict("c", Status::TooLittleHistory, "2 points"),
+        verdict("a", Status::Pass),
+        Verdict { origin, ..verdict("b", Status::Regression) },
+        verdict("c", Status::TooLittleHistory),
     ]
 }
 
@@ -31,18 +37,18 @@ fn junit_counts_and_escapes() {
 <testsuites name="poplake check" tests="3" failures="1" errors="0">
   <testsuite name="poplake check" tests="3" failures="1" errors="0" skipped="1">
     <testcase classname="a, MPI 4" name="runtime_ns">
-      <system-out>fine</system-out>
+      <system-out>Runtime is 20.0 % above its baseline, which is within the threshold</system-out>
     </testcase>
     <testcase classname="b, MPI 4" name="runtime_ns">
       <failure type="regression" message="SUMMARY">SUMMARY</failure>
     </testcase>
     <testcase classname="c, MPI 4" name="runtime_ns">
-      <skipped message="2 points"/>
+      <skipped message="Too little history to judge: 2 earlier points, and 5 are needed"/>
     </testcase>
   </testsuite>
 </testsuites>
 "#;
-    let summary = r"&#60;slow&#62; &#38; &#34;late&#34;\u{1}";
+    let summary = r"Runtime is 20.0 % above its baseline, since commit &#60;slow&#62; &#38; &#34;late&#34;\u{1}";
     assert_eq!(verdicts(&mixed_verdicts(), Format::Junit), expected.replace("SUMMARY", summary));
 }
 
@@ -52,13 +58,13 @@ fn regressions_come_first_in_text_and_markdown() {
     assert!(text.starts_with("REGRESSION: b, MPI 4\n"), "{text}");
     assert!(text.ends_with("1 regressed, 1 passed, 1 with too little history\n"));
     let markdown = verdicts(&mixed_verdicts(), Format::Markdown);
-    assert!(markdown.contains("**b, MPI 4**: &lt;slow&gt; &amp;"), "{markdown}");
-    assert!(markdown.contains("|\n| regression | b, MPI 4 | runtime\\_ns | 1.20 s | n/a | +20.0 % |"), "{markdown}");
+    assert!(markdown.contains("since commit &lt;slow&gt; &amp;"), "{markdown}");
+    assert!(markdown.contains("|\n| regression | b, MPI 4 | runtime\\_ns | 1.20 s | 1.00 s | +20.0 % |"), "{markdown}");
 }
 
 #[test]
 fn counters_are_counts_in_a_pull_request_comment() {
-    let counted = Verdict { metric: "useful_instructions".into(), ..verdict("a", Status::Pass, "fine") };
+    let counted = Verdict { metric: "useful_instructions".into(), unit: Unit::Count, ..verdict("a", Status::Pass) };
     assert!(verdicts(&[counted], Format::Markdown).contains("| 1,200,000,000 |"));
 }
 
@@ -82,7 +88,7 @@ Time              Commit  Runs  Runtime  Notes
 ";
     assert_eq!(listed(Format::Text), expected);
     assert!(
-        listed(Format::Csv).ends_with(",c1,runtime_ns,1200000000,1200000000,1200000000,0.2,true,cc: 12 -> 13,r1\n")
+        listed(Format::Csv).ends_with(",c1,runtime_ns,1200000000,1200000000,1200000000,0.2,true,cc: 12 -> 13,r1,accepted,\n")
     );
 }
 
@@ -108,4 +114,40 @@ fn each_app_has_its_own_badge_and_all_its_points() {
     assert!(text_of(&files, "app-a.svg").contains("passing") && text_of(&files, "app-b.svg").contains("regression"));
     assert_eq!(text_of(&files, "app-a.csv").lines().count(), 10_001);
     assert!(text_of(&files, "app-a.html").contains("[\"c0\",\"c1\","));
+}
+
+#[test]
+fn every_format_says_that_a_night_is_suspect() {
+    let suspect = [Verdict { suspect: true, ..verdict("a", Status::Pass) }];
+    let said = [
+        (Format::Text, "SUSPECT: a, MPI 4"),
+        (Format::Markdown, "| suspect | a, MPI 4 |"),
+        (Format::Junit, "<system-out>Runtime is 20.0 % above its baseline, which is suspect"),
+        (Format::Json, "\"suspect\": true"),
+        (Format::Json, "\"status\": \"pass\""),
+        (Format::Csv, ",runtime_ns,pass,"),
+        (Format::Csv, "will tell\",true,"),
+    ];
+    for (format, words) in said {
+        assert!(verdicts(&suspect, format).contains(words), "{}", verdicts(&suspect, format));
+    }
+    assert!(badge(&suspect).contains(">passing, 1 suspect<"));
+}
+
+#[test]
+fn what_could_not_be_judged_is_an_error_in_junit_and_never_green() {
+    let obstacle = Some(Obstacle::TooOld { time: "2026-03-01T10:00:00Z".into() });
+    let both = [Verdict { obstacle, ..verdict("a", Status::NotJudged) }, verdict("b", Status::Pass)];
+    let junit = verdicts(&both, Format::Junit);
+    assert!(junit.contains(r#"errors="1""#) && junit.contains("<error type="), "{junit}");
+    assert!(badge(&both).contains(">1 not judged<"));
+}
+
+#[test]
+fn only_the_files_of_gone_applications_are_outdated() {
+    let old = site(&[history("a", 3), history("b", 3)], &[], &definitions());
+    let mut present: Vec<String> = old.into_iter().map(|file| file.name).collect();
+    present.extend(["app-notes.html".into(), "app-b.txt".into()]);
+    let new = site(&[history("a", 3)], &[], &definitions());
+    assert_eq!(crate::outdated_files(&present, &new), ["app-b.html", "app-b.csv", "app-b.svg"]);
 }

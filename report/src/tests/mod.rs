@@ -69,9 +69,10 @@ fn history(app: &str, points: usize) -> History {
         run_ids: vec![format!("r{index}")],
         label_changes: if index == last { vec!["cc: 12 -> 13".into()] } else { Vec::new() },
         accepted: index == last,
+        ..HistoryPoint::default()
     };
     let median: Vec<_> = (0..points).map(|index| Some(if index == last { 1.2e9 } else { 1e9 })).collect();
-    let changes = vec![ChangePoint { point: last, before: 1e9, after: 1.2e9, change: 0.2 }];
+    let changes = vec![ChangePoint { point: last, before: 1e9, after: 1.2e9, change: Some(0.2) }];
     History {
         key: HistoryKey { app: Some(app.into()), configuration: "MPI 4".into(), ..HistoryKey::default() },
         points: (0..points).map(point).collect(),

@@ -1,13 +1,13 @@
 //! One history: a trend per metric, and the points at which something happened.
 
-use poplake_results::{ChangePoint, Definition, History, Trend, Unit};
+use poplake_results::{ChangePoint, Definition, History, HistoryPoint, Trend, Unit};
 
-use crate::history::at;
+use crate::history::{acceptances, at, date};
 use crate::html::bounded::name;
 use crate::html::card::Card;
 use crate::html::chart::{Chart, Mark, TrendLine};
 use crate::html::table::{Cell, Column, Table, row};
-use crate::naming::{naming, short_commit, short_time};
+use crate::naming::{naming, short_commit};
 
 const NEWEST_ROWS: usize = 10;
 const MOST_LABEL_CHANGES: usize = 6;
@@ -43,19 +43,22 @@ fn trends(history: &History, definitions: &[Definition], index: usize, newest: u
         let changes = trend.changes.iter().filter_map(shift).collect();
         TrendLine { name: name(label).into(), unit, values: part(&trend.median), low, high, changes }
     };
-    let eventful = points.iter().enumerate().filter(|(_, point)| point.accepted || !point.label_changes.is_empty());
-    let marks = eventful.map(|(index, point)| Mark {
-        point: index,
-        labels: point.label_changes.iter().take(MOST_LABEL_CHANGES).map(|change| name(change).into()).collect(),
-        accepted: point.accepted,
-    });
+    let marks = points.iter().enumerate().filter_map(|(index, point)| mark(index, point));
     Chart::Trends {
         zoom: format!("history {index}"),
-        times: points.iter().map(|point| short_time(&point.time)).collect(),
+        times: points.iter().map(date).collect(),
         commits: points.iter().map(|point| name(short_commit(point)).into()).collect(),
         marks: marks.collect(),
         trends: history.trends.iter().filter(|trend| trend.median.iter().any(Option::is_some)).map(line).collect(),
     }
+}
+
+fn mark(index: usize, point: &HistoryPoint) -> Option<Mark> {
+    let explained = acceptances(point).into_iter().filter(|_| !point.acceptances.is_empty());
+    let notes = explained.chain(point.label_changes.iter().cloned()).take(MOST_LABEL_CHANGES);
+    let labels: Vec<String> = notes.map(|note| name(&note).into()).collect();
+    let accepted = point.accepted || !point.acceptances.is_empty();
+    (accepted || !labels.is_empty()).then_some(Mark { point: index, labels, accepted })
 }
 
 /// Newest first.
@@ -65,20 +68,20 @@ pub fn events<'a>(history: &'a History, definitions: &'a [Definition]) -> Table<
         let (label, unit) = naming(definitions, &trend.metric);
         let value = |value: f64| Cell::in_unit(value, unit);
         events.extend(trend.changes.iter().map(|step| {
-            let change = Cell::relative_change(step.change);
+            let change = step.change.map(Cell::relative_change);
             (step.point, row!["change point", label, value(step.before), value(step.after), change])
         }));
     }
     for (index, point) in history.points.iter().enumerate() {
         let event = |kind, what: Cell<'a>| (index, row![kind, what, Cell::Empty, Cell::Empty, Cell::Empty]);
         events.extend(point.label_changes.iter().map(|change| event("label change", change.into())));
-        events.extend(point.accepted.then(|| event("accepted", "the new normal".into())));
+        events.extend(acceptances(point).into_iter().map(|words| event("accepted", words.into())));
     }
     events.sort_by_key(|(point, _)| std::cmp::Reverse(*point));
     let rows = events.into_iter().filter_map(|(point, cells)| {
         let point = history.points.get(point)?;
         let commit = point.commit.as_ref().map(|_| short_commit(point));
-        Some(row![short_time(&point.time), commit].into_iter().chain(cells).collect())
+        Some(row![date(point), commit].into_iter().chain(cells).collect())
     });
     let columns = vec![
         Column::text("time", "Time (UTC)"),
@@ -101,7 +104,7 @@ fn latest<'a>(history: &'a History, definitions: &'a [Definition]) -> Table<'a> 
     let rows = history.points.iter().enumerate().rev().take(NEWEST_ROWS).map(|(index, point)| {
         let values = history.trends.iter().map(|trend| Cell::Number(at(&trend.median, index)));
         let commit = point.commit.as_ref().map(|_| short_commit(point));
-        row![short_time(&point.time), commit].into_iter().chain(values).collect()
+        row![date(point), commit].into_iter().chain(values).collect()
     });
     Table::new("history", columns, rows)
 }
