@@ -1,6 +1,13 @@
 //! The PostgreSQL protocol. The service accepts a connection, and a worker process talks to it.
 
+mod cancel;
 mod connection;
+mod copy;
+mod dialect;
+mod functions;
+mod housekeeping;
+mod planner;
+mod queries;
 
 use std::os::fd::AsFd;
 use std::sync::Arc;
