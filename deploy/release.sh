@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Usage: release.sh [FOLDER]
 #
-# Writes poplake-VERSION-HOST.tar.gz into FOLDER, by default target/dist, and prints its path. Needs cargo and jq.
-# POPLAKE names a binary to pack; without it, one is built.
+# Writes poplake-VERSION-HOST.tar.gz and the Python wheel into FOLDER, by default target/dist, and prints the
+# archive's path. Both are stripped, and start on glibc 2.28. Needs cargo, jq, binutils and unzip, and
+# `pip install maturin cargo-zigbuild ziglang`. With POPLAKE set, it only packs that binary into the archive.
 set -euo pipefail
 
 root=$(cd -P "$(dirname "$0")/.." && pwd)
@@ -39,16 +40,31 @@ licences() {
     done
 }
 
+check_glibc() {
+    local newest
+    newest=$(objdump --dynamic-syms "$1" | grep -o 'GLIBC_2[0-9.]*' | sort --version-sort | tail -n 1)
+    if [[ $(printf '%s\n' "$newest" GLIBC_2.28 | sort --version-sort | tail -n 1) != GLIBC_2.28 ]]; then
+        echo "$1 needs $newest" >&2
+        exit 1
+    fi
+}
+
 cargo metadata --locked --format-version 1 --filter-platform "$host" --manifest-path "$root/Cargo.toml" >"$metadata"
+mkdir -p "$out"
 if [[ -z ${POPLAKE:-} ]]; then
-    cargo build --locked --release --manifest-path "$root/Cargo.toml"
-    POPLAKE=$(jq -r .target_directory "$metadata")/release/poplake
+    # Only the last link differs from a plain build, so one that is already there is reused.
+    (cd "$root/deploy/python" && maturin build --release --compatibility manylinux_2_28 --out "$stage/wheel" \
+        -- -C "linker=$root/deploy/portable-linker.sh") >&2
+    unzip -q -j "$stage"/wheel/*.whl '*/scripts/poplake' -d "$stage"
+    POPLAKE=$stage/poplake
+    check_glibc "$POPLAKE"
+    cp "$stage"/wheel/*.whl "$out"
 fi
 version=$("$POPLAKE" --version)
 name=poplake-${version##* }-$host
 share=$stage/$name/share
 
-mkdir -p "$out" "$stage/$name/bin" \
+mkdir -p "$stage/$name/bin" \
     "$share"/{bash-completion/completions,zsh/site-functions,fish/vendor_completions.d,man/man1,doc/poplake}
 strip -o "$stage/$name/bin/poplake" "$(command -v "$POPLAKE")"
 "$POPLAKE" reference completions bash >"$share/bash-completion/completions/poplake"
