@@ -16,6 +16,8 @@ jobs:
     timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # A branch is compared with its merge base.
       - name: Trace the benchmark
         run: ./trace-benchmark.sh traces # Yours: leaves .prv, .pcf and .row files in traces/.
       - name: Ingest, check and publish

@@ -10,34 +10,43 @@ Usage: nightly.sh all TRACE... [FLAG...]      ingest, check and, on the base bra
   POPLAKE_LAKE        the lake (required)
   NIGHTLY_APP         the runs' app label (required)
   NIGHTLY_MACHINE     their machine label [default: the Slurm cluster, else none]
-  NIGHTLY_BASE        the branch that others are compared with [default: main]
+  NIGHTLY_BASE        the branch that others are compared with [default: the repository's, else main]
+  NIGHTLY_BY          labels that set histories apart, such as deck; `name` is the trace's file name
   NIGHTLY_THRESHOLDS  a thresholds file for check
-  NIGHTLY_MAX_AGE     fails if a history's newest run is older
+  NIGHTLY_MAX_AGE     fails if a history's newest run is older, or it has missed a night
   NIGHTLY_RESULTS     the folder for check.md and check.xml [default: nightly-results]
   NIGHTLY_SITE        the folder or URL of the history site [default: no site]
   NIGHTLY_RETAIN      older runs keep only their metrics [default: 90d]
   POPLAKE             the binary [default: poplake]
 
-Exit status: 0 no regression, 1 a regression, 2 bad usage, 3 a trace or the lake could not be used.
+Exit status: 0 no regression, 1 a regression, 2 bad usage, 3 a trace or the lake could not be used, or
+something could not be judged.
 END
     exit 2
 }
 
 [[ $# -gt 0 && -n ${POPLAKE_LAKE:-} && -n ${NIGHTLY_APP:-} ]] || usage
 poplake=${POPLAKE:-poplake}
-base=${NIGHTLY_BASE:-main}
 results=${NIGHTLY_RESULTS:-nightly-results}
 machine=${NIGHTLY_MACHINE:-${SLURM_CLUSTER_NAME:-}}
 
+found=$("$poplake" auto-labels ${NIGHTLY_BASE:+"--base-branch=$NIGHTLY_BASE"})
+found_as() { sed -n "s/^$1=//p" <<<"$found"; }
+base=$(found_as base_branch)
+base=${base:-main}
+
 # Only this job's own branch is judged, so that a slow branch does not turn the others red.
-branch=${GITHUB_HEAD_REF:-${GITHUB_REF_NAME:-${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-${CI_COMMIT_REF_NAME:-}}}}
-branch=${branch:-$(git branch --show-current 2>/dev/null || true)}
+branch=$(found_as branch)
+if [[ -z $branch && -n $(found_as commit) ]] && git rev-parse --git-dir >/dev/null 2>&1; then
+    branch=detached
+fi
 branch=${branch:-$base}
 own=("app=$NIGHTLY_APP" "branch=$branch" ${machine:+"machine=$machine"})
-judging=("--baseline=branch=$base" ${NIGHTLY_THRESHOLDS:+"--thresholds=$NIGHTLY_THRESHOLDS"})
+judging=("--baseline=branch=$base" ${NIGHTLY_BY:+"--by=$NIGHTLY_BY"})
+judging+=(${NIGHTLY_THRESHOLDS:+"--thresholds=$NIGHTLY_THRESHOLDS"})
 
 ingest() {
-    "$poplake" ingest --auto-labels "${own[@]/#/--label=}" "$@"
+    "$poplake" ingest --auto-labels "--base-branch=$base" "${own[@]/#/--label=}" "$@"
 }
 
 verdicts() {
@@ -45,18 +54,16 @@ verdicts() {
         ${NIGHTLY_MAX_AGE:+"--max-age=$NIGHTLY_MAX_AGE"}
 }
 
-# A regression is kept for the end, since the site must show it. Any other failure ends the script.
+# Where there are verdicts, their status is kept for the end, since the site must show them.
 status=0
-judge() {
-    verdicts "$1" || status=$?
-    ((status <= 1)) || exit "$status"
-}
-
 check() {
+    local text
+    text=$(verdicts text) || status=$?
+    [[ -n $text ]] || exit "$status"
+    printf '%s\n' "$text"
     mkdir -p "$results"
-    judge text
-    judge markdown >"$results/check.md"
-    judge junit >"$results/check.xml"
+    verdicts markdown >"$results/check.md" 2>/dev/null || true
+    verdicts junit >"$results/check.xml" 2>/dev/null || true
 }
 
 publish() {

@@ -65,8 +65,12 @@ FROM calls WHERE ending = 'exit';
 -- @column start_ns: When it begins, in ns.
 -- @column end_ns: When it ends, in ns.
 -- @column region: The innermost user region at its end; NULL outside all.
+-- @column instructions: Instructions completed; NULL without counters.
+-- @column cycles: Processor cycles; NULL without counters.
+-- @column site: Where it lies in the code: its region, the calls around it or its function, and source lines.
+-- @column phase: Its name in phases; NULL outside the main loop, and for what is too little to be a phase.
 CREATE VIEW bursts AS
-SELECT * FROM _bursts;
+SELECT * FROM _labelled_bursts;
 
 CREATE VIEW _bursts AS
 SELECT run_id, app, task, thread, coalesce(end_ns - burst_ns, start_ns) AS start_ns, end_ns, region

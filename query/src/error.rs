@@ -51,6 +51,10 @@ pub enum Fault {
 }
 
 impl Error {
+    pub(crate) fn damaged_summary(entry: &poplake_lake::Entry, cause: serde_json::Error) -> Self {
+        Self::Unusable(format!("the summary of run {} is damaged: {cause}", entry.manifest.run_id))
+    }
+
     pub fn fault(&self) -> Fault {
         match self {
             Self::Usage(_) | Self::View { .. } => Fault::Request,

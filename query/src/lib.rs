@@ -8,6 +8,7 @@
 //! | `library` | the views of `sql/`, and what their comments say |
 //! | `select` | choosing runs |
 //! | `compare` | all that involves several runs, as Polars lazy plans over their metrics |
+//! | `structure` | a stored run's loop, phases and causes, and its bursts with their phases |
 //! | `engine` | the lake and the library as one DataFusion database |
 //! | `measure` | a run, or a part of one, down to its metrics |
 //! | `replay` | a stored run as the replay's graph, and what is predicted from it |
@@ -26,6 +27,7 @@ pub mod library;
 pub mod measure;
 pub mod replay;
 pub mod select;
+mod structure;
 pub mod study;
 mod tables;
 pub mod timeline;

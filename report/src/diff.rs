@@ -10,9 +10,9 @@ use crate::text_table::{markdown_table, table};
 
 /// Text and Markdown show this many rows of a table other than the factors.
 const LARGEST_CHANGES: usize = 15;
-const TABLE_ORDER: [&str; 4] = ["factor", "region", "call", "rank"];
+const TABLE_ORDER: [&str; 5] = ["factor", "phase", "region", "call", "rank"];
 
-/// The change in runtime, then by factor, region, call and rank.
+/// The change in runtime, then by factor, phase, region, call and rank.
 pub fn diff(diff: &Diff, format: Format) -> String {
     match format {
         Format::Json => pretty_json(diff),

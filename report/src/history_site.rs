@@ -44,7 +44,7 @@ pub fn site(histories: &[History], verdicts: &[Verdict], definitions: &[Definiti
 }
 
 /// Of the files in a site's folder, those of applications that the new site no longer has.
-pub fn outdated_files<'a>(present: &'a [String], site: &[File]) -> Vec<&'a str> {
+pub fn outdated_files<'a>(present: &'a [String], site: &[String]) -> Vec<&'a str> {
     let is_present = |name: String| present.contains(&name);
     // Only a page that comes with its CSV file and its badge is ours.
     let is_of_an_app = |name: &str| {
@@ -53,7 +53,7 @@ pub fn outdated_files<'a>(present: &'a [String], site: &[File]) -> Vec<&'a str> 
             && APP_ENDINGS.contains(&ending)
             && APP_ENDINGS.iter().all(|ending| is_present(format!("{stem}.{ending}")))
     };
-    let gone = present.iter().filter(|name| site.iter().all(|file| file.name != **name));
+    let gone = present.iter().filter(|name| !site.contains(name));
     gone.map(String::as_str).filter(|name| is_of_an_app(name)).collect()
 }
 
@@ -77,8 +77,7 @@ impl<'a> App<'a> {
     fn page(&self, definitions: &[Definition]) -> String {
         let view = |(index, history): (usize, &&History)| {
             let own = self.verdicts.iter().filter(|verdict| verdict.key == history.key);
-            let mut cards =
-                vec![Card::new("history", "Newest point").table(verdict_table(own, |_| Cell::Empty))];
+            let mut cards = vec![Card::new("history", "Newest point").table(verdict_table(own, |_| Cell::Empty))];
             cards.extend(views::history::cards(history, definitions, index, usize::MAX));
             for table in cards.iter_mut().filter_map(|card| card.table.as_mut()) {
                 table.shown = usize::MAX;
@@ -153,10 +152,7 @@ fn index(apps: &[App], verdicts: &[Verdict]) -> String {
     })
 }
 
-fn verdict_table<'a>(
-    verdicts: impl Iterator<Item = &'a Verdict>,
-    history: impl Fn(&Verdict) -> Cell<'a>,
-) -> Table<'a> {
+fn verdict_table<'a>(verdicts: impl Iterator<Item = &'a Verdict>, history: impl Fn(&Verdict) -> Cell<'a>) -> Table<'a> {
     let columns = vec![
         Column::text("history", "History"),
         Column::text("status", "Status"),

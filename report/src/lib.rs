@@ -6,6 +6,8 @@ mod code_name;
 mod diff;
 pub mod export;
 mod file;
+mod finding_list;
+mod findings;
 mod focus;
 mod format;
 mod grade;
@@ -30,6 +32,7 @@ mod verdicts;
 
 pub use diff::diff;
 pub use file::File;
+pub use finding_list::finding_list;
 pub use focus::focus_words;
 pub use format::Format;
 pub use grade::Thresholds;

@@ -1,6 +1,6 @@
 //! The main loop's figures, which stand beside those of the whole run.
 
-use poplake_results::structure::{Cause, MainLoop};
+use poplake_results::structure::MainLoop;
 use poplake_results::{Definition, Measure, RunResult};
 
 use crate::number::{counted, duration, signed_percent};
@@ -33,9 +33,7 @@ pub fn loop_value(result: &RunResult, metric: &str) -> Option<f64> {
 
 /// Whether so much of the run lies outside its loop that the whole run's figures mislead.
 pub fn loop_differs(result: &RunResult) -> bool {
-    let is_outside = |cause| matches!(cause, Cause::StartUp | Cause::Untraced | Cause::Tracer);
-    !result.loop_metrics.is_empty()
-        && result.findings.iter().any(|finding| !finding.in_loop && is_outside(finding.cause))
+    !result.loop_metrics.is_empty() && result.lies_much_outside_its_loop()
 }
 
 pub fn loop_definitions<'a>(definitions: &'a [Definition], runs: &[&RunResult]) -> Vec<&'a Definition> {

@@ -51,13 +51,16 @@ CREATE VIEW _paraver_events AS
 SELECT task, thread, start_ns AS time_ns, 1000000000000 + sequence AS place, event_type, value
 FROM scoped__exported_events;
 
+CREATE VIEW _counter_types AS
+SELECT run_id, event_type, meaning FROM event_labels WHERE meaning IN ('instructions', 'cycles');
+
 -- Each interval's instructions and cycles, as readings at its end. A share is part of a reading that spans several
 -- intervals, and is itself among the events.
 CREATE VIEW _exported_counters AS
 SELECT task, thread, end_ns, event_type,
     CAST(CASE meaning WHEN 'cycles' THEN cycles ELSE instructions END AS BIGINT UNSIGNED) AS value,
     CASE meaning WHEN 'cycles' THEN prorated >= 2 ELSE prorated % 2 = 1 END AS is_share
-FROM event_labels l JOIN scoped_intervals i ON l.run_id = i.run_id
+FROM _counter_types l JOIN scoped_intervals i ON l.run_id = i.run_id
 WHERE app = 1 AND (meaning = 'instructions' AND instructions IS NOT NULL OR meaning = 'cycles' AND cycles IS NOT NULL);
 
 CREATE VIEW _paraver_readings AS

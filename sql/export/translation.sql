@@ -52,6 +52,14 @@ FROM (
 )
 WHERE amount >= 0;
 
+-- A format may keep its counters only in the intervals, with no type for them.
+CREATE VIEW _translated_counter_types AS
+SELECT r.run_id, coalesce(l.event_type, papi.event_type) AS event_type, papi.meaning, papi.label
+FROM (VALUES ('instructions', 42000050, 'PAPI_TOT_INS'), ('cycles', 42000059, 'PAPI_TOT_CYC'))
+    AS papi (meaning, event_type, label)
+CROSS JOIN run_facts r
+LEFT JOIN event_labels l ON l.meaning = papi.meaning;
+
 -- The first name of each type and value: that of the translation, else the stored one.
 CREATE VIEW _translated_event_names AS
 WITH call_types (event_type, label) AS (
@@ -65,6 +73,8 @@ WITH call_types (event_type, label) AS (
     SELECT DISTINCT 2 AS choice, event_type, value, name AS label FROM _translated_calls WHERE kind <> 'flush'
     UNION ALL BY NAME
     SELECT 3 AS choice, event_type, value, label, "precision" FROM event_labels
+    UNION ALL BY NAME
+    SELECT 4 AS choice, event_type, label FROM _translated_counter_types
 )
 SELECT event_type, value, first_value(label ORDER BY choice) AS label, max("precision") AS "precision"
 FROM names

@@ -1,10 +1,15 @@
 -- The host and the devices, as two independent trees. A device's streams are flattened, so overlap counts once.
 -- @metric host_parallel_efficiency | Host parallel efficiency | host | host_global_efficiency | efficiency | factor
 --   The share of the hosts' time that goes into their own useful work.
---   = MPI parallel efficiency x offload efficiency; without MPI, offload efficiency
+--   = MPI parallel efficiency x offload efficiency; without MPI, offload efficiency. With MPI and threads, also x host
+--   thread efficiency
 -- @metric offload_efficiency | Offload efficiency | host | host_parallel_efficiency | efficiency | factor
 --   How much of its time outside MPI the host computes, and does not manage or wait for a device.
---   = host useful time / time outside MPI; without MPI, / (host threads x runtime)
+--   = host useful time / time outside MPI; without MPI, / (host threads x runtime); with MPI and threads, / (host
+--   useful time + time in device calls)
+-- @metric host_thread_efficiency | Host thread efficiency | host | host_parallel_efficiency | efficiency | factor
+--   With MPI, threads and devices: how much of their time outside MPI the host's threads do not idle.
+--   = host useful time / time outside MPI / offload efficiency
 -- @metric device_parallel_efficiency | Device parallel efficiency | device | device_global_efficiency | efficiency | factor
 --   The share of the devices' time that goes into kernels.
 --   = kernel time / (devices x runtime)
@@ -21,8 +26,9 @@
 -- @needs gpu
 CREATE VIEW gpu_metrics AS
 SELECT run_id, part,
-    CASE WHEN uses_mpi THEN outside_mpi_avg_ns / elapsed_ns ELSE 1 END * offload AS host_parallel_efficiency,
+    CASE WHEN uses_mpi THEN outside_mpi_avg_ns / elapsed_ns ELSE 1 END * host_share AS host_parallel_efficiency,
     offload AS offload_efficiency,
+    host_share / nullif(offload, 0) AS host_thread_efficiency, has_three_levels AS host_thread_efficiency_applies,
     device_kernel_ns / (nullif(devices, 0) * elapsed_ns) AS device_parallel_efficiency,
     device_kernel_ns / nullif(devices * device_kernel_max_ns, 0) AS device_load_balance,
     device_kernel_max_ns / nullif(device_active_max_ns, 0) AS device_communication_efficiency,
@@ -30,12 +36,20 @@ SELECT run_id, part,
     CASE WHEN has_intervals AND devices = 0 THEN 'no .row file tells GPU streams from threads'
         WHEN device_kernel_ns = 0 THEN 'no kernel runs' ELSE reason END AS reason
 FROM (
-    SELECT *, CASE WHEN devices > 0 THEN host_useful_ns END
-        / nullif(CASE WHEN NOT uses_mpi THEN host_threads * runtime_ns
-            WHEN uses_openmp THEN coalesce(outside_mpi_threads_ns, outside_mpi_total_ns)
-            ELSE outside_mpi_total_ns END, 0) AS offload
-    FROM _basis
-    WHERE uses_gpu
+    SELECT *, coalesce(CASE WHEN has_three_levels
+        THEN not_offloading_ns / nullif(not_offloading_ns + host_gpu_call_ns, 0) END, host_share) AS offload
+    FROM (
+        SELECT *, CASE WHEN devices > 0 THEN host_useful_ns END
+            / nullif(CASE WHEN NOT uses_mpi THEN host_threads * runtime_ns
+                WHEN uses_openmp THEN coalesce(outside_mpi_threads_ns, outside_mpi_total_ns)
+                ELSE outside_mpi_total_ns END, 0) AS host_share,
+            uses_mpi AND devices > 0 AND (uses_openmp OR host_threads > ranks) AS has_three_levels,
+            -- TALP counts OpenMP's losses on the host's side.
+            host_useful_ns + CASE WHEN has_intervals THEN 0
+                ELSE coalesce(omp_serial_ns + omp_imbalance_ns + omp_scheduling_ns, 0) END AS not_offloading_ns
+        FROM _basis
+        WHERE uses_gpu
+    )
 );
 
 -- A GPU's sampled counters, each holding until the next sample. J(x) is the time integral of counter x.

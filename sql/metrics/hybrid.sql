@@ -70,6 +70,11 @@ FROM (
 -- @metric omp_scheduling_efficiency | OpenMP scheduling efficiency | openmp | omp_parallel_efficiency | efficiency | factor
 --   What scheduling, fork and join cost.
 --   = (N + serial + imbalance) / (N + serial + imbalance + scheduling)
+-- @metric omp_other_loss_share | Other threading losses | openmp | | share
+--   The threads' time that this tree leaves out: waits in barriers and locks beyond the imbalance, threads that are
+--   idle or not created while the first neither computes nor is in MPI, and the tracer. The inner efficiencies count
+--   it, which is why the two trees differ.
+--   = 1 - (N + serial + imbalance + scheduling) / (host threads x runtime)
 -- @tags openmp
 -- @needs openmp
 CREATE VIEW openmp_metrics AS
@@ -78,13 +83,19 @@ SELECT run_id, part,
     omp_work_ns / with_serial_ns AS omp_serial_efficiency,
     with_serial_ns / with_imbalance_ns AS omp_load_balance,
     with_imbalance_ns / with_scheduling_ns AS omp_scheduling_efficiency,
+    greatest(1 - covered, 0) AS omp_other_loss_share,
+    has_intervals AND covered IS NOT NULL AS omp_other_loss_share_applies,
+    CASE WHEN covered < 0.95 THEN concat('the OpenMP tree covers only ', CAST(round(100 * covered) AS INT),
+        ' % of the threads'' time; parallel efficiency counts the rest too, so the trees differ') END
+        AS omp_other_loss_share_note,
     CASE WHEN burst_mode THEN 'a burst-mode trace has no parallel regions'
         WHEN has_states AND NOT has_parallel_functions THEN 'the trace does not mark parallel functions'
         ELSE reason END AS reason
 FROM (
     SELECT *, nullif(omp_work_ns + omp_serial_ns, 0) AS with_serial_ns,
         nullif(omp_work_ns + omp_serial_ns + omp_imbalance_ns, 0) AS with_imbalance_ns,
-        nullif(omp_work_ns + omp_serial_ns + omp_imbalance_ns + omp_scheduling_ns, 0) AS with_scheduling_ns
+        nullif(omp_work_ns + omp_serial_ns + omp_imbalance_ns + omp_scheduling_ns, 0) AS with_scheduling_ns,
+        (omp_work_ns + omp_serial_ns + omp_imbalance_ns + omp_scheduling_ns) / (host_threads * elapsed_ns) AS covered
     FROM _basis
     WHERE uses_openmp AND (part = 'all' OR omp_imbalance_ns IS NOT NULL)
 );

@@ -177,9 +177,26 @@ FROM _hosts h JOIN _bursts b ON h.run_id = b.run_id AND h.task = b.task AND h.th
 WHERE app = 1;
 
 CREATE VIEW _useful_counters AS
-SELECT a.run_id, a.task, a.thread, split_part(region_path, chr(10), -1) AS region, ns, instructions, cycles,
+SELECT a.run_id, a.task, a.thread, region, ns, instructions, cycles,
     CAST(nullif(paired_instructions, 0) AS DOUBLE) AS paired_instructions, paired_cycles,
     CASE WHEN sum(cycles) OVER (PARTITION BY a.run_id, a.task, a.thread) > 0 THEN CAST(cycles_time_ns AS DOUBLE) END
         AS cycles_time_ns
 FROM _hosts h JOIN _paired_activity a ON h.run_id = a.run_id AND h.task = a.task AND h.thread = a.thread
 WHERE state_id = $state_useful;
+
+-- A hardware counter other than instructions and cycles, summed over the bursts of one phase.
+-- @column run_id: The run.
+-- @column phase: The phase.
+-- @column counter: The counter's label.
+-- @column bursts: The bursts at whose end it was read.
+-- @column total: The sum of those readings.
+-- @column per_kilo_instruction: That sum for each 1,000 instructions of those bursts; NULL without instructions.
+CREATE VIEW phase_counters AS
+SELECT b.run_id, phase, l.label AS counter, count(*) AS bursts, sum(CAST(e.value AS DOUBLE)) AS total,
+    1000 * sum(CAST(e.value AS DOUBLE)) / nullif(sum(instructions), 0) AS per_kilo_instruction
+FROM bursts b
+JOIN other_events e
+    ON b.run_id = e.run_id AND b.app = e.app AND b.task = e.task AND b.thread = e.thread AND b.end_ns = e.time_ns
+JOIN event_labels l ON l.run_id = e.run_id AND l.event_type = e.event_type AND l.value IS NULL
+WHERE phase IS NOT NULL AND e.event_type IN (SELECT event_type FROM event_labels WHERE $is_counter_reading)
+GROUP BY b.run_id, phase, l.label;

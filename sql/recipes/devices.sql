@@ -44,6 +44,8 @@ GROUP BY c.run_id, device, name;
 -- @column min_ns: The shortest delay, in ns.
 -- @column mean_ns: The mean delay, in ns.
 -- @column max_ns: The longest delay, in ns.
+-- @column early_launches: Kernels that start before their launch. If there are any, the device's clock is off, and so
+--   are the delays; diagnostics has the offsets.
 CREATE VIEW launch_latency AS
 WITH launches AS (
     SELECT m.run_id, receiver_task, receiver_thread, receive_ns, max(send_ns) AS send_ns
@@ -54,7 +56,8 @@ WITH launches AS (
     GROUP BY m.run_id, receiver_task, receiver_thread, receive_ns
 )
 SELECT c.run_id, name AS kernel, count(*) AS launches, min(start_ns - send_ns) AS min_ns,
-    avg(start_ns - send_ns) AS mean_ns, max(start_ns - send_ns) AS max_ns
+    avg(start_ns - send_ns) AS mean_ns, max(start_ns - send_ns) AS max_ns,
+    count(*) FILTER (WHERE start_ns < send_ns) AS early_launches
 FROM launches l
 JOIN _stream_calls c ON l.run_id = c.run_id AND receiver_task = c.task AND receiver_thread = c.thread AND receive_ns = start_ns
 WHERE kind = 'kernel'

@@ -6,7 +6,7 @@ SELECT run_id, task, thread, name, exclusive AS ns FROM profile WHERE measure = 
 -- A Charm++ run's regions are its entry methods. Outside them, its time goes by the name of its state.
 CREATE VIEW _entry_usage AS
 SELECT a.run_id, task, thread, CAST(ns AS DOUBLE) AS ns,
-    CASE WHEN state_id = $state_useful THEN coalesce(split_part(region_path, chr(10), -1), state) ELSE state END
+    CASE WHEN state_id = $state_useful THEN coalesce(region, state) ELSE state END
         AS name
 FROM run_facts r JOIN _activity a ON r.run_id = a.run_id
 WHERE r.format = 'projections';

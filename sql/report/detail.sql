@@ -2,7 +2,7 @@
 
 -- @needs intervals
 CREATE VIEW _named_activity AS
-SELECT run_id, task, thread, bin, state, call, call_kind, region_path, ns,
+SELECT run_id, task, thread, bin, state, call, call_kind, region, ns,
     CASE WHEN state_id = $state_useful THEN 'Useful' WHEN flushing THEN 'Flush' WHEN call_kind = 'mpi' THEN 'MPI'
         WHEN call_kind = 'mpi_io' OR in_posix_io OR state_id = $state_io THEN 'I/O'
         WHEN call_kind = 'gpu_api' THEN 'GPU calls' WHEN state_id = $state_transfer THEN 'Transfer'
@@ -14,7 +14,7 @@ FROM _activity;
 -- What the timeline is drawn from: the threads that have a lane.
 -- @needs intervals
 CREATE VIEW _lane_activity AS
-SELECT a.run_id, lane, bin, state, activity, call, call_kind, region_path, ns
+SELECT a.run_id, lane, bin, state, activity, call, call_kind, region, ns
 FROM _lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread;
 
 -- Each thread's bar in the usage plots, with the bar's name and size. Above 128 threads, neighbours share one.
@@ -52,7 +52,6 @@ SELECT run_id, kind, name, calls, total_ns, CAST(total_ns AS DOUBLE) / calls AS 
 FROM (
     SELECT *, row_number() OVER (PARTITION BY run_id, kind ORDER BY total_ns DESC, name) AS place
     FROM _call_totals
-    WHERE kind <> 'region'
 )
 WHERE place <= 30
 ORDER BY total_ns DESC, name;

@@ -13,6 +13,7 @@
 -- @column paired_instructions: Those instructions that were counted together with cycles.
 -- @column paired_cycles: Those cycles that were counted together with instructions.
 -- @column cycles_time_ns: The useful time in which cycles were counted.
+-- @column instructions_time_share: The fraction of the useful time whose counter set counts instructions.
 -- @column instruction_threads: Threads that counted instructions.
 -- @column running_threads: Host threads that are useful at some time in the run.
 -- @column outside_mpi_total_ns: Time outside MPI, summed over ranks.
@@ -58,6 +59,7 @@ WITH threads AS (
         nullif(sum(instructions), 0) AS instructions, nullif(sum(cycles), 0) AS cycles,
         sum(paired_instructions) AS paired_instructions, sum(paired_cycles) AS paired_cycles,
         sum(CASE WHEN cycles > 0 THEN cycles_time_ns END) AS cycles_time_ns,
+        1 - coalesce(sum(uncounted_ns), 0) / CAST(nullif(sum(useful_ns), 0) AS DOUBLE) AS instructions_time_share,
         count(CASE WHEN instructions > 0 THEN 1 END) AS instruction_threads,
         sum(free_ns + mpi_io_ns) AS mpi_ns, sum(scheduling_ns) AS scheduling_ns, sum(gpu_call_ns) AS gpu_call_ns,
         sum(io_ns) AS io_ns, sum(posix_io_ns) AS posix_io_ns, max(posix_io_ns) AS posix_io_max_ns,
@@ -101,7 +103,7 @@ WITH threads AS (
             ELSE a.useful_max_ns END AS useful_max_ns,
         CASE WHEN f.has_states AND NOT f.burst_mode THEN t.useful_node_max_ns END AS useful_node_max_ns,
         h.instructions AS useful_instructions, h.cycles AS useful_cycles, h.paired_instructions, h.paired_cycles,
-        h.cycles_time_ns, t.running_threads, nullif(h.instruction_threads, 0) AS instruction_threads,
+        h.cycles_time_ns, h.instructions_time_share, t.running_threads, nullif(h.instruction_threads, 0) AS instruction_threads,
         CASE WHEN f.has_mpi_calls THEN t.outside_ns END AS outside_mpi_total_ns,
         CASE WHEN f.has_mpi_calls THEN t.outside_avg_ns END AS outside_mpi_avg_ns,
         CASE WHEN f.has_mpi_calls THEN t.outside_max_ns END AS outside_mpi_max_ns,

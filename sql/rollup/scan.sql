@@ -1,7 +1,10 @@
 -- The views that read the large tables. For any table or view X, poplake provides
 --   scoped_X   its rows clipped to the window or region being measured, with amounts prorated;
 --   binned_X   the same, also cut at the edges of time bins, with a `bin` column;
---   earlier_X  its rows clipped to the time before the window.
+--   earlier_X  its rows clipped to the time before the window;
+--   regional_X its columns after `region_path` summed by those before it, and by each region of that path, which
+--              is then called `enclosing`.
+-- Of a run with over 1,000 regions, regional_X has only the main ones, and binned_X gives all others one name.
 -- `_scopes` has a row for each run being measured, and `run_facts` says what kind of run it is.
 -- Codes such as $state_useful stand for stored numbers; query/src/library/codes.rs lists them.
 
@@ -18,6 +21,10 @@ UNION ALL
 SELECT run_id, task, region_path, greatest(end_ns - 1, 0), greatest(end_ns, 1), ideal_ns - (end_ns - start_ns)
 FROM replay_steps
 WHERE ideal_ns > end_ns - start_ns;
+
+-- @needs replay
+CREATE VIEW _nested_ideal_pieces AS
+SELECT run_id, task, region_path, amount AS ideal_step_ns, greatest(amount, 0) AS ideal_wait_ns FROM scoped__ideal_pieces;
 
 -- Each task's ideal clock at the start of the window.
 -- @needs window

@@ -1,20 +1,27 @@
 -- The sums that every roll-up starts from. For a whole run that has just been read, the reader's tallies stand in
--- for these four views (ingest/model/src/tally.rs), so change both together. A test compares them.
+-- for these five views (ingest/model/src/tally.rs), so change both together. A test compares them.
 
 -- @stored
 CREATE VIEW _activity AS
-SELECT run_id, task, thread, bin, state_id, state, call, call_kind, region_path, counter_set, in_posix_io, flushing,
+SELECT run_id, task, thread, bin, state_id, state, call, call_kind, region, counter_set, in_posix_io, flushing,
     task_in_mpi, parallel_region IS NOT NULL AS in_parallel,
     sum(end_ns - start_ns) AS ns, sum(instructions) AS instructions, sum(cycles) AS cycles
 FROM binned_intervals
 WHERE app = 1
-GROUP BY run_id, task, thread, bin, state_id, state, call, call_kind, region_path, counter_set, in_posix_io, flushing,
+GROUP BY run_id, task, thread, bin, state_id, state, call, call_kind, region, counter_set, in_posix_io, flushing,
     task_in_mpi, parallel_region IS NOT NULL;
+
+-- The same without bins, for the totals of regions.
+CREATE VIEW _nested_activity AS
+SELECT run_id, task, thread, state_id, call_kind, counter_set, in_posix_io, flushing, task_in_mpi,
+    parallel_region IS NOT NULL AS in_parallel, region_path, end_ns - start_ns AS ns, instructions, cycles
+FROM scoped_intervals
+WHERE app = 1;
 
 CREATE VIEW _call_totals AS
 SELECT run_id, kind, name, count(*) AS calls, sum(end_ns - start_ns) AS total_ns, max(end_ns - start_ns) AS max_ns
 FROM scoped_calls
-WHERE app = 1
+WHERE app = 1 AND kind <> 'region'
 GROUP BY run_id, kind, name;
 
 CREATE VIEW _burst_totals AS

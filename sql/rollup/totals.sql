@@ -29,18 +29,23 @@ SELECT run_id, counter_set,
 FROM _activity
 GROUP BY run_id, counter_set;
 
--- The activity with what of its useful time and counters can be divided by each other.
+-- The activity by bin, and then by enclosing region, with what of its useful time and counters can be divided
+-- by each other.
 CREATE VIEW _paired_activity AS
 SELECT a.*,
     CASE WHEN state_id = $state_useful AND has_cycles THEN instructions END AS paired_instructions,
     CASE WHEN state_id = $state_useful AND has_instructions THEN cycles END AS paired_cycles,
-    CASE WHEN state_id = $state_useful AND has_cycles THEN ns END AS cycles_time_ns
-FROM _counter_sets c JOIN _activity a ON c.run_id = a.run_id AND c.counter_set = a.counter_set;
+    CASE WHEN state_id = $state_useful AND has_cycles THEN ns END AS cycles_time_ns,
+    CASE WHEN state_id = $state_useful AND has_instructions IS NOT TRUE THEN ns END AS uncounted_ns
+FROM _counter_sets c
+JOIN (SELECT * FROM _activity UNION ALL BY NAME SELECT * FROM regional__nested_activity) a
+    ON c.run_id = a.run_id AND c.counter_set = a.counter_set;
 
 -- @stored
 CREATE VIEW _sums AS
 WITH binned AS (
-    SELECT run_id, task, thread, bin, region_path, ns AS time_ns, paired_instructions, paired_cycles, cycles_time_ns,
+    SELECT run_id, task, thread, bin, enclosing, ns AS time_ns, paired_instructions, paired_cycles, cycles_time_ns,
+        uncounted_ns,
         CASE WHEN state_id = $state_useful THEN ns END AS useful_ns,
         CASE WHEN state_id = $state_useful THEN instructions END AS instructions,
         CASE WHEN state_id = $state_useful THEN cycles END AS cycles,
@@ -55,50 +60,46 @@ WITH binned AS (
         CASE WHEN flushing THEN ns END AS flush_ns
     FROM _paired_activity
     UNION ALL BY NAME
-    SELECT run_id, task, CAST(1 AS INT) AS thread, bin, region_path, sum(amount) AS ideal_step_ns,
+    SELECT run_id, task, CAST(1 AS INT) AS thread, bin, sum(amount) AS ideal_step_ns,
         sum(greatest(amount, 0)) AS ideal_wait_ns
     FROM binned__ideal_pieces
-    GROUP BY run_id, task, bin, region_path
+    GROUP BY run_id, task, bin
+    UNION ALL BY NAME
+    SELECT *, CAST(1 AS INT) AS thread FROM regional__nested_ideal_pieces
     UNION ALL BY NAME
     SELECT run_id, task, thread, bin, amount AS computed_ns FROM binned__burst_spans
     UNION ALL BY NAME
     -- Every thread is present, even in a run of no length.
     SELECT run_id, task, thread, CAST(0 AS INT) AS bin, 0 AS time_ns FROM _threads
 )
-SELECT b.run_id, task, thread, bin / s.bins_per_window AS window_number, region_path,
-    sum(time_ns) AS time_ns, sum(useful_ns) AS useful_ns, sum(paired_instructions) AS paired_instructions,
-    sum(paired_cycles) AS paired_cycles, sum(cycles_time_ns) AS cycles_time_ns,
-    sum(instructions) AS instructions, sum(cycles) AS cycles, sum(serial_ns) AS serial_ns,
-    sum(scheduling_ns) AS scheduling_ns, sum(free_ns) AS free_ns, sum(mpi_io_ns) AS mpi_io_ns,
-    sum(gpu_call_ns) AS gpu_call_ns, sum(task_mpi_ns) AS task_mpi_ns, sum(posix_io_ns) AS posix_io_ns,
-    sum(io_ns) AS io_ns, sum(flush_ns) AS flush_ns, sum(ideal_step_ns) AS ideal_step_ns,
-    sum(ideal_wait_ns) AS ideal_wait_ns, sum(computed_ns) AS computed_ns
+SELECT b.run_id, task, thread,
+    CASE WHEN enclosing IS NULL THEN concat('w', bin / s.bins_per_window) ELSE concat('r', enclosing) END AS part,
+    sum(time_ns) AS time_ns, coalesce(sum(useful_ns), 0) AS useful_ns, sum(paired_instructions) AS paired_instructions,
+    sum(paired_cycles) AS paired_cycles, sum(cycles_time_ns) AS cycles_time_ns, sum(uncounted_ns) AS uncounted_ns,
+    sum(instructions) AS instructions, sum(cycles) AS cycles, coalesce(sum(serial_ns), 0) AS serial_ns,
+    coalesce(sum(scheduling_ns), 0) AS scheduling_ns, coalesce(sum(free_ns), 0) AS free_ns,
+    coalesce(sum(mpi_io_ns), 0) AS mpi_io_ns, sum(gpu_call_ns) AS gpu_call_ns, sum(task_mpi_ns) AS task_mpi_ns,
+    sum(posix_io_ns) AS posix_io_ns, sum(io_ns) AS io_ns, sum(flush_ns) AS flush_ns,
+    sum(ideal_step_ns) AS ideal_step_ns, sum(ideal_wait_ns) AS ideal_wait_ns, sum(computed_ns) AS computed_ns
 FROM _scopes s JOIN binned b ON s.run_id = b.run_id
-GROUP BY 1, 2, 3, 4, 5;
+GROUP BY 1, 2, 3, 4;
 
+-- The whole is the sum of the windows.
 -- @stored
 CREATE VIEW _thread_totals AS
 WITH parts AS (
-    SELECT run_id, window_number, path,
-        unnest(string_to_array(concat('all', chr(10), 'w', window_number, replace(path, chr(10), chr(10) || 'r')), chr(10))) AS part
-    FROM (SELECT DISTINCT run_id, window_number, coalesce(chr(10) || region_path, '') AS path FROM _sums)
-), totals AS (
-    SELECT s.run_id, part, task, thread, sum(time_ns) AS time_ns, coalesce(sum(useful_ns), 0) AS useful_ns,
-        sum(instructions) AS instructions, sum(cycles) AS cycles,
-        sum(paired_instructions) AS paired_instructions, sum(paired_cycles) AS paired_cycles,
-        sum(cycles_time_ns) AS cycles_time_ns,
-        coalesce(sum(serial_ns), 0) AS serial_ns, coalesce(sum(scheduling_ns), 0) AS scheduling_ns,
-        coalesce(sum(free_ns), 0) AS free_ns, coalesce(sum(mpi_io_ns), 0) AS mpi_io_ns,
-        sum(gpu_call_ns) AS gpu_call_ns, sum(task_mpi_ns) AS task_mpi_ns, sum(posix_io_ns) AS posix_io_ns,
-        sum(io_ns) AS io_ns, sum(flush_ns) AS flush_ns, sum(ideal_step_ns) AS ideal_step_ns,
-        sum(ideal_wait_ns) AS ideal_wait_ns, sum(computed_ns) AS computed_ns
-    FROM parts p
-    JOIN _sums s
-        ON p.run_id = s.run_id AND p.window_number = s.window_number AND p.path = coalesce(chr(10) || s.region_path, '')
-    GROUP BY s.run_id, part, task, thread
+    SELECT * FROM _sums
+    UNION ALL
+    SELECT run_id, task, thread, 'all', sum(time_ns), sum(useful_ns), sum(paired_instructions), sum(paired_cycles),
+        sum(cycles_time_ns), sum(uncounted_ns), sum(instructions), sum(cycles), sum(serial_ns), sum(scheduling_ns),
+        sum(free_ns), sum(mpi_io_ns), sum(gpu_call_ns), sum(task_mpi_ns), sum(posix_io_ns), sum(io_ns), sum(flush_ns),
+        sum(ideal_step_ns), sum(ideal_wait_ns), sum(computed_ns)
+    FROM _sums
+    WHERE starts_with(part, 'w')
+    GROUP BY run_id, task, thread
 )
 SELECT x.*, t.role, t.ever_runs
-FROM _threads t JOIN totals x ON t.run_id = x.run_id AND t.task = x.task AND t.thread = x.thread;
+FROM _threads t JOIN parts x ON t.run_id = x.run_id AND t.task = x.task AND t.thread = x.thread;
 
 -- A task's time in a part is that of its thread that stays longest. Its ideal time is how far its ideal clock moves.
 -- @stored
@@ -123,8 +124,12 @@ FROM _task_shapes s
 JOIN tasks t ON s.run_id = t.run_id AND s.task = t.task
 LEFT JOIN _earlier_clocks e ON e.run_id = t.run_id AND e.task = t.task;
 
--- The stored table thread_times.
+-- The stored table thread_times. Another tool's result has rows only if it tells the threads apart.
 CREATE VIEW _thread_times AS
-SELECT run_id, task, thread, useful_ns, free_ns + mpi_io_ns AS mpi_ns, instructions, cycles
-FROM _thread_totals
-WHERE part = 'all' AND role IN ('host', 'stream');
+SELECT t.run_id, task, thread, useful_ns, free_ns + mpi_io_ns AS mpi_ns, instructions, cycles
+FROM run_facts f JOIN _thread_totals t ON f.run_id = t.run_id
+WHERE f.has_intervals AND part = 'all' AND role IN ('host', 'stream')
+UNION ALL
+SELECT i.run_id, task, thread, useful_ns, mpi_ns, instructions, cycles
+FROM _scopes s JOIN imported_threads i ON s.run_id = i.run_id
+WHERE s.region IS NULL;

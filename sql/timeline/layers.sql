@@ -16,7 +16,7 @@ SELECT task, thread, start_ns, end_ns, phase AS name FROM bursts WHERE app = 1 A
 CREATE VIEW _timeline_duration AS
 SELECT task, thread, start_ns, end_ns,
     CAST(power(2.0, round(16 * log2(end_ns - start_ns)) / 16) AS BIGINT) AS name
-FROM bursts WHERE app = 1 AND end_ns > start_ns;
+FROM _bursts WHERE app = 1 AND end_ns > start_ns;
 
 -- The name is the IPC, in steps of 0.02.
 CREATE VIEW _timeline_ipc AS

@@ -7,6 +7,9 @@ use clap::builder::NonEmptyStringValueParser;
 
 use crate::{Size, units};
 
+pub const INPUTS: &str =
+    "Traces, profiles or results of other tools; folders of them; or their s3://, gs:// or az:// URLs";
+
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
@@ -24,7 +27,7 @@ pub struct Global {
     /// A folder of .sql files with your own views; those named *_metrics add metrics
     #[arg(long, global = true, env = "POPLAKE_SQL_DIR", value_name = "DIR")]
     pub sql_dir: Option<PathBuf>,
-    /// Memory for sorting, the replay and queries, beyond which they spill to TMPDIR or fail
+    /// The most memory to use; sorting, the replay and queries spill to TMPDIR or fail [default: the cgroup's limit]
     #[arg(long, global = true, value_name = "SIZE")]
     pub memory_limit: Option<Size>,
     /// Run `sql` and `recompute` on this Ballista scheduler

@@ -2,13 +2,13 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::commands::{diff, history, parts, reference, replay, runs, sql, study, upkeep, view};
+use super::commands::{diff, history, ingest, parts, reference, replay, runs, sql, study, upkeep, view};
 use super::context::Context;
 use super::exit::Exit;
 use super::flags::Global;
 use super::{compat, export};
+use crate::Result;
 use crate::serve::{self, ServeOptions};
-use crate::{Change, Result};
 
 /// Judges parallel runs by the POP efficiency model, and keeps their traces in a Parquet lake.
 #[derive(Parser)]
@@ -30,10 +30,19 @@ pub enum Command {
     Analyze(Box<study::Analyze>),
     /// Adds runs to the lake
     #[command(after_help = "Example: poplake ingest traces/ --label app=solver --auto-labels")]
-    Ingest(study::Ingest),
+    Ingest(ingest::Ingest),
+    /// Adds past runs from a table of results, or of traces with their labels and times
+    #[command(after_help = "Example: poplake backfill results.csv --label app=solver")]
+    Backfill(ingest::Backfill),
+    /// Prints the labels that --auto-labels would set here, and the base branch
+    #[command(after_help = "Example: poplake auto-labels")]
+    AutoLabels(ingest::AutoLabels),
     /// Prints every metric of the selected runs
     #[command(after_help = "Example: poplake metrics --where app=solver --region solve --format csv")]
     Metrics(study::Metrics),
+    /// Prints each run's main loop, and the causes of its losses by what mending them would gain
+    #[command(after_help = "Example: poplake findings --where app=solver --format csv")]
+    Findings(study::Findings),
     /// Writes the report, from the lake alone
     #[command(after_help = "Example: poplake report --last 5 --out report")]
     Report(study::Report),
@@ -49,13 +58,13 @@ pub enum Command {
     /// Prints wait states and the critical path, or tries other networks and processors
     #[command(after_help = "Example: poplake replay solver_64 --latency 0,1us,5us --bandwidth 1GB/s,10GB/s")]
     Replay(Box<replay::Replay>),
-    /// Writes a run for Perfetto, or its ideal replay for Paraver
+    /// Writes a run for Perfetto, or a cut of it or its ideal replay for Paraver
     #[command(after_help = "Example: poplake export solver_64 --from 1s --to 2s --out solver.json")]
     Export(export::Export),
     /// Runs one query, or a shell
     #[command(after_help = "Example: poplake sql \"SELECT name, count(*) FROM calls GROUP BY name\"")]
     Sql(sql::Sql),
-    /// Splits the change in runtime between two runs by factor, region, MPI call and rank
+    /// Splits the change in runtime between two runs by factor, phase, region, MPI call and rank
     #[command(after_help = "Example: poplake diff solver_old solver_new")]
     Diff(diff::Diff),
     /// Prints a metric over commits, or publishes all trends as a static site
@@ -64,6 +73,9 @@ pub enum Command {
     /// Judges the newest run of each history against its predecessors
     #[command(after_help = "Example: poplake check --baseline branch=main --format markdown")]
     Check(history::Check),
+    /// Compares two releases or commits over all benchmarks
+    #[command(after_help = "Example: poplake compare v1.4 v1.5 --format markdown")]
+    Compare(history::Compare),
     /// Lists runs
     #[command(after_help = "Example: poplake runs --where ranks=64 --since 2025-01-01")]
     Runs(runs::Runs),
@@ -71,8 +83,8 @@ pub enum Command {
     #[command(after_help = "Example: poplake label --run solver_64 compiler=gcc13 --remove draft")]
     Label(runs::Label),
     /// Makes runs the new normal of their histories
-    #[command(after_help = "Example: poplake accept --where commit=1a2b3c4")]
-    Accept(runs::Mark),
+    #[command(after_help = "Example: poplake accept --where commit=1a2b3c4 --reason 'the new solver is more exact'")]
+    Accept(runs::Accept),
     /// Leaves runs out of histories and checks
     #[command(after_help = "Example: poplake exclude --where job=8812")]
     Exclude(runs::Mark),
@@ -119,6 +131,10 @@ impl Command {
         match self {
             Self::Analyze(command) => command.run(context).await,
             Self::Ingest(command) => command.run(context).await,
+            Self::Backfill(command) => command.run(context).await,
+            Self::AutoLabels(command) => command.run(),
+            Self::Findings(command) => command.run(context).await,
+            Self::Compare(command) => command.run(context).await,
             Self::Metrics(command) => command.run(context).await,
             Self::Report(command) => command.run(context).await,
             Self::View(command) => command.run(context).await,
@@ -132,8 +148,8 @@ impl Command {
             Self::Check(command) => command.run(context).await,
             Self::Runs(command) => command.run(context).await,
             Self::Label(command) => command.run(context).await,
-            Self::Accept(command) => command.run(context, Change::Accept, "accepted").await,
-            Self::Exclude(command) => command.run(context, Change::Exclude, "excluded").await,
+            Self::Accept(command) => command.run(context).await,
+            Self::Exclude(command) => command.exclude(context).await,
             Self::Rm(command) => command.run(context).await,
             Self::Verify(command) => command.run(context).await,
             Self::Recompute(command) => command.run(context).await,

@@ -7,6 +7,7 @@ mod exit;
 mod export;
 mod flags;
 mod grammar;
+mod memory;
 mod script;
 mod shell;
 
@@ -17,15 +18,22 @@ use context::Context;
 use exit::Exit;
 use grammar::{Cli, Command};
 
-use crate::{Error, Result, Size, signals};
+use crate::{Error, Result, output, signals};
 
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(compat::arguments());
-    if let Some(limit) = cli.global.memory_limit {
-        limit_heaps(limit);
+    let mut cli = Cli::parse_from(compat::arguments());
+    // The service has limits of its own, for each worker.
+    if !matches!(cli.command, Command::Serve(_) | Command::Worker) {
+        cli.global.memory_limit = cli.global.memory_limit.or_else(memory::cgroup_limit);
     }
-    exit::code(crate::block_on(run(cli)))
+    let memory_limit = cli.global.memory_limit;
+    memory_limit.into_iter().for_each(memory::limit_heaps);
+    let outcome = crate::block_on(run(cli));
+    if let Some(warning) = memory_limit.filter(|_| outcome.is_ok()).and_then(memory::excess) {
+        output::warn(warning);
+    }
+    exit::code(outcome)
 }
 
 /// Runs the command until it ends or is asked to. Dropping it removes its scratch files; what has staged files in a
@@ -54,15 +62,5 @@ fn stop_request(command: &Command) -> futures::future::BoxFuture<'static, ()> {
         // There Ctrl-C cancels a query.
         Command::Sql(sql) if sql.is_shell() => Box::pin(signals::termination()),
         _ => Box::pin(signals::stop()),
-    }
-}
-
-/// glibc gives each thread a heap of its own, which keeps what that thread has freed. Must come before any thread.
-fn limit_heaps(Size(bytes): Size) {
-    const BYTES_PER_HEAP: u64 = 150 << 20;
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: the call only changes a setting.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, (bytes / BYTES_PER_HEAP).clamp(2, 256) as i32);
     }
 }

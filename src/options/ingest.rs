@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use crate::{Age, Date, Label, Size};
+use crate::{Age, Date, Given, Label, Size};
 
 /// How inputs are read and labelled.
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,6 +18,15 @@ pub struct IngestOptions {
     /// Takes commit, branch, job and machine from GitHub Actions, GitLab CI, Slurm and git
     #[arg(long)]
     pub auto_labels: bool,
+    /// The branch whose merge base --auto-labels records [default: the repository's default branch]
+    #[arg(long, value_name = "NAME", requires = "auto_labels")]
+    pub base_branch: Option<String>,
+    /// A number from outside the trace, such as energy or a residual, as a metric of the runs. May be repeated
+    #[arg(long, value_name = "NAME=NUMBER")]
+    pub value: Vec<Given>,
+    /// What comes once in each iteration: a call, region, kernel or source line, or an event as TYPE or TYPE=VALUE
+    #[arg(long, value_name = "NAME")]
+    pub loop_marker: Option<String>,
     /// The runs' place in a history [default: the commit's time, else the trace's date, else now]
     #[arg(long, value_name = "RFC3339")]
     pub time: Option<Date>,

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use clap::Args;
 use poplake_query::measure::Windows;
-use poplake_results::Focus;
+use poplake_results::{Focus, Iterations};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Nanoseconds, Result};
@@ -14,6 +14,9 @@ use crate::{Error, Nanoseconds, Result};
 #[command(next_help_heading = "Measuring part of a run", about = None, long_about = None)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Part {
+    /// The iterations of each run's main loop: all, or with =A..B those from A to B, counted from 1
+    #[arg(long, value_name = "A..B", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub iterations: Option<Iterations>,
     /// A user function, NVTX range, phase or call by name, or any event as TYPE=VALUE
     #[arg(long, value_name = "NAME")]
     pub region: Option<String>,
@@ -37,7 +40,7 @@ impl Part {
             return Err(Error::usage("--mpi-phase cannot be used with --whole-trace"));
         }
         Ok(Focus {
-            iterations: None,
+            iterations: self.iterations,
             region: self.region.clone(),
             mpi_phase: self.mpi_phase,
             whole_trace: self.whole_trace,

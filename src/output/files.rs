@@ -29,6 +29,18 @@ pub async fn publish(location: &str, files: Vec<File>) -> Result<()> {
     files.iter().map(write).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Written::put_in_place)
 }
 
+/// The same for a history site, whose pages of applications that have gone are removed.
+pub async fn publish_site(location: &str, files: Vec<File>) -> Result<()> {
+    let names: Vec<String> = files.iter().map(|file| file.name.clone()).collect();
+    publish(location, files).await?;
+    let store = Store::open(location)?;
+    let present: Vec<String> = store.list("").await?.iter().map(|object| object.location.to_string()).collect();
+    for name in poplake_report::outdated_files(&present, &names) {
+        store.delete(name).await?;
+    }
+    Ok(())
+}
+
 /// A file that is being written under a temporary name. Dropping it removes it.
 pub struct Draft {
     pub writer: BufWriter<std::fs::File>,

@@ -7,5 +7,5 @@ pub mod runs;
 mod table;
 
 pub use console::{counted, listener, print, say, terminal, warn};
-pub use files::{Draft, publish};
+pub use files::{Draft, publish, publish_site};
 pub use table::{ListFormat, TableFormat, readable_table, table};

@@ -120,6 +120,30 @@ impl Display for Label {
     }
 }
 
+/// `NAME=NUMBER`: a metric's value that no trace holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Given {
+    pub metric: String,
+    pub value: f64,
+}
+
+impl FromStr for Given {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let expected = || "expected NAME=NUMBER with a decimal point and no unit, as in energy_j=1250.5".to_owned();
+        let Label { key, value } = text.parse().map_err(|_| expected())?;
+        let value = value.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(expected)?;
+        Ok(Self { metric: key, value })
+    }
+}
+
+impl Display for Given {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}={}", self.metric, self.value)
+    }
+}
+
 macro_rules! serde_as_text {
     ($($value:ty),*) => {$(
         impl Serialize for $value {
@@ -135,7 +159,7 @@ macro_rules! serde_as_text {
         }
     )*};
 }
-serde_as_text!(Nanoseconds, Size, Age, Date, Label);
+serde_as_text!(Nanoseconds, Size, Age, Date, Label, Given);
 
 /// Two rising percentages, as fractions.
 pub fn thresholds(text: &str) -> Result<(f64, f64), String> {

@@ -1,5 +1,6 @@
 //! What changed between two runs.
 
+use poplake_query::compare::series::PER_ITERATION;
 use poplake_query::select;
 
 use crate::{Diff, Lake, Part, Result};
@@ -12,6 +13,10 @@ impl Lake {
         let after = select::one(&catalog, after)?;
         self.warn_if_partial(before);
         self.warn_if_partial(after);
-        Ok(poplake_query::study::diff(&self.engine, before, after, &part.focus()?).await?)
+        let diff = poplake_query::study::diff(&self.engine, before, after, &part.focus()?).await?;
+        if diff.is_per_iteration {
+            self.warn(PER_ITERATION);
+        }
+        Ok(diff)
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use chrono::Utc;
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
-use poplake_lake::{Edit, Entry};
+use poplake_lake::{Acceptance, Edit, Entry};
+use poplake_query::measure::add_custom_metrics;
 use poplake_query::select::answers_to;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +37,13 @@ pub enum Change {
     Label(BTreeMap<String, Option<String>>),
     /// Makes a run the new normal of its history, or takes that back.
     Accept(bool),
+    /// Makes it the new normal of one metric or of all, with a reason that the history shows.
+    AcceptChange {
+        metric: Option<String>,
+        reason: Option<String>,
+    },
+    /// Takes that back for one metric.
+    Unaccept(String),
     /// Leaves a run out of histories and checks, or takes that back.
     Exclude(bool),
     /// Gives up the tables that grow with the trace, and keeps the results.
@@ -62,15 +70,31 @@ impl Lake {
     }
 
     pub async fn change(&self, runs: &[Run], change: Change) -> Result<()> {
+        if let Change::AcceptChange { metric: Some(metric), .. } = &change {
+            self.check_metric(metric, runs).await?;
+        }
         let edit = match change {
             Change::Label(changes) => Edit::Label(changes),
             Change::Accept(accepted) => Edit::Accept(accepted),
+            Change::AcceptChange { metric, reason } => Edit::AcceptChange(Acceptance { metric, reason }),
+            Change::Unaccept(metric) => Edit::Unaccept(metric),
             Change::Exclude(excluded) => Edit::Exclude(excluded),
             Change::DropIntervals => Edit::DropIntervals,
             Change::Remove => Edit::Remove,
         };
         let edits: Vec<_> = runs.iter().map(|run| self.edit(run.0.clone(), edit.clone())).collect();
         futures::stream::iter(edits).buffer_unordered(EDITS_AT_ONCE).try_collect().await
+    }
+
+    /// A misspelt name would accept nothing.
+    async fn check_metric(&self, name: &str, runs: &[Run]) -> Result<()> {
+        let mut entries: Vec<Entry> = runs.iter().map(|run| run.0.clone()).collect();
+        let definitions = add_custom_metrics(&self.engine, &mut entries).await?;
+        let (metric, _part) = name.split_once('@').unwrap_or((name, ""));
+        if definitions.iter().all(|definition| definition.name != metric) {
+            return Err(Error::usage(format!("{metric} is no metric; `poplake reference metrics` lists them")));
+        }
+        Ok(())
     }
 
     async fn edit(&self, mut entry: Entry, edit: Edit) -> Result<()> {

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use poplake_lake::Entry;
 use poplake_query::export::{Records, Slices};
-use poplake_query::replay::graph;
-use poplake_replay::{DEFAULT_EAGER_LIMIT, Timeline};
+use poplake_query::replay;
+use poplake_replay::Timeline;
 use poplake_report::export::paraver;
 use poplake_report::export::perfetto::PerfettoWriter;
 use poplake_results::Focus;
@@ -39,7 +39,8 @@ impl Lake {
         eager_limit: Option<Size>,
         files: TraceFiles<'_>,
     ) -> Result<()> {
-        let graph = graph(&self.engine, entry, eager_limit.map_or(DEFAULT_EAGER_LIMIT, |Size(bytes)| bytes)).await?;
+        let eager_limit = eager_limit.map_or_else(|| replay::eager_limit(entry), |Size(bytes)| bytes);
+        let graph = replay::graph(&self.engine, entry, eager_limit).await?;
         let replay = graph.ideal();
         if let Some(repair) = replay.repair() {
             self.warn(repair);

@@ -2,6 +2,7 @@
 //!
 //! A verb takes typed options and returns data. It never prints, and knows of no door.
 
+mod backfill;
 mod diff;
 pub mod edit;
 pub mod export;

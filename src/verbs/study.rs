@@ -25,12 +25,27 @@ impl Report {
     }
 }
 
+/// How much a study holds. Each has all of those before it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Metrics,
+    Findings,
+    Report,
+}
+
 impl Lake {
     /// Every metric of the selected runs.
     pub async fn study(&self, select: &Select, options: &StudyOptions) -> Result<Study> {
         let catalog = self.catalog().await?;
         let runs = self.runs_to_measure(select, &catalog)?;
-        self.study_of(&catalog, runs, options, Depth::Metrics).await
+        self.study_of(&catalog, runs, options, Extent::Metrics).await
+    }
+
+    /// The same with each run's main loop, phases and findings, which takes longer.
+    pub async fn findings(&self, select: &Select, options: &StudyOptions) -> Result<Study> {
+        let catalog = self.catalog().await?;
+        let runs = self.runs_to_measure(select, &catalog)?;
+        self.study_of(&catalog, runs, options, Extent::Findings).await
     }
 
     /// The study with its timelines and tables, and the trends of its runs.
@@ -39,7 +54,7 @@ impl Lake {
         let runs = self.runs_to_measure(select, &catalog)?;
         // Trends are of whole runs.
         let histories = if options.part.focus()?.is_whole() { trends(&runs)? } else { Vec::new() };
-        let study = self.study_of(&catalog, runs, options, Depth::Detail).await?;
+        let study = self.study_of(&catalog, runs, options, Extent::Report).await?;
         Ok(Report { study, histories })
     }
 
@@ -50,7 +65,7 @@ impl Lake {
         // Simulations may have been ingested earlier. Only a request for them is worth reading the catalog.
         let catalog = if options.series.ideal == Some(Ideal::Dimemas) { self.catalog().await? } else { runs.clone() };
         runs.retain(|entry| entry.manifest.replay_of.is_none());
-        let study = self.study_of(&catalog, runs, options, Depth::Detail).await?;
+        let study = self.study_of(&catalog, runs, options, Extent::Report).await?;
         Ok(Report { study, histories: Vec::new() })
     }
 
@@ -60,14 +75,14 @@ impl Lake {
         catalog: &[Entry],
         runs: Vec<Entry>,
         options: &StudyOptions,
-        depth: Depth,
+        extent: Extent,
     ) -> Result<Study> {
         let options = poplake_query::study::StudyOptions {
             focus: options.part.focus()?,
             series: options.series.resolve(&runs)?,
             uses_dimemas: options.series.ideal == Some(Ideal::Dimemas),
-            depth,
-            duration: poplake_report::duration,
+            depth: if extent == Extent::Metrics { Depth::Metrics } else { Depth::Detail },
+            sweeps_network: extent == Extent::Report,
         };
         let study = poplake_query::study::study(&self.engine, catalog, runs, &options).await?;
         for note in study.series.iter().filter_map(|series| series.note.as_ref()) {

@@ -134,3 +134,11 @@ test("every colouring and overlay draws, and an ideal replay shares the axis", a
   await page.selectOption("#beside", "ideal");
   await page.getByRole("heading", { name: "On an ideal network" }).waitFor();
 });
+
+test("a finding opens the place that shows it", async (t) => {
+  const { page } = await explore(t, recorded("pipeline"));
+  await page.locator("#findings a", { hasText: "Dependences" }).click();
+  await page.waitForURL(/colour=call&show=iterations,critical-path/);
+  await settled(page);
+  assert.equal(await page.locator('[data-show="critical-path"]').getAttribute("aria-pressed"), "true");
+});

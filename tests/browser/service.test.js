@@ -47,13 +47,15 @@ test("each uploaded file's outcome is told in words", async (t) => {
   await upload(page, [bad, ...pipeline("prv.gz")], "1 ingested, 1 refused");
   await page.getByText("bad.prv, line 1").waitFor();
   await page.getByText("pipeline_4.prv.gz is now the run pipeline_4").waitFor();
-  await page.locator("#jobs li", { hasText: "warning" }).getByText(".pcf").first().waitFor();
   await page.getByRole("cell", { name: "app=<b>chain</b> compiler=gcc 13" }).waitFor();
 
   await upload(page, pipeline("prv.gz", "pcf"), "1 in the lake already");
   await page.getByText("which was read without the .pcf").waitFor();
   await page.getByRole("button", { name: "Read it again" }).click();
   await page.locator("#upload-status", { hasText: "1 read again" }).waitFor();
+
+  await upload(page, recorded("../quirks/implausible-counters/trace.prv"), "1 ingested");
+  await page.locator("#jobs li", { hasText: "warning" }).getByText("implausible IPC").waitFor();
 
   await page.locator("#runs").getByRole("link", { name: "pipeline_4" }).click();
   await page.getByText("Serialization").first().waitFor();

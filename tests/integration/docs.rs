@@ -35,7 +35,7 @@ fn every_command_has_an_example() {
 /// Runs the `sh` blocks of a page in an empty folder, with `poplake` on the PATH and `tests` beside it.
 #[test]
 fn the_commands_of_the_guides_work() {
-    for name in ["README.md", "doc/getting-started.md", "doc/study.md"] {
+    for name in ["README.md", "doc/getting-started.md", "doc/study.md", "doc/findings.md", "doc/replay.md"] {
         let mut sandbox = Sandbox::new();
         let binaries = std::path::Path::new(BINARY).parent().unwrap().display();
         sandbox.environment.push(("PATH", format!("{binaries}:{}", std::env::var("PATH").unwrap())));
@@ -43,7 +43,7 @@ fn the_commands_of_the_guides_work() {
         let text = page(name);
         let script: String = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
         let script = script.replace("cargo run --release --", "poplake").replace("cargo ", ": cargo ");
-        assert!(script.contains("poplake analyze"), "{name}");
+        assert!(script.contains("poplake "), "{name}");
         let ran = outcome(sandbox.program("sh").args(["-exc", &script]));
         assert_eq!(ran.status, 0, "{name}: {}", ran.stderr);
     }

@@ -10,6 +10,7 @@ mod docs;
 mod export;
 mod field;
 mod focus;
+mod gate;
 mod generated;
 mod history;
 mod library;

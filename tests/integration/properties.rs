@@ -6,6 +6,7 @@ use crate::generated::{Generated, MODELS};
 use crate::support::*;
 
 const SEEDS: u64 = 4;
+const LOOP_METRICS: [&str; 3] = ["iterations", "iteration_ns", "loop_ns"];
 
 /// Each parent, and the factors that multiply to it.
 const PRODUCTS: [(&str, &[&str]); 15] = [
@@ -19,7 +20,7 @@ const PRODUCTS: [(&str, &[&str]); 15] = [
     ("mpi_load_balance", &["internode_load_balance", "intranode_load_balance"]),
     ("inner_parallel_efficiency", &["inner_load_balance", "inner_communication_efficiency"]),
     ("omp_parallel_efficiency", &["omp_serial_efficiency", "omp_load_balance", "omp_scheduling_efficiency"]),
-    ("host_parallel_efficiency", &["mpi_parallel_efficiency", "offload_efficiency"]),
+    ("host_parallel_efficiency", &["mpi_parallel_efficiency", "offload_efficiency", "host_thread_efficiency"]),
     (
         "device_parallel_efficiency",
         &["device_load_balance", "device_communication_efficiency", "device_orchestration_efficiency"],
@@ -48,13 +49,20 @@ fn factors_multiply_and_neither_numbering_nor_order_matters() {
     for (name, metrics) in &plain {
         for (metric, (got, note)) in metrics {
             assert!(got.map_or(!note.is_empty(), f64::is_finite), "{name} {metric}");
+            // The loop is timed on the first rank, whichever that is.
+            if LOOP_METRICS.contains(&metric.as_str()) {
+                continue;
+            }
             let other = scrambled[name][metric].0;
             assert!(
                 got.zip(other).map_or(*got == other, |(a, b)| (a - b).abs() <= 1e-12 * a.abs()),
                 "{name} {metric}: {got:?} and {other:?}"
             );
         }
-        let get = |metric: &&str| metrics.get(*metric)?.0;
+        let get = |metric: &&str| match metrics.get(*metric) {
+            None if *metric == "host_thread_efficiency" => Some(1.0),
+            found => found?.0,
+        };
         for ((parent, factors), count) in PRODUCTS.iter().zip(&mut checked) {
             if let Some((whole, product)) = get(parent).zip(factors.iter().map(get).product::<Option<f64>>()) {
                 assert!((whole - product).abs() < 1e-9, "{name} {parent}: {whole} and {product}");
@@ -70,7 +78,9 @@ fn factors_multiply_and_neither_numbering_nor_order_matters() {
 
 #[test]
 fn windows_add_up_to_the_run_and_the_whole_window_is_the_run() {
-    let (sandbox, whole) = lake_of_all_models(false);
+    let (sandbox, mut whole) = lake_of_all_models(false);
+    // A window has no loop of its own.
+    whole.values_mut().for_each(|metrics| metrics.retain(|metric, _| !LOOP_METRICS.contains(&metric.as_str())));
     assert_eq!(sandbox.metrics(&["--scaling", "strong", "--reference", "Gpu0", "--from", "0", "--to", "1h"]), whole);
     for windowing in [["--windows", "7"], ["--window-at", "60000019=1"]] {
         let windows = sandbox.json(&["windows", windowing[0], windowing[1]]);

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-const EAGER: &str = "recorded/eager_limit";
+const EAGER: &str = "recorded/eager_limit/eager_limit_32769.prv.gz";
 
 #[rstest]
 #[case::eager_limit(&["--eager-limit", "1M"], "with --eager-limit 32768, not --eager-limit 1048576")]

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::slt::block_on;
 use crate::support::*;
 
-/// The tallies' route is given none of the tables that they sum, so it cannot fall back on the SQL unnoticed.
+/// The tallies' route is not given the intervals, so it cannot fall back on the SQL unnoticed.
 #[rstest]
 #[case::hybrid("recorded/hybrid/hybrid_2x2.prv.gz")]
 #[case::counter_sets("recorded/counter_sets/counter_sets_4.prv.gz")]
@@ -46,7 +46,7 @@ fn the_readers_tallies_are_what_the_sql_computes(#[case] input: &'static str) {
         let mut bare = entry;
         // OpenMP's imbalance is no tally, and needs the intervals.
         let keeps_intervals = bare.manifest.facts.has_parallel_functions;
-        bare.manifest.files.retain(|file| file.table() != "calls" && (keeps_intervals || file.table() != "intervals"));
+        bare.manifest.files.retain(|file| keeps_intervals || file.table() != "intervals");
         let measurement = Measurement::new(&engine, &[bare], &Scope::default(), Depth::Detail).await.unwrap();
         assert!(measurement.use_tallies(&HashMap::from([(run_id.clone(), run.tallies.unwrap())])).unwrap());
         let tallied = measurement.run(Depth::Detail).await.unwrap();

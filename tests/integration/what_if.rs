@@ -97,7 +97,7 @@ fn a_predicted_run_is_stored_queried_compared_and_exported() {
     assert_eq!(metrics["runtime_ns"].0, Some(predicted_ns as f64));
     assert_eq!(metrics["load_balance"].0, Some(1.0));
     assert!(sandbox.ok(&["runs", "--where", "app=solver (predicted)"]).contains("balanced"));
-    assert!(sandbox.ok(&["diff", "solver", "balanced"]).contains("Load balance"));
+    assert!(sandbox.ok(&["diff", "solver", "balanced"]).contains("load balance    100 ns     0 ns"));
     sandbox.ok(&["export", "balanced", "--format", "measured-prv", "--out", "out.prv"]);
     assert!(sandbox.read("out.prv").contains(&format!(":{predicted_ns}_ns:")));
 }

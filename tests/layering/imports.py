@@ -4,6 +4,7 @@ Siblings must import in one direction, where a module stands for itself and all 
 the module that defines the item, not for one that re-exports it. Test code is left out.
 """
 
+import itertools
 import re
 import sys
 from collections.abc import Iterator
@@ -12,7 +13,9 @@ from pathlib import Path
 
 ModulePath = tuple[str, ...]
 
-COMMENT_OR_LITERAL = re.compile(r'//[^\n]*|r(#+)".*?"\1|\'(?:\\.|[^\\\'])\'|"(?:\\.|[^"\\])*"', re.DOTALL)
+COMMENT_OR_LITERAL = re.compile(
+    r'//[^\n]*|r(#+)".*?"\1|\'(?:\\.|[^\\\'])\'|"(?:\\.|[^"\\])*"', re.DOTALL
+)
 INLINE_TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{.*", re.DOTALL)
 USE = re.compile(r"\buse\s+([^;]+);")
 INLINE_PATH = re.compile(r"\b(?:crate|super)(?:::\w+)+")
@@ -46,14 +49,20 @@ class Crate:
         for file in sorted(source.rglob("*.rs")):
             module = file.relative_to(source).with_suffix("").parts
             if "tests" not in module and module != ("main",):
-                code = INLINE_TESTS.sub("", COMMENT_OR_LITERAL.sub("", file.read_text()))
-                self.code[module[:-1] if module[-1] in ("lib", "mod") else module] = code
+                code = INLINE_TESTS.sub(
+                    "", COMMENT_OR_LITERAL.sub("", file.read_text())
+                )
+                self.code[module[:-1] if module[-1] in ("lib", "mod") else module] = (
+                    code
+                )
 
     def uses(self, module: ModulePath) -> Iterator[tuple[ModulePath, str]]:
         for tree in USE.findall(self.code[module]):
             yield from expand(tree)
 
-    def owner(self, module: ModulePath, path: ModulePath, depth: int = 0) -> ModulePath | None:
+    def owner(
+        self, module: ModulePath, path: ModulePath, depth: int = 0
+    ) -> ModulePath | None:
         """The module that defines what `path` names in `module`; None for another crate's."""
         if path[0] not in ("crate", "super") and (*module, path[0]) not in self.code:
             return None
@@ -68,7 +77,9 @@ class Crate:
                 return self.definer(module, path[index:], depth)
         return module
 
-    def definer(self, module: ModulePath, rest: ModulePath, depth: int) -> ModulePath | None:
+    def definer(
+        self, module: ModulePath, rest: ModulePath, depth: int
+    ) -> ModulePath | None:
         """Follows a re-export, if `module` has the item only through one."""
         for path, name in self.uses(module):
             if name == rest[0] and depth < len(self.code):
@@ -77,23 +88,35 @@ class Crate:
 
     def imports(self, module: ModulePath) -> set[ModulePath]:
         inline = INLINE_PATH.findall(USE.sub("", self.code[module]))
-        paths = [path for path, _ in self.uses(module)] + [tuple(path.split("::")) for path in inline]
-        return {owner for path in paths if (owner := self.owner(module, path)) is not None}
+        paths = [path for path, _ in self.uses(module)] + [
+            tuple(path.split("::")) for path in inline
+        ]
+        return {
+            owner for path in paths if (owner := self.owner(module, path)) is not None
+        }
 
     def cycle(self) -> list[str]:
         """The imports that make up one cycle, if there is any."""
         reasons: dict[ModulePath, dict[ModulePath, str]] = {}
         for module in self.code:
             for imported in sorted(self.imports(module)):
-                fork = next((i + 1 for i, (a, b) in enumerate(zip(module, imported)) if a != b), None)
+                fork = next(
+                    (i + 1 for i, (a, b) in enumerate(zip(module, imported)) if a != b),
+                    None,
+                )
                 if fork:
                     reason = f"{'::'.join(module)} imports {'::'.join(imported)}"
-                    reasons.setdefault(module[:fork], {}).setdefault(imported[:fork], reason)
+                    reasons.setdefault(module[:fork], {}).setdefault(
+                        imported[:fork], reason
+                    )
         try:
             TopologicalSorter(reasons).prepare()
         except CycleError as error:
             ring = error.args[1]
-            return [reasons[importer][imported] for imported, importer in zip(ring, ring[1:])]
+            return [
+                reasons[importer][imported]
+                for imported, importer in itertools.pairwise(ring)
+            ]
         return []
 
 

@@ -16,11 +16,18 @@ def cycle(**modules):
 
 class Cycles(unittest.TestCase):
     def test_siblings_that_import_each_other_are_a_cycle(self):
-        found = cycle(lib="", a="use crate::{b::B, c};", b="fn f() { super::a::g() }", c="")
+        found = cycle(
+            lib="", a="use crate::{b::B, c};", b="fn f() { super::a::g() }", c=""
+        )
         self.assertEqual(found, ["a imports b", "b imports a"])
 
     def test_a_re_export_hides_no_cycle(self):
-        found = cycle(lib="pub use a::{A as Alias};", a__mod="", a__inner="use crate::b::B;", b="use crate::Alias;")
+        found = cycle(
+            lib="pub use a::{A as Alias};",
+            a__mod="",
+            a__inner="use crate::b::B;",
+            b="use crate::Alias;",
+        )
         self.assertEqual(found, ["a::inner imports b", "b imports a"])
 
     def test_comments_strings_and_tests_import_nothing(self):

@@ -60,18 +60,27 @@ def setUpModule():
         raise RuntimeError("set POPLAKE to the poplake binary")
     BINARY = Path(found).resolve()
     FOLDER = Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
-    poplake("ingest", *(path for pattern in INPUTS for path in sorted(TRACES.glob(pattern))))
+    poplake(
+        "ingest", *(path for pattern in INPUTS for path in sorted(TRACES.glob(pattern)))
+    )
 
 
 def poplake(*arguments):
-    done = subprocess.run([BINARY, *arguments, "--lake", FOLDER / "lake"], capture_output=True, check=False)
+    done = subprocess.run(
+        [BINARY, *arguments, "--lake", FOLDER / "lake"],
+        capture_output=True,
+        check=False,
+    )
     if done.returncode != 0:
         raise AssertionError(done.stderr.decode())
     return done.stdout
 
 
 def rows(query, *options):
-    return [tuple(row.values()) for row in json.loads(poplake("sql", query, "--format", "json", *options))]
+    return [
+        tuple(row.values())
+        for row in json.loads(poplake("sql", query, "--format", "json", *options))
+    ]
 
 
 def example(heading, language):
@@ -81,7 +90,9 @@ def example(heading, language):
 
 class Examples(unittest.TestCase):
     def check_mpi_time(self, heading, to_rows):
-        expected = rows("SELECT name, sum(total_ns) FROM mpi_profile JOIN runs USING (run_id) GROUP BY run_id, name")
+        expected = rows(
+            "SELECT name, sum(total_ns) FROM mpi_profile JOIN runs USING (run_id) GROUP BY run_id, name"
+        )
         self.assertIn(("exchange", 1080), expected)
         script = FOLDER / "example.py"
         script.write_text(example(heading, "python"), encoding="utf-8")
@@ -96,7 +107,10 @@ class Examples(unittest.TestCase):
         self.check_mpi_time("Polars", lambda frame: frame.rows())
 
     def test_pandas(self):
-        self.check_mpi_time("pandas and pyarrow", lambda frame: list(frame.itertuples(index=False, name=None)))
+        self.check_mpi_time(
+            "pandas and pyarrow",
+            lambda frame: list(frame.itertuples(index=False, name=None)),
+        )
 
     def test_query(self):
         found = rows(example("Tables and recipes", "sql"), "--run", "gpu_cuda")
@@ -105,36 +119,73 @@ class Examples(unittest.TestCase):
     def test_custom_metric(self):
         views = FOLDER / "views"
         views.mkdir()
-        (views / "reductions.sql").write_text(example("Your own views and metrics", "sql"), encoding="utf-8")
-        printed = poplake("metrics", "--run", "exchange", "--format", "csv", "--sql-dir", views).decode()
-        value = re.search(r"^exchange,allreduce_share,([^,]*),", printed, re.MULTILINE).group(1)
+        (views / "reductions.sql").write_text(
+            example("Your own views and metrics", "sql"), encoding="utf-8"
+        )
+        printed = poplake(
+            "metrics", "--run", "exchange", "--format", "csv", "--sql-dir", views
+        ).decode()
+        value = re.search(
+            r"^exchange,allreduce_share,([^,]*),", printed, re.MULTILINE
+        ).group(1)
         self.assertAlmostEqual(float(value), 400 / 1080)
 
     def test_the_guide_lists_every_recipe_and_only_what_exists(self):
         table = GUIDE.split("| Subject |", 1)[1].split("\n\n", 1)[0]
         listed = set(re.findall(r"`(\w+)`", table))
-        library = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "sql/recipes").glob("*.sql"))
-        self.assertLessEqual(set(re.findall(r"^CREATE VIEW ([a-z]\w*)", library, re.MULTILINE)), listed)
-        self.assertLessEqual(listed, {name for (name,) in rows("SELECT table_name FROM information_schema.tables")})
+        library = "".join(
+            file.read_text(encoding="utf-8")
+            for file in (ROOT / "sql/recipes").glob("*.sql")
+        )
+        self.assertLessEqual(
+            set(re.findall(r"^CREATE VIEW ([a-z]\w*)", library, re.MULTILINE)), listed
+        )
+        self.assertLessEqual(
+            listed,
+            {
+                name
+                for (name,) in rows("SELECT table_name FROM information_schema.tables")
+            },
+        )
 
 
 class StoredTables(unittest.TestCase):
     """poplake encodes Parquet pages itself, so other decoders must find in them what its own queries find."""
 
     def test_every_table_has_files(self):
-        folders = [path.name for path in (FOLDER / "lake").iterdir() if not path.name.startswith("_")]
+        folders = [
+            path.name
+            for path in (FOLDER / "lake").iterdir()
+            if not path.name.startswith("_")
+        ]
         self.assertCountEqual(folders, TABLES)
 
     def test_readers_agree_on_every_row(self):
         for table in TABLES:
             with self.subTest(table):
-                files = [str(file) for file in (FOLDER / "lake" / table).glob("*/*.parquet")]
-                own = pq.read_table(pa.BufferReader(poplake("sql", f"SELECT * FROM {table}", "--format", "parquet")))
+                files = [
+                    str(file) for file in (FOLDER / "lake" / table).glob("*/*.parquet")
+                ]
+                own = pq.read_table(
+                    pa.BufferReader(
+                        poplake("sql", f"SELECT * FROM {table}", "--format", "parquet")
+                    )
+                )
                 expected = checksum(duckdb.from_arrow(own))
-                self.assertEqual(rows(f"SELECT count(*) FROM {table}"), [(expected["rows"],)])
+                self.assertEqual(
+                    rows(f"SELECT count(*) FROM {table}"), [(expected["rows"],)]
+                )
                 self.assertGreater(expected["rows"], 0)
-                self.assertEqual(checksum(duckdb.read_parquet(files, hive_partitioning=False)), expected)
-                self.assertEqual(checksum(duckdb.from_arrow(pq.read_table(files, partitioning=None))), expected)
+                self.assertEqual(
+                    checksum(duckdb.read_parquet(files, hive_partitioning=False)),
+                    expected,
+                )
+                self.assertEqual(
+                    checksum(
+                        duckdb.from_arrow(pq.read_table(files, partitioning=None))
+                    ),
+                    expected,
+                )
 
 
 def checksum(relation):

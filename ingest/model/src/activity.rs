@@ -109,6 +109,7 @@ impl Activity {
         self as u32
     }
 
+    #[inline]
     pub const fn from_id(id: u32) -> Option<Self> {
         Self::from_repr(id)
     }

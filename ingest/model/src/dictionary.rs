@@ -40,6 +40,13 @@ impl<T: Clone + Eq + Hash> Interner<T> {
     }
 }
 
+impl Interner<String> {
+    /// Copies the text only if it is new.
+    pub fn intern_text(&mut self, text: &str) -> u32 {
+        self.ids.get(text).copied().unwrap_or_else(|| self.insert(text.to_owned()))
+    }
+}
+
 impl<T> Index<u32> for Interner<T> {
     type Output = T;
 
@@ -58,7 +65,8 @@ pub struct Name(u32);
 pub struct Region(u32);
 
 /// The runtime or family that a call belongs to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 #[repr(u8)]
 pub enum CallKind {
     #[default]
@@ -81,22 +89,9 @@ pub enum CallKind {
 }
 
 impl CallKind {
+    /// As the tables spell it.
     pub fn label(self) -> Option<&'static str> {
-        Some(match self {
-            Self::None => return None,
-            Self::Mpi => "mpi",
-            Self::MpiIo => "mpi_io",
-            Self::PosixIo => "posix_io",
-            Self::Flush => "flush",
-            Self::Openmp => "openmp",
-            Self::Pthread => "pthread",
-            Self::Ompss => "ompss",
-            Self::GpuApi => "gpu_api",
-            Self::Kernel => "kernel",
-            Self::Transfer => "transfer",
-            Self::Runtime => "runtime",
-            Self::Region => "region",
-        })
+        (self != Self::None).then(|| self.into())
     }
 
     pub fn is_mpi(self) -> bool {

@@ -32,6 +32,8 @@ pub enum EventKind {
     /// From an OpenMP fork to its join.
     Fork,
     OpenmpConstruct,
+    /// The execution of an OpenMP task.
+    TaskFunction,
     PthreadCall,
     /// A call into any other runtime.
     RuntimeCall,
@@ -66,6 +68,7 @@ impl EventKind {
             Self::ParallelFunctionLine => &[60_000_118..=60_000_118],
             Self::Fork => &[60_000_001..=60_000_001, 60_002..=60_002],
             Self::OpenmpConstruct => &[60_000_002..=60_000_002],
+            Self::TaskFunction => &[60_000_023..=60_000_023],
             Self::PthreadCall => &[61_000_000..=61_000_000],
             Self::RuntimeCall => &[66_000_000..=66_000_000],
             Self::Flush => &[40_000_003..=40_000_003],

@@ -15,6 +15,7 @@ pub mod grid;
 pub mod input;
 mod memory;
 mod mpi;
+pub mod numbers;
 mod reader;
 mod rows;
 mod run;

@@ -11,6 +11,8 @@ use crate::{ABSENT, Call, Dictionary, Interval, Message, Role, Thread};
 
 /// What all workers together may hold. Past it the SQL, which can spill, does the work.
 const MAX_SUMS: usize = 1 << 20;
+/// Each has its region path spelled out in the end.
+const MAX_CONTEXTS: usize = 1 << 14;
 const SLOTS_PER_THREAD: usize = 256;
 const MAX_SLOTS: usize = 1 << 16;
 
@@ -166,7 +168,8 @@ impl Tally {
                 (*count, *bytes) = (*count + 1, *bytes + message.bytes.max(0) as f64);
             }
         }
-        if !is_inside || self.activity.len() + self.traffic.len() > plan.max_sums {
+        let is_too_large = self.activity.len() + self.traffic.len() > plan.max_sums;
+        if !is_inside || is_too_large || dictionary.contexts.values().len() > MAX_CONTEXTS {
             *self = Self { gave_up: true, ..Self::default() };
         }
     }

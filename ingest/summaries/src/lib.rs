@@ -3,7 +3,6 @@
 
 mod basicanalysis;
 mod json;
-mod numbers;
 mod talp;
 mod threads;
 mod values;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metric::Measure;
 use crate::network::NetworkStudy;
+use crate::structure::Structure;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,6 +29,9 @@ pub struct Detail {
     pub hotspots: Vec<Hotspot>,
     pub hints: Vec<RankedHint>,
     pub replays: Vec<ReplayResult>,
+    /// A study moves it to the run's result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structure: Option<Structure>,
     /// Made for each report, and never stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<NetworkStudy>,

@@ -31,6 +31,11 @@ impl Focus {
     pub fn is_fixed_window(&self) -> bool {
         self.from_ns.is_some() || self.to_ns.is_some()
     }
+
+    /// Whether the fixed window leaves out part of a run of this length.
+    pub fn window_cuts(&self, duration_ns: i64) -> bool {
+        self.from_ns.is_some_and(|from_ns| from_ns > 0) || self.to_ns.is_some_and(|to_ns| to_ns < duration_ns)
+    }
 }
 
 /// A range of iterations, counted from 1 and spelled `all`, `A..B`, `A..`, `..B` or `A`. The default is all.

@@ -95,8 +95,12 @@ pub struct Diff {
     pub before: RunSummary,
     pub after: RunSummary,
     pub runtime: Change,
-    /// By table: `factor` (these sum to the change in runtime), `region`, `call` and `rank`. Largest change first.
+    /// By table: `factor` (these sum to the change in runtime), `phase`, `region`, `call` and `rank`.
+    /// Largest change first.
     pub tables: BTreeMap<String, Vec<Change>>,
+    /// The focus has picked different numbers of iterations in the two, so all times are those of one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_per_iteration: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -4,7 +4,6 @@
 
 mod detail;
 pub mod export;
-mod findings;
 mod focus;
 mod gate;
 mod history;
@@ -16,7 +15,6 @@ mod study;
 pub mod timeline;
 
 pub use detail::*;
-pub use findings::*;
 pub use focus::*;
 pub use gate::*;
 pub use history::*;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::detail::Detail;
-use crate::findings::Finding;
 use crate::focus::Focus;
 use crate::metric::{Definition, Measure};
+use crate::structure::{Cause, Finding, Structure};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Study {
@@ -29,8 +29,12 @@ pub struct RunResult {
     /// The sums behind the metrics, named as in the `quantities` view.
     pub quantities: BTreeMap<String, f64>,
     pub health: Vec<Health>,
-    /// The most costly first.
+    /// What an expert would look at first comes first. A healthy run has none.
     pub findings: Vec<Finding>,
+    /// Its loop and phases, if it has a timeline.
+    pub structure: Option<Structure>,
+    /// The metrics of the main loop alone, where much of a run of its series lies outside that.
+    pub loop_metrics: Vec<Measure>,
     /// Loaded for a limited number of runs.
     pub detail: Option<Detail>,
 }
@@ -42,6 +46,14 @@ impl RunResult {
 
     pub fn value(&self, metric: &str) -> Option<f64> {
         self.measure(metric)?.value
+    }
+
+    /// Whether start-up or the tracer take so much time that the whole run's figures mislead.
+    pub fn lies_much_outside_its_loop(&self) -> bool {
+        let is_outside = |finding: &Finding| {
+            !finding.in_loop && matches!(finding.cause, Cause::StartUp | Cause::Untraced | Cause::Tracer)
+        };
+        self.findings.iter().any(is_outside)
     }
 }
 

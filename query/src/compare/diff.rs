@@ -2,14 +2,11 @@
 
 use polars::prelude::*;
 use poplake_lake::Entry;
-use poplake_results::{Change, Detail};
+use poplake_results::Change;
 
 use super::frames;
 use crate::Result;
 use crate::select::value;
-
-/// A region nested in another explains a change better, if it has this much of the largest growth.
-const INNER_SHARE: f64 = 0.7;
 
 /// Nanoseconds by name. A name that comes several times counts with its median.
 pub type Times = Vec<(String, f64)>;
@@ -40,17 +37,6 @@ fn factor_times(entry: &Entry, splits_communication: bool) -> Times {
         times.push(("unexplained".to_owned(), rest));
     }
     times
-}
-
-/// The innermost region that accounts for most of a growth in runtime.
-pub fn grown_region(before: &Detail, after: &Detail) -> Result<Option<String>> {
-    let runtimes = |detail: &Detail| -> Times {
-        detail.regions.iter().filter_map(|region| Some((region.name.clone(), region.value("runtime_ns")?))).collect()
-    };
-    let changes = changes(runtimes(before), runtimes(after))?;
-    let largest = changes.iter().map(|change| change.change_ns).fold(0.0, f64::max);
-    let candidates = changes.into_iter().filter(|change| largest > 0.0 && change.change_ns >= INNER_SHARE * largest);
-    Ok(candidates.min_by(|a, b| a.after_ns.total_cmp(&b.after_ns)).map(|change| change.name))
 }
 
 /// Joins two sides by name, largest change first. A name that one side lacks has no time there.

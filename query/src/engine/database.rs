@@ -38,7 +38,7 @@ impl Engine {
     pub fn new(lake: Lake, library: Arc<Library>, memory_limit: Option<usize>) -> Result<Self> {
         let mut runtime = RuntimeEnvBuilder::new().with_object_store_registry(Arc::new(Stores::default()));
         if let Some(limit) = memory_limit {
-            runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(limit)));
+            runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(pool_bytes(limit))));
         }
         let budget = memory_limit.map(MemoryBudget::new).unwrap_or_default();
         let engine = Self { lake, library, runtime: runtime.build_arc()?, memory_limit, budget, cluster: None };
@@ -55,7 +55,9 @@ impl Engine {
     /// A session over these runs, on the cluster if there is one.
     pub fn session(&self, runs: impl Into<Arc<[Entry]>>) -> Result<Session> {
         match &self.cluster {
-            Some(cluster) => Session::new(fork(cluster), self.library.clone(), runs.into(), Purpose::Cluster),
+            Some(cluster) => {
+                Session::new(fork(cluster), self.lake.clone(), self.library.clone(), runs.into(), Purpose::Cluster)
+            }
             None => self.local_session(runs),
         }
     }
@@ -72,15 +74,21 @@ impl Engine {
 
     /// Makes an existing local context see these runs in place of whatever it saw.
     pub fn session_in(&self, context: &SessionContext, runs: impl Into<Arc<[Entry]>>) -> Result<Session> {
-        Session::new(context.clone(), self.library.clone(), runs.into(), Purpose::Local)
+        Session::new(context.clone(), self.lake.clone(), self.library.clone(), runs.into(), Purpose::Local)
     }
 
     /// A session for the library's own views, which computes each `@stored` one once.
     pub(crate) fn roll_up_session(&self, runs: Arc<[Entry]>, measuring: Measuring) -> Result<Session> {
         let bytes: u64 = runs.iter().flat_map(Entry::files).map(|file| file.bytes).sum();
         let context = lean_context(Arc::clone(&self.runtime), bytes >= PARALLEL_BYTES);
-        Session::new(context, self.library.clone(), runs, Purpose::RollUp(measuring))
+        Session::new(context, self.lake.clone(), self.library.clone(), runs, Purpose::RollUp(measuring))
     }
+}
+
+/// What of a memory limit is left for the operators of queries. DataFusion does not count the rest.
+fn pool_bytes(limit_bytes: usize) -> usize {
+    const PROGRAM_BYTES: usize = 200_000_000;
+    limit_bytes.saturating_sub(PROGRAM_BYTES).max(limit_bytes / 2)
 }
 
 /// A context with the same planner and settings, and a catalog of its own.

@@ -9,6 +9,7 @@ mod manifest_tables;
 mod needs;
 mod optimizer;
 mod providers;
+mod regional;
 mod resolver;
 pub mod rows;
 mod session;

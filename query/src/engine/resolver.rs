@@ -13,15 +13,18 @@ use datafusion::datasource::empty::EmptyTable;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::{LogicalPlan, TableType, cast, ident};
 use datafusion::prelude::{DataFrame, SessionContext};
-use poplake_lake::{Entry, schema};
+use futures::TryStreamExt;
+use poplake_lake::{Entry, Lake, schema};
 use tokio::sync::OnceCell;
 
 use super::clip::{Clipped, Cuts, Mode};
 use super::files::LakeTable;
 use super::providers::{self, Provider, empty, memory_table, values_table, view_table};
+use super::regional::RegionSums;
 use super::stores::{LAKE_URL, read_only};
 use super::{manifest_tables, needs};
 use crate::library::{Library, View, codes};
+use crate::structure::BurstTable;
 use crate::tables::table_docs;
 use crate::{Error, Result};
 
@@ -29,6 +32,8 @@ use crate::{Error, Result};
 const QUANTITIES: &str = "quantities";
 /// The one view that scans all intervals.
 const ACTIVITY: &str = "_activity";
+/// What the view `bursts` shows.
+const LABELLED_BURSTS: &str = "_labelled_bursts";
 
 tokio::task_local! {
     /// The views being planned, outermost first.
@@ -55,6 +60,7 @@ pub struct Measuring {
 type Slot = Arc<OnceCell<Option<Provider>>>;
 
 pub struct Resolver {
+    lake: Lake,
     library: Arc<Library>,
     runs: Arc<[Entry]>,
     purpose: Purpose,
@@ -67,11 +73,13 @@ impl Resolver {
     /// Makes a new resolver the default schema of a context.
     pub fn install(
         context: &SessionContext,
+        lake: Lake,
         library: Arc<Library>,
         runs: Arc<[Entry]>,
         purpose: Purpose,
     ) -> Result<Arc<Self>> {
-        let resolver = Arc::new(Self { library, runs, purpose, planner: OnceLock::new(), slots: Mutex::default() });
+        let resolver =
+            Arc::new(Self { lake, library, runs, purpose, planner: OnceLock::new(), slots: Mutex::default() });
         let mut planner = context.state();
         let names = planner.config_options().catalog.clone();
         let catalog =
@@ -137,12 +145,18 @@ impl Resolver {
         {
             return self.intervals_with_useful(condition).await.map(Some);
         }
+        if name == LABELLED_BURSTS {
+            return self.labelled_bursts().await;
+        }
         let stored_name = name.strip_prefix("stored_").unwrap_or(name);
         if let Some(table) = schema::TABLES.iter().find(|table| table.name == stored_name) {
             return self.stored_table(table).map(Some);
         }
         if let Some(view) = self.library.view(name) {
             return self.library_view(view).await.map(Some);
+        }
+        if let Some(inner) = name.strip_prefix("regional_") {
+            return self.regional(inner).await.map(Some);
         }
         match Mode::split_name(name) {
             Some((mode, inner)) => self.clipped(inner, mode).await,
@@ -165,6 +179,14 @@ impl Resolver {
         let state = format!("CASE WHEN {condition} THEN $state_useful ELSE state_id END");
         let sql = format!("SELECT * REPLACE ({state} AS state_id) FROM stored_intervals");
         Ok(view_table(self.plan(&codes::fill_in(&sql)).await?))
+    }
+
+    /// A cluster cannot follow a thread in order, so there the bursts lack the columns that need it.
+    async fn labelled_bursts(&self) -> Result<Option<Provider>> {
+        match self.purpose {
+            Purpose::Cluster => self.get("_bursts").await,
+            _ => Ok(Some(Arc::new(BurstTable { lake: self.lake.clone(), runs: Arc::clone(&self.runs) }))),
+        }
     }
 
     fn stored_table(&self, table: &schema::Table) -> Result<Provider> {
@@ -221,6 +243,20 @@ impl Resolver {
             }
             (_, None) => table,
         }))
+    }
+
+    /// Outside a roll-up it has no rows.
+    async fn regional(&self, inner: &str) -> Result<Provider> {
+        let plan = self.plan(&format!("SELECT * FROM {inner} WHERE region_path IS NOT NULL")).await?;
+        let mut sums = RegionSums::new(plan.schema().as_arrow())?;
+        if let Some(Measuring { cuts, .. }) = self.measuring().filter(|measuring| measuring.cuts.has_regions()) {
+            let mut batches = DataFrame::new(self.planner().clone(), plan).execute_stream().await?;
+            while let Some(batch) = batches.try_next().await? {
+                sums.add(&batch, cuts)?;
+            }
+        }
+        let sums = sums.finish()?;
+        if sums.num_rows() == 0 { empty(sums.schema()) } else { memory_table(sums.schema(), vec![sums]) }
     }
 
     async fn plan(&self, sql: &str) -> Result<LogicalPlan> {

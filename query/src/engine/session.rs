@@ -7,7 +7,7 @@ use datafusion::catalog::TableProvider;
 use datafusion::error::DataFusionError;
 use datafusion::prelude::{DataFrame, SessionContext};
 use futures::TryStreamExt;
-use poplake_lake::Entry;
+use poplake_lake::{Entry, Lake};
 use serde::de::DeserializeOwned;
 
 use super::resolver::{Purpose, Resolver};
@@ -26,12 +26,13 @@ pub struct Session {
 impl Session {
     pub(super) fn new(
         context: SessionContext,
+        lake: Lake,
         library: Arc<Library>,
         runs: Arc<[Entry]>,
         purpose: Purpose,
     ) -> Result<Self> {
         let is_on_cluster = matches!(purpose, Purpose::Cluster);
-        let resolver = Resolver::install(&context, library, runs, purpose)?;
+        let resolver = Resolver::install(&context, lake, library, runs, purpose)?;
         Ok(Self { context, resolver, is_on_cluster })
     }
 

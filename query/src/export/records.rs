@@ -24,9 +24,13 @@ const CUT: &[&str] = &[
     "_paraver_messages",
     "_paraver_states",
 ];
+/// Other formats need not keep the readings that their intervals' counters are shares of.
+const WHOLE_TRANSLATED: &[&str] =
+    &["_paraver_calls", "_paraver_cut_events", "_paraver_cut_counters", "_paraver_messages", "_paraver_states"];
 
 /// For a run of another format, the views of `sql/export/translation.sql` take the place of these.
-const TRANSLATIONS: [(&str, &str); 3] = [
+const TRANSLATIONS: [(&str, &str); 4] = [
+    ("_counter_types", "_translated_counter_types"),
     ("_source_calls", "_translated_calls"),
     ("_paraver_event_names", "_translated_event_names"),
     ("_paraver_threads", "_translated_threads"),
@@ -35,6 +39,10 @@ const TRANSLATIONS: [(&str, &str); 3] = [
 /// Whether the run's tables hold Paraver's own records.
 pub fn is_from_paraver(entry: &Entry) -> bool {
     matches!(entry.manifest.facts.format.as_str(), "paraver" | "nsys2prv" | "dimemas")
+}
+
+fn whole_views(entry: &Entry) -> &'static [&'static str] {
+    if is_from_paraver(entry) { WHOLE } else { WHOLE_TRANSLATED }
 }
 
 pub struct Records<'a> {
@@ -52,13 +60,13 @@ impl<'a> Records<'a> {
         let measurement = source::focused(engine, entry, &focus).await?;
         let (from_ns, to_ns) = measurement.window(&entry.manifest.run_id).unwrap_or(whole);
         let is_cut = focus.region.is_some() || (from_ns, to_ns) != whole;
-        let views = if is_cut { CUT } else { WHOLE };
+        let views = if is_cut { CUT } else { whole_views(entry) };
         Self::new(measurement.session, entry, Clock::Measured { from_ns, to_ns }, views).await
     }
 
     /// The same records, at the times of a replay of the run.
     pub async fn replayed(engine: &Engine, entry: &Entry, timeline: &'a Timeline<'a>) -> Result<Self> {
-        Self::new(engine.local_session([entry.clone()])?, entry, Clock::Replayed(timeline), WHOLE).await
+        Self::new(engine.local_session([entry.clone()])?, entry, Clock::Replayed(timeline), whole_views(entry)).await
     }
 
     async fn new(session: Session, entry: &Entry, clock: Clock<'a>, views: &[&'static str]) -> Result<Self> {

@@ -99,7 +99,8 @@ pub fn docket<'a>(runs: &'a [Entry], selector: &Selector, by: &[String], baselin
 /// A condition that picks out the runs to judge must not hide what they are judged against.
 fn comparable<'a>(runs: &'a [Entry], selector: &Selector, baseline: &[Condition]) -> Vec<&'a Entry> {
     let picks_runs = |key: &str| PER_RUN_LABELS.contains(&key) || baseline.iter().any(|base| base.key == key);
-    let narrowing: Vec<&Condition> = selector.conditions.iter().filter(|condition| !picks_runs(&condition.key)).collect();
+    let narrowing: Vec<&Condition> =
+        selector.conditions.iter().filter(|condition| !picks_runs(&condition.key)).collect();
     runs.iter().filter(|entry| narrowing.iter().all(|condition| condition.holds(entry))).collect()
 }
 
@@ -136,7 +137,8 @@ fn late_arrivals<'a>(nights: &[Night<'a>], selection: &Selection) -> Option<Nigh
     let newest = &newest.last().manifest;
     let is_late = |entry: &&Entry| {
         let manifest = &entry.manifest;
-        let was_recorded_earlier = manifest.facts.recorded.zip(newest.facts.recorded).is_some_and(|(own, new)| own < new);
+        let was_recorded_earlier =
+            manifest.facts.recorded.zip(newest.facts.recorded).is_some_and(|(own, new)| own < new);
         manifest.ingested > newest.ingested
             && manifest.arrival == Arrival::Unstated
             && !was_recorded_earlier

@@ -53,7 +53,8 @@ pub async fn check(
     }
     notices.extend(notices_on_gates(&all_gates, &all_judged));
 
-    let regressions = all_judged.iter_mut().filter_map(|judged| Some((&mut judged.verdict.origin, judged.sides.take()?)));
+    let regressions =
+        all_judged.iter_mut().filter_map(|judged| Some((&mut judged.verdict.origin, judged.sides.take()?)));
     explain(engine, regressions.collect()).await?;
     Ok(Checked { verdicts: all_judged.into_iter().map(|judged| judged.verdict).collect(), notices })
 }
@@ -118,7 +119,8 @@ fn notices_on_gates(gates: &[Gate], judged: &[Judged]) -> Vec<Notice> {
     let measured: BTreeSet<&str> = judged.iter().map(|judged| judged.verdict.metric.as_str()).collect();
     let gated: BTreeSet<&str> = gates.iter().map(Gate::metric).collect();
     let undirected: BTreeSet<&str> = gates.iter().filter(|gate| has_no_direction(gate)).map(Gate::metric).collect();
-    let never_measured = gated.difference(&measured).map(|metric| Notice::NeverMeasured { metric: (*metric).to_owned() });
+    let never_measured =
+        gated.difference(&measured).map(|metric| Notice::NeverMeasured { metric: (*metric).to_owned() });
     let guessed = undirected.intersection(&measured).map(|metric| Notice::NoDirection { metric: (*metric).to_owned() });
     never_measured.chain(guessed).collect()
 }

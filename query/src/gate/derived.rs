@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use poplake_lake::Entry;
-use poplake_results::{Definition, Series};
+use poplake_results::{Definition, Focus, Series};
 use serde::Deserialize;
 
 use super::cases::Selection;
@@ -11,7 +11,9 @@ use crate::compare::history::{self, Night};
 use crate::compare::series::{self, Scaling, SeriesOptions};
 use crate::engine::Engine;
 use crate::engine::rows::quote;
+use crate::measure::Depth;
 use crate::select::{Selector, configuration, has_table};
+use crate::study::{narrow, per_iteration};
 use crate::{Error, Result};
 
 /// Each run costs a file to read, so only so many nights of each history get these metrics.
@@ -24,14 +26,32 @@ pub(super) struct PartValue {
     pub run_id: String,
     pub part: String,
     pub value: f64,
+    pub is_phase: bool,
 }
 
 /// By run id.
 type Values = HashMap<String, f64>;
 
-/// The name under which a metric of a region or a phase gates.
-pub fn metric_of_part(metric: &str, part: &str) -> String {
-    format!("{metric}{PART_MARK}{part}")
+/// Makes the results of the recent nights those of a focus. The other runs are left with none.
+/// Returns whether amounts are now per iteration.
+pub async fn narrow_recent(
+    engine: &Engine,
+    runs: &mut [Entry],
+    focus: &Focus,
+    (selector, by): (&Selector, &[String]),
+) -> Result<bool> {
+    let nights = recent_nights(runs, selector, by)?;
+    let mut recent: Vec<Entry> =
+        nights.iter().flat_map(|(_, night)| &night.runs).map(|entry| (*entry).clone()).collect();
+    narrow(engine, &mut recent, focus, Depth::Metrics).await?;
+    let is_per_iteration = per_iteration(&mut recent, &engine.library.definitions());
+    let mut focused: HashMap<_, _> =
+        recent.into_iter().map(|entry| (entry.manifest.run_id, entry.manifest.results)).collect();
+    for manifest in runs.iter_mut().map(|entry| &mut entry.manifest) {
+        manifest.results = focused.remove(&manifest.run_id).unwrap_or_default();
+        manifest.given.clear();
+    }
+    Ok(is_per_iteration)
 }
 
 /// Adds those of these metrics that are derived to the runs and to the definitions. An unknown one is an error.
@@ -50,7 +70,8 @@ pub async fn add_derived_metrics(
                 let (definition, metric, part) = part_definition(definitions, name)?;
                 definitions.push(definition);
                 let nights = recent_nights(runs, selector, by)?;
-                part_values(engine, nights.iter().flat_map(|(_, night)| night.runs.clone()).collect(), metric, part).await?
+                part_values(engine, nights.iter().flat_map(|(_, night)| night.runs.clone()).collect(), metric, part)
+                    .await?
             }
         };
         for manifest in runs.iter_mut().map(|entry| &mut entry.manifest) {
@@ -64,10 +85,12 @@ pub async fn add_derived_metrics(
 
 /// Also the two halves of the name.
 fn part_definition<'n>(definitions: &[Definition], name: &'n str) -> Result<(Definition, &'n str, &'n str)> {
-    let unknown = || Error::Usage(format!("{name} is no metric of a single run; `poplake reference metrics` lists them"));
+    let unknown =
+        || Error::Usage(format!("{name} is no metric of a single run; `poplake reference metrics` lists them"));
     let (metric, part) = name.split_once(PART_MARK).ok_or_else(unknown)?;
     let of_run = definitions.iter().find(|known| known.name == metric && known.sql.is_some()).ok_or_else(unknown)?;
-    let definition = Definition { name: name.to_owned(), label: format!("{} of {part}", of_run.label), ..of_run.clone() };
+    let definition =
+        Definition { name: name.to_owned(), label: format!("{} of {part}", of_run.label), ..of_run.clone() };
     Ok((definition, metric, part))
 }
 
@@ -85,7 +108,9 @@ fn recent_nights<'a>(runs: &'a [Entry], selector: &Selector, by: &[String]) -> R
         // A configuration is a model, a size and then the further labels.
         let further_labels = key.configuration.split_whitespace().skip_while(|word| !word.contains('=')).collect();
         let family = [key.app, key.machine, key.branch, Some(further_labels)];
-        recent.extend(nights[end.saturating_sub(DERIVED_NIGHTS)..end].iter().map(|night| (family.clone(), night.clone())));
+        recent.extend(
+            nights[end.saturating_sub(DERIVED_NIGHTS)..end].iter().map(|night| (family.clone(), night.clone())),
+        );
     }
     Ok(recent)
 }
@@ -111,22 +136,24 @@ async fn unknown_part(engine: &Engine, runs: Vec<&Entry>, metric: &str, part: &s
     Ok(Error::Usage(format!("no run has a region or a phase {part:?}{advice}")))
 }
 
-/// A stored metric of one region, or of all. A run may be listed twice.
+/// A stored metric of one region or phase, or of all; phases first, so that a region of the same name wins.
+/// A run may be listed twice.
 pub(super) async fn region_values(
     engine: &Engine,
     mut runs: Vec<&Entry>,
     metric: &str,
     region: Option<&str>,
 ) -> Result<Vec<PartValue>> {
-    runs.retain(|entry| has_table(entry, "region_metrics"));
+    runs.retain(|entry| has_table(entry, "region_metrics") || has_table(entry, "phases"));
     runs.sort_by_key(|entry| &entry.manifest.run_id);
     runs.dedup_by_key(|entry| &entry.manifest.run_id);
     if runs.is_empty() {
         return Ok(Vec::new());
     }
-    let of_region = region.map(|region| format!("AND region = {}", quote(region))).unwrap_or_default();
+    let of_region = region.map(|region| format!("AND part = {}", quote(region))).unwrap_or_default();
     let sql = format!(
-        "SELECT run_id, region AS part, value FROM region_metrics WHERE value IS NOT NULL AND metric = {} {of_region}",
+        "SELECT run_id, part, value, is_phase FROM _part_metrics WHERE value IS NOT NULL AND metric = {} {of_region}
+        ORDER BY is_phase DESC",
         quote(metric)
     );
     engine.local_session(runs.into_iter().cloned().collect::<Vec<_>>())?.rows(&sql).await

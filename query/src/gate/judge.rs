@@ -76,7 +76,8 @@ fn read<'c, 'a>(nights: &'c [Night<'a>], metric: &str, version: u32) -> Vec<Read
         Some(given) => Some(*given),
         None => value(entry, metric).filter(|_| entry.manifest.results.version == version),
     };
-    let readings = nights.iter().map(|night| Reading { night, values: night.runs.iter().filter_map(comparable).collect() });
+    let readings =
+        nights.iter().map(|night| Reading { night, values: night.runs.iter().filter_map(comparable).collect() });
     readings.filter(|reading| !reading.values.is_empty()).collect()
 }
 
@@ -105,7 +106,11 @@ fn track(readings: &[Reading], base_nights: Option<usize>, gate: &Gate, scale: S
         }
         judgement = Some(tracker.add(&scores(reading)));
     }
-    if branch.is_empty() { judgement } else { Some(tracker.judge_branch(&branch.iter().map(scores).collect::<Vec<_>>())) }
+    if branch.is_empty() {
+        judgement
+    } else {
+        Some(tracker.judge_branch(&branch.iter().map(scores).collect::<Vec<_>>()))
+    }
 }
 
 fn record(verdict: &mut Verdict, judgement: &Judgement, scale: Scale) {

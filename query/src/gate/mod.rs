@@ -10,6 +10,6 @@ mod releases;
 mod thresholds;
 
 pub use check::{CheckOptions, Checked, check};
-pub use derived::{add_derived_metrics, metric_of_part};
+pub use derived::{add_derived_metrics, narrow_recent};
 pub use releases::compare_releases;
 pub use thresholds::Thresholds;

@@ -44,7 +44,12 @@ pub fn compare_releases(
     Ok(Comparison { before, after, runtime_change: mean_runtime_change(&rows), rows })
 }
 
-fn compare(key: &HistoryKey, nights: &[Night], releases: [&Condition; 2], gate: &Gate) -> Result<Option<ComparedMetric>> {
+fn compare(
+    key: &HistoryKey,
+    nights: &[Night],
+    releases: [&Condition; 2],
+    gate: &Gate,
+) -> Result<Option<ComparedMetric>> {
     let [before, after] = releases.map(|release| side(nights, release, gate.metric()));
     let outcome = match (before.median, after.median) {
         (None, None) => return Ok(None),

@@ -114,7 +114,8 @@ impl Thresholds {
 
 /// `None` if it is switched off. Earlier levels win, and within one, the metric's own settings.
 fn gate<'a>(levels: &[&Thresholds], definition: &'a Definition) -> Option<Gate<'a>> {
-    let of_level = |level: &&Thresholds| level.metrics.get(&definition.name).copied().into_iter().chain([level.general()]);
+    let of_level =
+        |level: &&Thresholds| level.metrics.get(&definition.name).copied().into_iter().chain([level.general()]);
     let layers: Vec<Settings> = levels.iter().flat_map(of_level).collect();
     let default = Rule::default();
     let rule = Rule {

@@ -13,8 +13,8 @@ use super::view::View;
 use crate::tables::table_docs;
 use crate::{Error, Result};
 
-/// Raise it whenever a change to `sql/` changes a stored result. A test holds the results of each version.
-pub const DEFINITIONS_VERSION: u32 = 1;
+/// Raise it whenever a change to `sql/` or to `query/structure` changes a stored result. A test holds the results of each version.
+pub const DEFINITIONS_VERSION: u32 = 2;
 
 /// The path and text of every file below `sql/`.
 const BUILTIN_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sql_files.rs"));
@@ -114,7 +114,8 @@ mod tests {
         for metric in Library::builtin().definitions() {
             assert!(!metric.has(Tag::Factor) || metric.unit == Unit::Efficiency, "{}", metric.name);
             assert!(!metric.has(Tag::Cumulative) || metric.unit.is_amount(), "{}", metric.name);
-            assert!(metric.unit != Unit::Ns || metric.has(Tag::Cumulative), "{}", metric.name);
+            let is_total_time = metric.unit == Unit::Ns && metric.name != "iteration_ns";
+            assert!(!is_total_time || metric.has(Tag::Cumulative), "{}", metric.name);
         }
     }
 

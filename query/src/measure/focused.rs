@@ -51,7 +51,10 @@ pub struct Focused {
 impl Focused {
     pub async fn new(engine: &Engine, runs: &[Entry], focus: &Focus, depth: Depth) -> Result<Self> {
         let measurement = Measurement::new(engine, runs, &Scope::from(focus.clone()), depth).await?;
-        let mut outcomes = measurement.run(depth).await?;
+        let mut outcomes = match depth {
+            Depth::Metrics => measurement.run(depth).await?,
+            Depth::Detail => measurement.run_with_structure(engine, focus, depth).await?,
+        };
         let mut focused = Self { runs: runs.to_vec(), measured: HashMap::new(), cuts: measurement.placement.cuts };
         for manifest in focused.runs.iter_mut().map(|entry| &mut entry.manifest) {
             match outcomes.remove(&manifest.run_id) {

@@ -1,6 +1,8 @@
 //! Finds when each thread is inside whatever a name means: a user region, a call, or a value of any event type.
 
 use poplake_lake::Entry;
+use poplake_structure::trace::Marker;
+use serde::Deserialize;
 
 use super::names;
 use super::stretch::Stretch;
@@ -47,13 +49,40 @@ impl Marks {
         Ok(times)
     }
 
+    /// What a user's loop marker means: the values of an event type, or else a call, region or source line.
+    pub async fn loop_marker(&self, text: &str, duration_ns: i64) -> Result<Marker> {
+        #[derive(Deserialize)]
+        struct Holding {
+            start_ns: i64,
+            end_ns: i64,
+        }
+        let types = self.types_named(text.trim()).await?;
+        let condition = match types.as_slice() {
+            [] if text.contains('=') => self.is_event(text).await?,
+            [] => return Ok(Marker::Named(text.to_owned())),
+            _ => format!("event_type IN ({})", types.join(", ")),
+        };
+        let sql = format!(
+            "SELECT start_ns, end_ns FROM event_spans WHERE ({condition}) AND app = 1 AND task = 1 AND thread = 1
+            ORDER BY start_ns"
+        );
+        let values: Vec<Holding> = self.session.rows(&sql).await?;
+        let holds_throughout = values.windows(2).all(|pair| pair[0].end_ns == pair[1].start_ns);
+        let reset_ns = values.last().map(|last| last.end_ns).filter(|end_ns| holds_throughout && *end_ns < duration_ns);
+        Ok(Marker::Event {
+            name: text.to_owned(),
+            times_ns: values.iter().map(|value| value.start_ns).collect(),
+            reset_ns,
+        })
+    }
+
     /// Whether a run without intervals has totals for this region.
     pub async fn has_totals(&self, region: &str) -> Result<bool> {
         self.has_rows(&format!("imported_totals WHERE region = {}", quote(region))).await
     }
 
     async fn spans_of_label(&self, label: &str, stretch: Stretch, threads: &[(u32, u32)]) -> Result<Spans> {
-        if self.has_rows(&format!("region_metrics WHERE region = {}", quote(label))).await? {
+        if self.has_rows(&format!("calls WHERE kind = 'region' AND {}", is_named(label))).await? {
             // Intervals have their regions from the reader, which has let workers inherit them.
             return self.collect("intervals", &is_in_region(label), stretch).await;
         }
@@ -204,7 +233,8 @@ fn merge(spans: &mut Vec<(i64, i64)>) {
 
 /// Fails, with the nearest names, if none of the runs knows this one.
 pub async fn check_known(engine: &Engine, runs: &[Entry], wanted: &str) -> Result<()> {
-    let sql = "SELECT DISTINCT region AS name FROM region_metrics UNION SELECT DISTINCT name FROM calls";
+    let sql = "SELECT DISTINCT region AS name FROM region_metrics UNION SELECT DISTINCT name FROM calls
+        UNION SELECT name FROM phases";
     let known = texts(&engine.local_session(runs)?, sql).await?;
     let is_known = known.iter().any(|name| name == wanted || names::is_label_of(name, wanted));
     if is_known || runs.iter().all(|entry| entry.intervals_dropped) {

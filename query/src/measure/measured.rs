@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use poplake_lake::Results;
+use poplake_results::structure::Iteration;
 use poplake_results::{Detail, RegionResult};
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,7 @@ pub struct Measured {
     /// The most costly first. `detail` has only the first few.
     pub regions: Vec<RegionResult>,
     pub thread_times: Vec<ThreadTime>,
+    pub iterations: Vec<Iteration>,
 }
 
 /// A row of `thread_times`.

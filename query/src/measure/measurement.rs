@@ -10,7 +10,7 @@ use poplake_model::tally::Tallies;
 use poplake_results::{Detail, Measure, RegionResult, Tag, Window};
 
 use super::harvest::{self, Outputs, Parts};
-use super::measured::{Measured, Outcomes};
+use super::measured::{Measured, Outcomes, ThreadTime};
 use super::placement::Placement;
 use super::scope::{Depth, Scope};
 use super::{tallies, timeline};
@@ -20,6 +20,8 @@ use crate::library::Library;
 use crate::select::FOCUSED_ITERATIONS;
 
 const REGIONS_IN_DETAIL: usize = 50;
+/// The formulas that have to wait for the structure.
+pub(super) const LOOP_METRICS: &str = "loop_metrics";
 
 /// Measures runs in one go.
 pub async fn measure(engine: &Engine, runs: &[Entry], scope: &Scope, depth: Depth) -> Result<Outcomes> {
@@ -32,7 +34,7 @@ pub struct Measurement {
     pub(super) placement: Placement,
     library: Arc<Library>,
     /// Those that the scope fits.
-    runs: Arc<[Entry]>,
+    pub(super) runs: Arc<[Entry]>,
     sees_runs_as_read: bool,
 }
 
@@ -66,7 +68,11 @@ impl Measurement {
         let mut fitting = Vec::new();
         for (run_id, cut) in self.run_ids().map(|run_id| (run_id, &self.placement.cuts.0[run_id])) {
             match by_run.get(run_id) {
-                Some(tallies) if self.sees_runs_as_read && tallies.grid == cut.grid => {
+                Some(tallies)
+                    if self.sees_runs_as_read
+                        && tallies.grid == cut.grid
+                        && !self.placement.cuts.has_minor_regions() =>
+                {
                     fitting.push((run_id, &**tallies))
                 }
                 _ => return Ok(false),
@@ -113,7 +119,7 @@ impl Measurement {
     /// The names of the views to evaluate.
     fn views(&self, depth: Depth) -> Vec<&str> {
         let mut names = vec!["quantities", "_health", "_thread_times"];
-        names.extend(self.library.formulas().map(|view| view.name.as_str()));
+        names.extend(self.library.formulas().map(|view| view.name.as_str()).filter(|name| *name != LOOP_METRICS));
         if depth == Depth::Detail {
             names.push("_lane_activity");
             names.extend(harvest::DETAIL_VIEWS);
@@ -133,7 +139,9 @@ impl Measurement {
             regions: regions.iter().take(REGIONS_IN_DETAIL).cloned().collect(),
             ..outputs.detail(run_id)?
         };
-        Ok(Measured { results, detail, regions, thread_times: outputs.rows("_thread_times", run_id)? })
+        let mut thread_times: Vec<ThreadTime> = outputs.rows("_thread_times", run_id)?;
+        thread_times.sort_by_key(|time| (time.task, time.thread));
+        Ok(Measured { results, detail, regions, thread_times, iterations: Vec::new() })
     }
 
     /// Takes the measures by the window's number.

@@ -12,12 +12,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::marks::{self, Marks};
+use super::regions;
 use super::scope::{Depth, Obstacle, Scope, misfit};
-use super::stretch;
+use super::stretch::{self, Stretch};
 use super::windows::Timespan;
-use crate::engine::clip::{Cut, Cuts};
+use crate::engine::clip::{Cut, Cuts, Spans};
 use crate::engine::{Engine, Session, memory_table};
 use crate::select::has_table;
+use crate::structure::phase_spans;
 use crate::{Error, Result};
 
 /// A scope as it falls on each run. All maps are by run id.
@@ -138,7 +140,10 @@ async fn place(
     let stretch = stretch::of_focus(engine, entry, &scope.focus).await?;
     let mut spans = None;
     if let Some(region) = &scope.focus.region {
-        let found = Marks::of_run(engine, entry)?.spans(region, stretch, threads).await?;
+        let mut found = Marks::of_run(engine, entry)?.spans(region, stretch, threads).await?;
+        if found.is_empty() && has_table(entry, "phases") {
+            found = within(stretch, phase_spans(&engine.lake, entry, region).await?);
+        }
         if found.is_empty() {
             return misfit(format!("it spends no time in {region}"));
         }
@@ -146,8 +151,20 @@ async fn place(
     }
     let grid = Timespan { entry, stretch, threads }.grid(engine, &scope.windows, depth).await?;
     let duration_ns = entry.manifest.facts.duration_ns;
-    let cut = Cut { from_ns: stretch.from_ns, to_ns: stretch.to_ns, duration_ns, spans, grid };
+    let regions = regions::of_run(&engine.lake, entry, stretch).await?;
+    let cut = Cut { from_ns: stretch.from_ns, to_ns: stretch.to_ns, duration_ns, spans, grid, regions };
     Ok(Placed { cut, iterations: stretch.iterations })
+}
+
+fn within(Stretch { from_ns, to_ns, .. }: Stretch, mut spans: Spans) -> Spans {
+    for own in spans.values_mut() {
+        own.iter_mut()
+            .for_each(|(start_ns, end_ns)| (*start_ns, *end_ns) = (from_ns.max(*start_ns), to_ns.min(*end_ns)));
+        own.retain(|(start_ns, end_ns)| start_ns < end_ns);
+        own.sort_unstable();
+    }
+    spans.retain(|_, own| !own.is_empty());
+    spans
 }
 
 /// Another tool's result has the whole run, and perhaps some regions.
@@ -164,6 +181,7 @@ async fn place_on_totals(engine: &Engine, entry: &Entry, scope: &Scope) -> Resul
         return misfit(format!("a {} result has no timeline, and no totals for this part", facts.format));
     }
     let duration_ns = facts.duration_ns;
-    let cut = Cut { from_ns: 0, to_ns: duration_ns, duration_ns, spans: None, grid: Grid::even(0, duration_ns, 1) };
+    let cut =
+        Cut { from_ns: 0, to_ns: duration_ns, duration_ns, grid: Grid::even(0, duration_ns, 1), ..Cut::default() };
     Ok(Placed { cut, iterations: None })
 }

@@ -7,12 +7,16 @@ use poplake_results::Detail;
 use serde::Serialize;
 
 use super::measured::Measured;
-use crate::{Error, Result};
+use crate::{Error, Result, structure};
 
 /// Stages the files of a run's results, and returns the results that list them.
 pub async fn store_results(staging: &Staging, measured: Measured) -> Result<Results> {
     let mut files = Vec::new();
-    for (table, batch) in result_tables(&staging.run_id, &measured)? {
+    let mut tables = Vec::from(result_tables(&staging.run_id, &measured)?);
+    if let Some(found) = &measured.detail.structure {
+        tables.extend(structure::result_tables(&staging.run_id, found, &measured.iterations)?);
+    }
+    for (table, batch) in tables {
         files.extend(staging.put_table(table, &batch).await?);
     }
     files.push(staging.put_summary(&serde_json::to_vec(&measured.detail)?).await?);
@@ -23,8 +27,7 @@ pub async fn store_results(staging: &Staging, measured: Measured) -> Result<Resu
 
 pub async fn load_detail(lake: &Lake, entry: &Entry) -> Result<Detail> {
     let Some(json) = lake.summary(entry).await? else { return Ok(Detail::default()) };
-    serde_json::from_slice(&json)
-        .map_err(|cause| Error::Unusable(format!("the summary of run {} is damaged: {cause}", entry.manifest.run_id)))
+    serde_json::from_slice(&json).map_err(|cause| Error::damaged_summary(entry, cause))
 }
 
 /// A row of `run_metrics` or `region_metrics`.

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::scope::{Obstacle, misfit};
 use crate::engine::Engine;
+use crate::select::{has_table, note};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Stretch {
@@ -46,17 +47,26 @@ pub async fn of_focus(engine: &Engine, entry: &Entry, focus: &Focus) -> Result<S
     Ok(inside)
 }
 
-/// The whole trace, or the time between `MPI_Init` and `MPI_Finalize`.
+/// What a run's stored results cover.
+pub fn by_default(entry: &Entry) -> Stretch {
+    mpi_phase(entry).filter(|_| entry.manifest.facts.format == "nsys2prv").unwrap_or_else(|| whole_trace(entry))
+}
+
 fn of_program(entry: &Entry, focus: &Focus) -> Result<Stretch, Obstacle> {
-    let facts = &entry.manifest.facts;
-    let whole = Stretch::between(0, facts.duration_ns);
-    let with_mpi = Stretch::between(facts.mpi_init_ns.unwrap_or(0), facts.mpi_finalize_ns.unwrap_or(whole.to_ns));
-    let has_mpi_phase = facts.mpi_init_ns.or(facts.mpi_finalize_ns).is_some() && !with_mpi.is_empty();
-    if focus.mpi_phase && !has_mpi_phase {
-        return misfit("it has no time between MPI_Init and MPI_Finalize");
+    if focus.mpi_phase {
+        return mpi_phase(entry).map_or_else(|| misfit("it has no time between MPI_Init and MPI_Finalize"), Ok);
     }
-    let is_clipped_by_default = facts.format == "nsys2prv" && !focus.whole_trace;
-    Ok(if has_mpi_phase && (focus.mpi_phase || is_clipped_by_default) { with_mpi } else { whole })
+    Ok(if focus.whole_trace { whole_trace(entry) } else { by_default(entry) })
+}
+
+fn whole_trace(entry: &Entry) -> Stretch {
+    Stretch::between(0, entry.manifest.facts.duration_ns)
+}
+
+fn mpi_phase(entry: &Entry) -> Option<Stretch> {
+    let facts = &entry.manifest.facts;
+    let phase = Stretch::between(facts.mpi_init_ns.unwrap_or(0), facts.mpi_finalize_ns.unwrap_or(facts.duration_ns));
+    facts.mpi_init_ns.or(facts.mpi_finalize_ns).map(|_| phase).filter(|phase| !phase.is_empty())
 }
 
 async fn of_iterations(engine: &Engine, entry: &Entry, wanted: Iterations) -> Result<Stretch, Obstacle> {
@@ -65,8 +75,10 @@ async fn of_iterations(engine: &Engine, entry: &Entry, wanted: Iterations) -> Re
         start_ns: i64,
         end_ns: i64,
     }
-    if !crate::select::has_table(entry, "iterations") {
-        return misfit("it has no main loop");
+    if !has_table(entry, "iterations") {
+        return misfit(
+            note(entry, "iterations").unwrap_or("its main loop is not known yet; `poplake recompute` finds it"),
+        );
     }
     let session = engine.local_session([entry.clone()])?;
     let passes: Vec<Pass> = session.rows("SELECT start_ns, end_ns FROM iterations ORDER BY iteration").await?;

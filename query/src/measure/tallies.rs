@@ -8,24 +8,34 @@ use arrow::array::{
 };
 use arrow::compute::take;
 use poplake_model::tally::{Lengths, Tallies, Tally};
-use poplake_model::{Context, Dictionary};
+use poplake_model::{CallKind, Context, Dictionary};
 
 use crate::Result;
 
 /// Each view's name and rows.
-pub fn tables(runs: &[(&str, &Tallies)]) -> Result<[(&'static str, Vec<RecordBatch>); 4]> {
+pub fn tables(runs: &[(&str, &Tallies)]) -> Result<[(&'static str, Vec<RecordBatch>); 5]> {
     let per_run = |rows: fn(&str, &Tallies) -> Result<RecordBatch>| {
         runs.iter().map(|(run_id, tallies)| rows(run_id, tallies)).collect::<Result<_>>()
     };
     let parts = runs.iter().flat_map(|(run_id, tallies)| {
         tallies.parts.iter().map(|(tally, dictionary)| activity(run_id, &tallies.threads, tally, dictionary))
     });
+    let activity: Vec<RecordBatch> = parts.collect::<Result<_>>()?;
     Ok([
-        ("_activity", parts.collect::<Result<_>>()?),
+        ("_activity", without(&activity, &["region_path"])?),
+        ("_nested_activity", without(&activity, &["bin", "state", "call", "region"])?),
         ("_call_totals", per_run(calls)?),
         ("_burst_totals", per_run(bursts)?),
         ("_traffic", per_run(traffic)?),
     ])
+}
+
+fn without(batches: &[RecordBatch], columns: &[&str]) -> Result<Vec<RecordBatch>> {
+    let project = |batch: &RecordBatch| {
+        let is_kept = |index: &usize| !columns.contains(&batch.schema_ref().field(*index).name().as_str());
+        Ok(batch.project(&Vec::from_iter((0..batch.num_columns()).filter(is_kept)))?)
+    };
+    batches.iter().map(project).collect()
 }
 
 fn activity(run_id: &str, threads: &[(u32, u32)], tally: &Tally, dictionary: &Dictionary) -> Result<RecordBatch> {
@@ -44,12 +54,13 @@ fn activity(run_id: &str, threads: &[(u32, u32)], tally: &Tally, dictionary: &Di
         ("state", text(&|context| Some(dictionary.state_name(context.state)))?),
         ("call", text(&|context| dictionary.text(context.call).map(str::to_owned))?),
         ("call_kind", text(&|context| context.call_kind.label().map(str::to_owned))?),
-        ("region_path", text(&|context| dictionary.path(context.region))?),
+        ("region", text(&|context| dictionary.innermost(context.region).map(str::to_owned))?),
         ("counter_set", per_row(large(contexts().map(|context| context.counter_set.into())))?),
         ("in_posix_io", flag(|context| context.in_posix_io)?),
         ("flushing", flag(|context| context.flushing)?),
         ("task_in_mpi", flag(|context| context.task_in_mpi)?),
         ("in_parallel", flags(keys.iter().map(|key| key.in_parallel))),
+        ("region_path", text(&|context| dictionary.path(context.region))?),
         ("ns", large(sums.iter().map(|sums| sums.ns))),
         ("instructions", counter(0)),
         ("cycles", counter(1)),
@@ -60,7 +71,10 @@ fn activity(run_id: &str, threads: &[(u32, u32)], tally: &Tally, dictionary: &Di
 fn calls(run_id: &str, tallies: &Tallies) -> Result<RecordBatch> {
     let mut totals = BTreeMap::<_, Lengths>::new();
     for (tally, dictionary) in &tallies.parts {
-        for (site, lengths) in dictionary.sites.values().iter().zip(&tally.calls).filter(|(_, calls)| calls.count > 0) {
+        for (site, lengths) in dictionary.sites.values().iter().zip(&tally.calls) {
+            if lengths.count == 0 || site.kind == CallKind::Region {
+                continue;
+            }
             totals.entry((site.kind.label(), dictionary.text(site.name))).or_default().add(*lengths);
         }
     }

@@ -37,7 +37,7 @@ struct Row<'a> {
     activity: &'a str,
     call: Option<&'a str>,
     call_kind: Option<&'a str>,
-    region_path: Option<&'a str>,
+    region: Option<&'a str>,
     ns: i64,
 }
 
@@ -53,8 +53,7 @@ impl<'a> Row<'a> {
     }
 
     fn region_paint(&self) -> Option<Paint<'a>> {
-        let innermost = self.region_path?.rsplit('\n').next()?;
-        Some(Paint { name: innermost, kind: "region" })
+        Some(Paint { name: self.region?, kind: "region" })
     }
 
     fn call_paint(&self) -> Option<Paint<'a>> {

@@ -3,77 +3,86 @@
 use std::collections::HashMap;
 
 use poplake_lake::Entry;
-use poplake_results::{Definition, Detail, Measure, RunResult, Study};
+use poplake_results::structure::Structure;
+use poplake_results::{Detail, RunResult, Study};
 
-use super::health::health;
+use super::findings::{MOST_STRUCTURES, add_findings, stored_structures};
+use super::ideal;
+use super::main_loop::add_loop_metrics;
 use super::narrow::narrow;
 use super::options::StudyOptions;
-use super::{findings, ideal};
+use super::run_result::run_result;
+use crate::Result;
 use crate::compare::series::{self, Compared};
 use crate::engine::Engine;
 use crate::measure::{Depth, add_custom_metrics, load_detail};
-use crate::select::{configuration, note, summary};
-use crate::{DEFINITIONS_VERSION, Result};
+use crate::replay::add_network_studies;
+use crate::select::configuration;
 
 /// Runs whose timelines and tables a report holds.
 const DETAILED_RUNS: usize = 12;
-const STALE: &str = "computed with other definitions; `poplake recompute` refreshes runs that have their intervals";
 
-/// `runs` are the selected ones; `catalog` is searched for their simulations.
+/// `runs` are the selected ones; `catalog` is searched for their simulations. Findings need [`Depth::Detail`].
 pub async fn study(engine: &Engine, catalog: &[Entry], mut runs: Vec<Entry>, options: &StudyOptions) -> Result<Study> {
     let is_whole = options.focus.is_whole();
-    let mut focused_details = narrow(engine, &mut runs, &options.focus, options.depth).await?;
+    let focused_details = narrow(engine, &mut runs, &options.focus, options.depth).await?;
     let mut replays = ideal::replays(engine, catalog, &mut runs, options).await?;
     let definitions =
         if is_whole { add_custom_metrics(engine, &mut runs).await? } else { engine.library.definitions() };
     let mut compared = series::compare_parts(&runs, &options.series, &options.focus)?;
-    let detailed = if options.depth == Depth::Detail { choose_detailed(&runs, &compared.order) } else { Vec::new() };
+    let result = |run: &usize| run_result(&runs[*run], &compared.measures[*run], &definitions);
+    let mut results: Vec<RunResult> = compared.order.iter().map(result).collect();
 
-    let mut results = Vec::new();
-    for &index in &compared.order {
-        let entry = &runs[index];
-        let run_id = &entry.manifest.run_id;
-        let mut result = run_result(entry, &compared.measures[index], &definitions);
-        if detailed.contains(&index) {
-            let detail = match is_whole {
-                true => load_detail(&engine.lake, entry).await?,
-                false => focused_details.remove(run_id).unwrap_or_default(),
-            };
-            result.detail = Some(Detail { replays: replays.remove(run_id).unwrap_or_default(), ..detail });
-        }
-        result.findings = findings::findings(&result, options.duration);
-        results.push(result);
-    }
     if options.depth == Depth::Detail {
+        let ranking = by_interest(&runs, &compared);
+        let mut closer =
+            if is_whole { Closer::load(engine, &ranking).await? } else { Closer::pick(focused_details, &ranking) };
+        for result in &mut results {
+            let run_id = &result.run.run_id;
+            let replays = replays.remove(run_id).unwrap_or_default();
+            result.detail = closer.details.remove(run_id).map(|detail| Detail { replays, ..detail });
+            result.structure = closer.structures.remove(run_id);
+        }
+        add_findings(&mut results, &compared);
         add_plots(&mut compared, &runs, &results)?;
+        if is_whole {
+            for series in &compared.series {
+                add_loop_metrics(engine, &runs, series, &options.series, &mut results).await?;
+            }
+        }
+        if is_whole && options.sweeps_network {
+            add_network_studies(engine, &runs, &mut results).await?;
+        }
     }
     Ok(Study { focus: options.focus.clone(), definitions, runs: results, series: compared.series })
 }
 
-fn run_result(entry: &Entry, series_measures: &[Measure], definitions: &[Definition]) -> RunResult {
-    let stored = &entry.manifest.results;
-    let mut metrics = Vec::new();
-    for metric in definitions.iter().map(|definition| &definition.name) {
-        let of_series = || series_measures.iter().find(|measure| measure.metric == *metric).cloned();
-        metrics.extend(stored_measure(entry, metric).or_else(of_series));
-    }
-    if stored.version != DEFINITIONS_VERSION {
-        for measure in &mut metrics {
-            measure.note.get_or_insert_with(|| STALE.to_owned());
-        }
-    }
-    RunResult {
-        run: summary(entry),
-        health: entry.diagnostics().map(|diagnostic| health(diagnostic, &metrics, definitions)).collect(),
-        metrics,
-        quantities: stored.quantities.clone(),
-        ..RunResult::default()
-    }
+/// What a study knows beyond the metrics, by run id, for the runs of most interest.
+struct Closer {
+    details: HashMap<String, Detail>,
+    structures: HashMap<String, Structure>,
 }
 
-fn stored_measure(entry: &Entry, metric: &str) -> Option<Measure> {
-    let value = *entry.manifest.results.metrics.get(metric)?;
-    Some(Measure { metric: metric.to_owned(), value, note: note(entry, metric).map(str::to_owned) })
+impl Closer {
+    async fn load(engine: &Engine, ranking: &Ranking<'_>) -> Result<Self> {
+        let mut details = HashMap::new();
+        for entry in ranking.runs.iter().take(DETAILED_RUNS) {
+            details.insert(entry.manifest.run_id.clone(), load_detail(&engine.lake, entry).await?);
+        }
+        let further = ranking.runs.iter().take(MOST_STRUCTURES).chain(&ranking.references).copied();
+        let further: Vec<&Entry> = further.filter(|entry| !details.contains_key(&entry.manifest.run_id)).collect();
+        let mut closer = Self::pick(details, ranking);
+        closer.structures.extend(stored_structures(engine, &further).await?);
+        Ok(closer)
+    }
+
+    fn pick(mut all: HashMap<String, Detail>, ranking: &Ranking) -> Self {
+        let structures =
+            all.iter_mut().filter_map(|(run_id, detail)| Some((run_id.clone(), detail.structure.take()?))).collect();
+        let detailed = ranking.runs.iter().take(DETAILED_RUNS).map(|entry| &entry.manifest.run_id);
+        let details = detailed.map(|run_id| (run_id.clone(), all.remove(run_id).unwrap_or_default())).collect();
+        Self { details, structures }
+    }
 }
 
 /// `results` are in scaling order.
@@ -86,15 +95,24 @@ fn add_plots(compared: &mut Compared, runs: &[Entry], results: &[RunResult]) -> 
     Ok(())
 }
 
-/// The newest run of each configuration comes first, from the largest down.
-fn choose_detailed(runs: &[Entry], order: &[usize]) -> Vec<usize> {
+struct Ranking<'a> {
+    /// The newest run of each configuration comes first, from the largest down.
+    runs: Vec<&'a Entry>,
+    references: Vec<&'a Entry>,
+}
+
+fn by_interest<'a>(runs: &'a [Entry], compared: &Compared) -> Ranking<'a> {
     let mut seen = HashMap::new();
     let mut ranked = Vec::new();
-    for &index in order.iter().rev() {
-        let repeats: &mut usize = seen.entry((runs[index].label("app"), configuration(&runs[index]))).or_default();
+    for entry in compared.order.iter().rev().map(|run| &runs[*run]) {
+        let repeats: &mut usize = seen.entry((entry.label("app"), configuration(entry))).or_default();
         *repeats += 1;
-        ranked.push((*repeats, index));
+        ranked.push((*repeats, entry));
     }
     ranked.sort_by_key(|(repeats, _)| *repeats);
-    ranked.into_iter().take(DETAILED_RUNS).map(|(_, index)| index).collect()
+    let is_reference = |entry: &&Entry| compared.series.iter().any(|series| series.reference == entry.manifest.run_id);
+    Ranking {
+        runs: ranked.into_iter().map(|(_, entry)| entry).collect(),
+        references: runs.iter().filter(is_reference).collect(),
+    }
 }

@@ -5,8 +5,10 @@ mod findings;
 mod gather;
 mod health;
 mod ideal;
+mod main_loop;
 mod narrow;
 mod options;
+mod run_result;
 
 pub use diff::diff;
 pub use gather::study;

@@ -12,6 +12,6 @@ pub struct StudyOptions {
     /// Take the ideal runtime from a linked Dimemas simulation.
     pub uses_dimemas: bool,
     pub depth: Depth,
-    /// Spells a length of time for findings.
-    pub duration: fn(f64) -> String,
+    /// Replay the runs that have detail on a range of networks.
+    pub sweeps_network: bool,
 }

@@ -66,11 +66,12 @@ pub fn work_in(part: Span, whole: Span, instructions: Option<i64>, cycles: Optio
 pub struct Cutter {
     on_device: bool,
     forks: bool,
-    open: Option<Burst>,
+    /// Those that have ended, but not yet by a call, since the tracer's flushes and the threading runtime's states do
+    /// not name a place. Then the open one. They are finished in place, because copying them would cost most.
+    bursts: Vec<Burst>,
+    is_open: bool,
     /// Of the open burst's intervals.
     longest_ns: i64,
-    /// Ended, but not yet by a call. The tracer's flushes and the threading runtime's states do not name a place.
-    waiting: Vec<Burst>,
     last_call: Name,
     parallel: Parallel,
 }
@@ -106,10 +107,15 @@ impl Cutter {
         }
         if interval.doing == Doing::Useful {
             self.extend(interval);
+            if !interval.burst_goes_on {
+                self.close(&mut complete);
+            }
             return Lines::default();
         }
         self.close(&mut complete);
-        if matches!(interval.doing, Doing::Tracer | Doing::Threading | Doing::Untraced) || interval.call.name == Name::NONE {
+        if matches!(interval.doing, Doing::Tracer | Doing::Threading | Doing::Untraced)
+            || interval.call.name == Name::NONE
+        {
             return Lines::default();
         }
         let lines = take_lines();
@@ -124,10 +130,12 @@ impl Cutter {
 
     #[inline]
     fn extend(&mut self, interval: &Interval) {
-        let burst = self.open.get_or_insert_with(|| {
+        if !self.is_open {
+            self.is_open = true;
             self.longest_ns = -1;
-            Burst { span: interval.span, ..Burst::default() }
-        });
+            self.bursts.push(Burst { span: interval.span, ..Burst::default() });
+        }
+        let Some(burst) = self.bursts.last_mut() else { return };
         burst.span.end_ns = interval.span.end_ns;
         burst.instructions = add(burst.instructions, interval.instructions);
         burst.cycles = add(burst.cycles, interval.cycles);
@@ -150,19 +158,23 @@ impl Cutter {
 
     #[inline]
     fn close(&mut self, complete: &mut impl FnMut(&Burst)) {
-        match self.open.take() {
-            Some(burst) if burst.place.function != Name::NONE || self.waiting.len() >= MOST_WAITING => complete(&burst),
-            Some(burst) => self.waiting.push(burst),
-            None => {}
+        let was_open = std::mem::take(&mut self.is_open);
+        let Some(burst) = self.bursts.last().filter(|_| was_open) else { return };
+        if burst.place.function != Name::NONE || self.bursts.len() > MOST_WAITING {
+            complete(burst);
+            self.bursts.pop();
         }
     }
 
     #[inline]
     fn reach(&mut self, call: Name, lines: Lines, complete: &mut impl FnMut(&Burst)) {
-        for mut burst in self.waiting.drain(..) {
-            (burst.place.ends_at, burst.place.lines) = (call, lines);
-            complete(&burst);
+        let waiting = self.bursts.len() - usize::from(self.is_open);
+        for burst in &mut self.bursts[..waiting] {
+            burst.place.ends_at = call;
+            burst.place.lines = lines;
+            complete(burst);
         }
+        self.bursts.drain(..waiting);
         self.last_call = call;
     }
 }

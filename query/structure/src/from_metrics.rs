@@ -61,7 +61,8 @@ fn between_ranks(run: &RunResult, level: &str) -> Vec<Loss> {
         (Cause::Network, "transfer_efficiency", "transfer_lost_ns"),
         (waits, "communication_efficiency", "communication_lost_ns"),
     ];
-    let loss = |(cause, metric, lost)| Some(Loss { cause, metric: format!("{level}{metric}"), time_ns: run.value(lost)? });
+    let loss =
+        |(cause, metric, lost)| Some(Loss { cause, metric: format!("{level}{metric}"), time_ns: run.value(lost)? });
     losses.into_iter().filter_map(loss).collect()
 }
 
@@ -91,7 +92,8 @@ fn shared(run: &RunResult, factors: &Factors, time_ns: Option<f64>) -> Vec<Loss>
 
 /// The efficiencies count files and flushes as communication. Returns how much of `time_ns` was there.
 fn take_from_waits(losses: &mut [Loss], time_ns: f64) -> f64 {
-    let is_wait = |loss: &&mut Loss| matches!(loss.cause, Cause::Dependences | Cause::Network | Cause::ThreadingOverhead);
+    let is_wait =
+        |loss: &&mut Loss| matches!(loss.cause, Cause::Dependences | Cause::Network | Cause::ThreadingOverhead);
     let mut taken_ns = 0.0;
     for loss in losses.iter_mut().filter(is_wait) {
         let part_ns = (time_ns - taken_ns).min(loss.time_ns).max(0.0);

@@ -15,6 +15,7 @@ const NEIGHBOURS: usize = 32;
 const LEAST_DRIFT: f64 = 0.1;
 /// Drift must show from each of this many parts of the loop to the next.
 const PARTS: usize = 4;
+const LEAST_PART_OF_DRIFT: f64 = 0.1;
 
 /// Those inside the window. `threads` is the number that averages are taken over.
 pub fn rows(found: &Loop, sums: &[IterationSums], threads: u32, window: Span) -> Vec<Iteration> {
@@ -76,6 +77,7 @@ fn drift(rows: &[Iteration]) -> Option<f64> {
     let part_size = Some(rows.len() / PARTS).filter(|size| *size >= 2)?;
     let parts: Vec<i64> = rows.chunks_exact(part_size).map(typical_ns).collect();
     let change = *parts.last()? as f64 / parts[0] as f64 - 1.0;
-    let is_steady = parts.windows(2).all(|pair| (pair[1] > pair[0]) == (change > 0.0));
+    let has_its_part = |pair: &[i64]| (pair[1] - pair[0]) as f64 / parts[0] as f64 / change >= LEAST_PART_OF_DRIFT;
+    let is_steady = parts.windows(2).all(has_its_part);
     (is_steady && change.abs() >= LEAST_DRIFT).then_some(change)
 }

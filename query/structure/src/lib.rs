@@ -19,6 +19,7 @@ pub mod series;
 mod source_lines;
 mod span;
 mod statistics;
+mod stored;
 mod survey;
 pub mod trace;
 
@@ -31,16 +32,14 @@ pub use names::{Callee, Name, Names};
 use phases::Phases;
 pub use phases::named as phase_named;
 pub use ranking::ranked;
-pub use series::{PhaseChange, changes, largest_change};
+pub use series::{PhaseChange, changes};
 pub use source_lines::SourceLines;
 pub use span::Span;
+pub use stored::StoredTrace;
 use survey::devices::DeviceCalls;
 use survey::steps::Steps;
 use survey::{Plan, Survey};
 use trace::{Subject, Trace};
-
-/// Raise it whenever a change here changes a stored result.
-pub const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Analysis {
@@ -64,7 +63,6 @@ pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T
     let rows = |found| iterations::rows(found, &survey.per_iteration.sums, sums.threads, plan.window);
     let iterations = found.map(rows).unwrap_or_default();
     let mut structure = Structure {
-        version: VERSION,
         main_loop: found.and_then(|found| iterations::summary(found, &iterations)),
         no_loop: outline.main_loop.as_ref().err().cloned(),
         sums,

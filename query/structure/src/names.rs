@@ -34,7 +34,7 @@ pub struct Names(Interner<String>);
 
 impl Names {
     pub fn name(&mut self, text: &str) -> Name {
-        Name(self.0.intern(&text.to_owned()) + 1)
+        Name(self.0.intern_text(text) + 1)
     }
 
     pub fn callee(&mut self, text: &str) -> Callee {

@@ -14,7 +14,9 @@ pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     let share = |finding: &Finding| finding.gain_ns / finding.of_ns;
     let least = |finding: &Finding| if finding.cause == Cause::StartUp { LEAST_START_UP } else { LEAST_SHARE };
     findings.retain(|finding| share(finding) >= least(finding));
-    let leads = |finding: &Finding| matches!(finding.cause, Cause::StartUp | Cause::Untraced) && share(finding) > LEADING_START_UP;
+    let leads = |finding: &Finding| {
+        matches!(finding.cause, Cause::StartUp | Cause::Untraced) && share(finding) > LEADING_START_UP
+    };
     findings.sort_by(|a, b| leads(b).cmp(&leads(a)).then(b.gain_ns.total_cmp(&a.gain_ns)));
     findings
 }

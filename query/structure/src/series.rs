@@ -35,10 +35,6 @@ pub fn changes(before: &Structure, after: &Structure) -> Vec<PhaseChange> {
     changes
 }
 
-pub fn largest_change(before: &Structure, after: &Structure) -> Option<PhaseChange> {
-    changes(before, after).into_iter().next()
-}
-
 /// Gives the phases of a series' runs their tracks.
 pub fn track<'a>(runs: impl IntoIterator<Item = &'a mut Structure>) {
     let mut known: Vec<Phase> = Vec::new();
@@ -101,7 +97,10 @@ impl<'a> Comparison<'a> {
         let ratio = |above: Option<f64>, below: Option<f64>| Some(above? / below?);
         Scalability {
             computation: self.expected * reference.time_ns as f64 / own.time_ns as f64,
-            instructions: ratio(reference.all_instructions().map(|count| self.expected * count), own.all_instructions()),
+            instructions: ratio(
+                reference.all_instructions().map(|count| self.expected * count),
+                own.all_instructions(),
+            ),
             ipc: ratio(own.ipc(), reference.ipc()),
             frequency: ratio(own.frequency_ghz(), reference.frequency_ghz()),
         }
@@ -122,20 +121,24 @@ impl<'a> Comparison<'a> {
         let mut left_ns = unslowed(run) / f64::from(run.sums.threads.max(1));
         let least_ns = left_ns - grown_ns;
         let finding = |(factor, fall): (&Factor, f64)| {
-            let gain_ns = left_ns - (left_ns / fall.exp()).max(least_ns);
-            left_ns -= gain_ns;
-            let (location, evidence) = self.worst_phase(run, factor).unwrap_or_default();
-            let (of_ns, in_loop) = (run.sums.length_ns as f64, run.main_loop.is_some());
+            let mean_gain_ns = left_ns - (left_ns / fall.exp()).max(least_ns);
+            left_ns -= mean_gain_ns;
+            let phase = worst_phase(run, factor);
+            let (location, evidence) = phase.map(|phase| self.describe(run, phase, factor)).unwrap_or_default();
+            let of_ns = run.sums.length_ns as f64;
+            // A slower pace costs most on the thread with the most instructions, for which the others wait.
+            let slowed_phase = phase.filter(|_| factor.cause != Cause::MoreInstructions);
+            let balance = slowed_phase.and_then(|phase| phase.balance.instructions).unwrap_or(1.0);
+            let gain_ns = (mean_gain_ns / balance).min(of_ns - of_ns / fall.exp());
+            let in_loop = run.main_loop.is_some();
             Finding { cause: factor.cause, gain_ns: gain_ns.round(), of_ns, in_loop, location, evidence }
         };
         by_size.into_iter().filter(|_| grown_ns > 0.0).map(finding).collect()
     }
 
-    fn worst_phase(&self, run: &Structure, factor: &Factor) -> Option<(Location, Evidence)> {
-        let kept = |phase: &Phase| phase.scalability.map_or(Some(f64::from(factor.cause != Cause::MoreInstructions)), |own| (factor.of)(&own));
-        let lost_ns = |phase: &&Phase| phase.work.time_ns as f64 * (1.0 - kept(phase).unwrap_or(1.0));
-        let phase = largest(&run.phases, lost_ns).filter(|phase| lost_ns(phase) > 0.0)?;
-        let location = Location { phase: Some(phase.name.clone()), lines: phase.site.lines.clone(), ..Location::default() };
+    fn describe(&self, run: &Structure, phase: &Phase, factor: &Factor) -> (Location, Evidence) {
+        let location =
+            Location { phase: Some(phase.name.clone()), lines: phase.site.lines.clone(), ..Location::default() };
         let of = if phase.work.instructions > 0 { factor.quantity } else { Quantity::Time };
         let passes = f64::from(run.passes());
         let measure = |work: Work, scale: f64| match of {
@@ -146,8 +149,17 @@ impl<'a> Comparison<'a> {
         };
         let reference = self.counterpart(phase).and_then(|earlier| measure(earlier.work, self.expected));
         let values = reference.zip(measure(phase.work, 1.0));
-        Some((location, values.map_or(Evidence::None, |(reference, value)| Evidence::Growth { reference, value, of })))
+        (location, values.map_or(Evidence::None, |(reference, value)| Evidence::Growth { reference, value, of }))
     }
+}
+
+/// The phase that loses most time to the factor.
+fn worst_phase<'a>(run: &'a Structure, factor: &Factor) -> Option<&'a Phase> {
+    let kept = |phase: &Phase| {
+        phase.scalability.map_or(Some(f64::from(factor.cause != Cause::MoreInstructions)), |own| (factor.of)(&own))
+    };
+    let lost_ns = |phase: &&Phase| phase.work.time_ns as f64 * (1.0 - kept(phase).unwrap_or(1.0));
+    largest(&run.phases, lost_ns).filter(|phase| lost_ns(phase) > 0.0)
 }
 
 struct Factor {

@@ -48,3 +48,12 @@ pub fn are_within(a: f64, b: f64, factor: f64) -> bool {
 pub fn largest<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> f64) -> Option<T> {
     items.into_iter().min_by(|a, b| key(b).total_cmp(&key(a)))
 }
+
+/// Changes a key's sum, which begins as the default. In a hot loop this is far faster than `entry`, which is not inlined.
+#[inline]
+pub fn update<K: Hash + Eq, V: Default>(sums: &mut FxHashMap<K, V>, key: K, change: impl FnOnce(&mut V)) {
+    match sums.get_mut(&key) {
+        Some(sum) => change(sum),
+        None => change(sums.entry(key).or_default()),
+    }
+}

@@ -87,6 +87,8 @@ impl Subject {
 #[derive(Clone, Debug, Default)]
 pub struct Thread {
     /// From 1.
+    pub app: u32,
+    /// From 1.
     pub task: u32,
     /// Inside its task, from 1.
     pub thread: u32,
@@ -99,13 +101,12 @@ pub struct Thread {
 
 impl Thread {
     fn examined(row: &poplake_model::Thread) -> Option<Self> {
-        let device = match row.role {
-            Role::Host => None,
-            Role::Stream => Some(row.device.clone().unwrap_or_default()),
-            Role::Counters | Role::Ignored => return None,
-        };
-        let thread = Self { task: row.task, thread: row.thread, device, ever_runs: row.ever_runs, forks: row.forks };
-        (row.app == 1).then_some(thread)
+        (row.app == 1 && matches!(row.role, Role::Host | Role::Stream)).then(|| Self::new(row))
+    }
+
+    pub fn new(row: &poplake_model::Thread) -> Self {
+        let device = (row.role == Role::Stream).then(|| row.device.clone().unwrap_or_default());
+        Self { app: row.app, task: row.task, thread: row.thread, device, ever_runs: row.ever_runs, forks: row.forks }
     }
 
     pub fn is_host(&self) -> bool {
@@ -128,6 +129,8 @@ pub struct Call {
     pub span: Span,
     pub callee: Callee,
     pub kind: CallKind,
+    /// It is the execution of an OpenMP task.
+    pub is_task: bool,
 }
 
 /// A source line that leads to the MPI call, or that holds the parallel function, which a thread enters at that time.
@@ -153,6 +156,8 @@ pub struct Interval {
     pub parallel_region: i64,
     pub instructions: Option<i64>,
     pub cycles: Option<i64>,
+    /// It is useful, and the next interval is part of the same burst.
+    pub burst_goes_on: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ import { formatValue } from "./format.js";
 import { Frame } from "./frame.js";
 import { boxPath, clipped, fillMark, label, lineMark, linePath, markerPath } from "./marks.js";
 import { seriesColour } from "./palette.js";
-import { extentOf, linearScale, logScale, powerTicks, ticksAround } from "./scales.js";
+import { extentOf, linearScale, logScale, logTicks, powerTicks, ticksAround } from "./scales.js";
 
 const MOST_MARKERS = 32;
 
@@ -84,7 +84,11 @@ function valueAxis(frame, box, { series, unit, logY }) {
   const [low, high] = extentOf(
     series.flatMap((curve) => [curve.values, curve.low ?? [], curve.high ?? [], curve.projected ?? []].flat()),
   );
-  if (logY && low > 0 && high / low > 3) return frame.yAxis(box, powerTicks([low, high]), unit, logScale);
+  if (logY && low > 0 && high / low > 3) {
+    // Powers of two suit speedups, but are no round times.
+    const ticks = unit === "ns" ? logTicks([low, high]) : powerTicks([low, high]);
+    return frame.yAxis(box, ticks, unit, logScale);
+  }
   // Efficiencies that all lie near 100 % would be one flat line on an axis from 0.
   /** @type {Span} */
   const span = unit === "efficiency" ? [low > 0.5 ? Math.min(0.9, low - 0.03) : 0, Math.max(1, high)] : [0, high];

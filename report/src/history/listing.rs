@@ -62,8 +62,7 @@ pub fn key_fields(key: &HistoryKey) -> [Field<'_>; 4] {
 
 /// One line per history, point and metric. `change` is filled at change points.
 pub fn csv<'a>(histories: impl IntoIterator<Item = &'a History>) -> String {
-    let header =
-        "app,machine,configuration,branch,time,commit,metric,median,min,max,change,accepted,label_changes,run_ids,\
+    let header = "app,machine,configuration,branch,time,commit,metric,median,min,max,change,accepted,label_changes,run_ids,\
          acceptances,measured";
     let mut sheet = Sheet::new(header.split(','));
     for history in histories {

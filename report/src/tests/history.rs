@@ -88,7 +88,8 @@ Time              Commit  Runs  Runtime  Notes
 ";
     assert_eq!(listed(Format::Text), expected);
     assert!(
-        listed(Format::Csv).ends_with(",c1,runtime_ns,1200000000,1200000000,1200000000,0.2,true,cc: 12 -> 13,r1,accepted,\n")
+        listed(Format::Csv)
+            .ends_with(",c1,runtime_ns,1200000000,1200000000,1200000000,0.2,true,cc: 12 -> 13,r1,accepted,\n")
     );
 }
 
@@ -148,6 +149,6 @@ fn only_the_files_of_gone_applications_are_outdated() {
     let old = site(&[history("a", 3), history("b", 3)], &[], &definitions());
     let mut present: Vec<String> = old.into_iter().map(|file| file.name).collect();
     present.extend(["app-notes.html".into(), "app-b.txt".into()]);
-    let new = site(&[history("a", 3)], &[], &definitions());
+    let new: Vec<String> = site(&[history("a", 3)], &[], &definitions()).into_iter().map(|file| file.name).collect();
     assert_eq!(crate::outdated_files(&present, &new), ["app-b.html", "app-b.csv", "app-b.svg"]);
 }

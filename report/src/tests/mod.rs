@@ -13,7 +13,8 @@ const HOSTILE: &str = "=</script><img src=x>\"&\x1b[2J";
 
 fn definition(name: &str, label: &str, group: &str, parent: Option<&str>, unit: Unit) -> Definition {
     let (name, label, group) = (name.into(), label.into(), group.into());
-    Definition { name, label, group, parent: parent.map(Into::into), unit, ..Definition::default() }
+    let sql = Some("SELECT 1".into());
+    Definition { name, label, group, parent: parent.map(Into::into), unit, sql, ..Definition::default() }
 }
 
 /// Parents come first, but the order is not that of the tree.

@@ -87,6 +87,7 @@ fn a_diff_lists_factors_first_and_cuts_long_tables_in_text_only() {
         after: run("b", 8).run,
         runtime: change("runtime", 1e9, 1.2e9),
         tables: tables.map(|(name, rows)| (name.into(), rows)).into(),
+        is_per_iteration: false,
     };
     let text = diff(&result, Format::Text);
     let start = "\

@@ -109,7 +109,8 @@ fn csv(verdicts: &[Verdict]) -> String {
     for verdict in verdicts {
         let origin = &verdict.origin;
         // A suspect night keeps the status `pass`, and has a column of its own.
-        let grading = if verdict.suspect && verdict.status == Status::Pass { Grading::Pass } else { Grading::of(verdict) };
+        let grading =
+            if verdict.suspect && verdict.status == Status::Pass { Grading::Pass } else { Grading::of(verdict) };
         let status = grading.name().replace(' ', "_");
         let summary = summary(verdict);
         let label_changes = origin.label_changes.join("; ");

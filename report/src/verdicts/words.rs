@@ -94,7 +94,8 @@ pub fn obstacle(verdict: &Verdict) -> Option<String> {
         }
         Obstacle::NoBaseline { conditions, branches } => {
             let app = key.app.as_deref().unwrap_or("this application");
-            let others = if branches.is_empty() { String::new() } else { format!(", while {} has", branches.join(", ")) };
+            let others =
+                if branches.is_empty() { String::new() } else { format!(", while {} has", branches.join(", ")) };
             format!("nothing could be judged: the baseline {} has no runs of {app}{others}", conditions.join(" and "))
         }
     })

@@ -4,6 +4,7 @@
 pub mod cluster;
 pub mod diff;
 pub mod history;
+pub mod ingest;
 pub mod parts;
 pub mod reference;
 pub mod replay;

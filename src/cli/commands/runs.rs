@@ -50,6 +50,29 @@ impl Label {
 }
 
 #[derive(Args)]
+pub struct Accept {
+    /// Only for this metric; the others keep their baselines
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// Why, for the history to show
+    #[arg(long, value_name = "TEXT", conflicts_with = "undo")]
+    reason: Option<String>,
+    #[command(flatten)]
+    mark: Mark,
+}
+
+impl Accept {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        let change = match (self.metric, self.reason, self.mark.undo) {
+            (None, None, undo) => Change::Accept(!undo),
+            (Some(metric), _, true) => Change::Unaccept(metric),
+            (metric, reason, _) => Change::AcceptChange { metric, reason },
+        };
+        self.mark.run(context, change, "accepted").await
+    }
+}
+
+#[derive(Args)]
 pub struct Mark {
     /// Takes the mark away again
     #[arg(long)]
@@ -59,10 +82,15 @@ pub struct Mark {
 }
 
 impl Mark {
-    pub async fn run(self, context: &Context, mark: fn(bool) -> Change, done: &str) -> Result<Exit> {
+    pub async fn exclude(self, context: &Context) -> Result<Exit> {
+        let change = Change::Exclude(!self.undo);
+        self.run(context, change, "excluded").await
+    }
+
+    async fn run(self, context: &Context, change: Change, done: &str) -> Result<Exit> {
         let lake = context.lake().await?;
         let runs = lake.targets(&self.targets).await?;
-        apply(&lake, &runs, mark(!self.undo), if self.undo { "unmarked" } else { done }).await
+        apply(&lake, &runs, change, if self.undo { "unmarked" } else { done }).await
     }
 }
 

@@ -1,40 +1,13 @@
-//! The main job: `ingest`, `metrics`, `report`, and `analyze`, which does all three.
+//! The main job: `metrics`, `findings`, `report`, and `analyze`, which ingests and does them all.
 
 use clap::Args;
 use poplake_report::Thresholds;
-use serde_json::json;
 
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::flags::ReportFlags;
-use crate::output::{TableFormat, print, publish, say, table, terminal};
-use crate::{Ideal, IngestOptions, IngestedRun, Result, Select, StudyOptions, verbs};
-
-const INPUTS: &str = "Traces, profiles or results of other tools; folders of them; or their s3://, gs:// or az:// URLs";
-
-#[derive(Args)]
-pub struct Ingest {
-    #[arg(required = true, value_name = "INPUT", help = INPUTS)]
-    inputs: Vec<String>,
-    #[arg(long, value_enum, default_value_t, ignore_case = true, help = "How to print the runs")]
-    format: TableFormat,
-    #[command(flatten)]
-    options: IngestOptions,
-}
-
-impl Ingest {
-    pub async fn run(self, context: &Context) -> Result<Exit> {
-        let ingested = context.lake().await?.ingest(&self.inputs, &self.options).await?;
-        let row = |IngestedRun { run, outcome, .. }: &IngestedRun| {
-            vec![json!(run.id()), json!(run.name()), json!(outcome.to_string())]
-        };
-        let rows: Vec<_> = ingested.runs.iter().map(row).collect();
-        if !rows.is_empty() || self.format != TableFormat::Table {
-            print(table(self.format, &["run_id", "name", "outcome"], &rows)?)?;
-        }
-        Ok(Exit::after(&ingested.failures))
-    }
-}
+use crate::cli::flags::{INPUTS, ReportFlags};
+use crate::output::{ListFormat, TableFormat, print, publish, say, terminal};
+use crate::{Ideal, IngestOptions, Result, Select, StudyOptions, verbs};
 
 #[derive(Args)]
 pub struct Analyze {
@@ -85,6 +58,25 @@ impl Metrics {
             TableFormat::Csv => poplake_report::metrics_csv(&study),
             TableFormat::Json => poplake_report::metrics_json(&study),
         })?;
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(Args)]
+pub struct Findings {
+    #[arg(long, value_enum, default_value_t, ignore_case = true, help = "How to print them")]
+    format: ListFormat,
+    #[command(flatten)]
+    select: Select,
+    #[command(flatten)]
+    options: StudyOptions,
+}
+
+impl Findings {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        let study = context.lake().await?.findings(&self.select, &self.options).await?;
+        let (_, width) = terminal();
+        print(poplake_report::finding_list(&study, self.format.into(), width))?;
         Ok(Exit::Done)
     }
 }

@@ -8,6 +8,7 @@ export const element = (id) => /** @type {HTMLInputElement} */ (document.getElem
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {(string | Node)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function make(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

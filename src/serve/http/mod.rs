@@ -35,6 +35,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/api/jobs", get(jobs::list))
         .route("/api/jobs/{id}", get(jobs::one))
         .route("/api/metrics", get(results::metrics))
+        .route("/api/findings", get(results::findings))
         .route("/api/diff", get(results::diff))
         .route("/api/check", get(results::check))
         .route("/api/sql", post(sql::query))
@@ -69,6 +70,7 @@ pub fn router(service: Arc<Service>) -> Router {
         jobs::list,
         jobs::one,
         results::metrics,
+        results::findings,
         results::diff,
         results::check,
         sql::query,

@@ -33,6 +33,7 @@ const ASSETS: &[(&str, &str)] = &embedded![
     "explorer/axis.js",
     "explorer/gestures.js",
     "explorer/details.js",
+    "explorer/findings.js",
     "explorer/units.js"
 ];
 

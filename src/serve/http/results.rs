@@ -3,6 +3,7 @@
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use clap::Args;
+use poplake_report::Format;
 use serde::Deserialize;
 
 use super::answer::{Answer, Asking, CSV, HTML, JSON, Refusal, Shared, TEXT, content_type_of};
@@ -61,6 +62,21 @@ pub async fn metrics(State(service): Shared, parameters: Parameters) -> Answer {
     } else {
         asking.answer(JSON, poplake_report::metrics_json(&study))
     }
+}
+
+/// The causes of the selected runs' losses.
+#[utoipa::path(
+    get,
+    path = "/api/findings",
+    params(Flags<Select>, Flags<SeriesOptions>, Flags<Part>, Flags<Wanted>),
+    responses((status = OK))
+)]
+pub async fn findings(State(service): Shared, parameters: Parameters) -> Answer {
+    let request = Request::read(parameters)?;
+    let asking = Asking::new(&service);
+    let study = service.in_turn(asking.lake.findings(&request.select, &request.options)).await?;
+    let (format, content_type) = if request.wants_csv { (Format::Csv, CSV) } else { (Format::Json, JSON) };
+    asking.answer(content_type, poplake_report::finding_list(&study, format, usize::MAX))
 }
 
 /// The HTML report on the selected runs.

@@ -9,6 +9,7 @@ use poplake_lake::Entry;
 use poplake_model::tally::Tallies;
 use poplake_query::engine::Engine;
 use poplake_query::measure::{Depth, Measured, Measurement, Scope};
+use poplake_results::Focus;
 
 use super::commit::commit;
 use super::inputs::Input;
@@ -118,6 +119,6 @@ async fn measure(
 ) -> Result<HashMap<String, Result<Measured>>> {
     let measurement = Measurement::new(engine, runs, &Scope::default(), Depth::Detail).await?;
     measurement.use_tallies(tallies)?;
-    let results = measurement.run(Depth::Detail).await?;
+    let results = measurement.run_with_structure(engine, &Focus::default(), Depth::Detail).await?;
     Ok(results.into_iter().map(|(run_id, result)| (run_id, result.map_err(Error::unusable))).collect())
 }

@@ -6,7 +6,7 @@ use poplake_lake::schema::RUNS;
 use poplake_lake::{Edit, Entry, Staging};
 use poplake_model::Severity;
 use poplake_query::engine::run_row;
-use poplake_query::measure::{Measured, store_results};
+use poplake_query::measure::{LOOP_MARKER, Measured, store_results};
 
 use super::outcome::{IngestedRun, Outcome};
 use super::plan::Plan;
@@ -52,7 +52,13 @@ async fn decide(plan: &Plan, staged: Staged, measured: Result<Measured>) -> Resu
             (stored, Outcome::AlreadyIngested)
         }
     };
+    if let Some(marker) = labels.get(LOOP_MARKER).filter(|marker| stored.label(LOOP_MARKER) != Some(marker)) {
+        stored = plan.lake.mark_loop(stored, marker).await?;
+    }
     plan.lake.merge_labels(&mut stored, &labels).await?;
+    if plan.given.iter().any(|(metric, value)| stored.manifest.given.get(metric) != Some(value)) {
+        storage.edit(&mut stored, Edit::Give(plan.given.clone())).await?;
+    }
     if let Some(measured) = replay_of.filter(|measured| stored.manifest.replay_of.as_ref() != Some(measured)) {
         storage.edit(&mut stored, Edit::LinkReplay(measured)).await?;
     }

@@ -6,7 +6,7 @@ mod dimemas;
 mod download;
 mod formats;
 mod inputs;
-mod labels;
+pub mod labels;
 mod outcome;
 mod plan;
 mod read;
@@ -19,7 +19,7 @@ use inputs::Input;
 pub use inputs::Origin;
 pub use outcome::{Ingested, IngestedRun, Outcome};
 use plan::Plan;
-use poplake_lake::Entry;
+use poplake_lake::{Arrival, Entry};
 
 use crate::{Error, IngestOptions, Lake, Listener, Result};
 
@@ -39,7 +39,18 @@ impl Lake {
         if options.dimemas {
             dimemas::check_installed()?;
         }
-        let plan = Arc::new(Plan::new(self, options).await?);
+        self.ingest_planned(origins, Plan::new(self, options).await?).await
+    }
+
+    /// For runs that were measured long ago, whose arrival now says nothing about their order.
+    pub(crate) async fn ingest_past(&self, input: &str, options: &IngestOptions) -> Result<Ingested> {
+        let plan = Plan { arrival: Arrival::Backfilled, ..Plan::new(self, options).await? };
+        self.ingest_planned(vec![Origin::new(input)], plan).await
+    }
+
+    async fn ingest_planned(&self, origins: Vec<Origin>, plan: Plan) -> Result<Ingested> {
+        let plan = Arc::new(plan);
+        let options = &plan.options;
         let mut ingested = Ingested::default();
         let mut inputs = Vec::new();
         for origin in origins {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
+use poplake_lake::Arrival;
+use poplake_query::measure::LOOP_MARKER;
 use poplake_query::select;
 
 use super::labels;
@@ -13,6 +15,8 @@ pub struct Plan {
     pub lake: Lake,
     pub options: IngestOptions,
     pub labels: BTreeMap<String, String>,
+    pub given: BTreeMap<String, f64>,
+    pub arrival: Arrival,
     /// The place in a history that the options or the commit give.
     pub time: Option<DateTime<Utc>>,
     /// The id of the run that simulations replay.
@@ -21,7 +25,11 @@ pub struct Plan {
 
 impl Plan {
     pub async fn new(lake: &Lake, options: &IngestOptions) -> Result<Self> {
-        let mut labels = if options.auto_labels { labels::from_environment() } else { BTreeMap::new() };
+        let mut labels = BTreeMap::new();
+        if options.auto_labels {
+            labels = labels::from_environment(options.base_branch.as_deref()).labels;
+        }
+        labels.extend(options.loop_marker.clone().map(|marker| (LOOP_MARKER.to_owned(), marker)));
         labels.extend(options.label.iter().map(|label| (label.key.clone(), label.value.clone())));
         let time = match options.time {
             Some(Date(time)) => Some(time),
@@ -31,6 +39,9 @@ impl Plan {
             Some(wanted) => Some(select::one(&lake.catalog().await?, wanted)?.manifest.run_id.clone()),
             None => None,
         };
-        Ok(Self { lake: lake.clone(), options: options.clone(), labels, time, replay_of })
+        let given = options.value.iter().map(|given| (given.metric.clone(), given.value)).collect();
+        let is_live = options.auto_labels && options.time.is_none();
+        let arrival = if is_live { Arrival::Live(Utc::now()) } else { Arrival::Unstated };
+        Ok(Self { lake: lake.clone(), options: options.clone(), labels, given, time, arrival, replay_of })
     }
 }

@@ -152,6 +152,8 @@ fn manifest(plan: &Plan, input: &Input, run: &Run, staging: &Staging) -> Manifes
         time: plan.time.or(run.commit_time).or(run.facts.recorded).unwrap_or_else(Utc::now),
         facts: run.facts.clone(),
         labels,
+        given: plan.given.clone(),
+        arrival: plan.arrival,
         replay_of: plan.replay_of.clone().filter(|_| run.facts.is_simulated()),
         diagnostics: run.diagnostics.clone().into_rows(),
         ..Manifest::default()

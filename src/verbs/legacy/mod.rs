@@ -5,10 +5,10 @@ mod staged;
 use poplake_lake::Entry;
 use poplake_query::legacy::clocktalk::RankRun;
 use poplake_query::legacy::io_breakdown;
-use poplake_query::measure::Depth;
 use poplake_report::basicanalysis::Details;
 pub use staged::Staged;
 
+use crate::verbs::study::Extent;
 use crate::{Error, Ignored, IngestOptions, Lake, Part, Result, SeriesOptions, Size, Study, StudyOptions};
 
 pub struct Analysis {
@@ -23,10 +23,10 @@ impl Lake {
         &self,
         catalog: &[Entry],
         options: &StudyOptions,
-        depth: Depth,
+        extent: Extent,
     ) -> Result<Analysis> {
         let measured = catalog.iter().filter(|entry| entry.manifest.replay_of.is_none()).cloned().collect();
-        let study = self.study_of(catalog, measured, options, depth).await?;
+        let study = self.study_of(catalog, measured, options, extent).await?;
         let mut traces = Vec::new();
         for result in &study.runs {
             let entry = poplake_query::select::one(catalog, &result.run.run_id)?;
@@ -45,7 +45,7 @@ impl Lake {
     ) -> Result<Analysis> {
         let runs = self.ingest_all(&[path], IngestOptions::default()).await?;
         let options = StudyOptions { series: SeriesOptions { no_sort: true, ..series }, part: Part::default() };
-        let mut analysis = self.basic_analysis(&runs, &options, Depth::Detail).await?;
+        let mut analysis = self.basic_analysis(&runs, &options, Extent::Findings).await?;
         // The file knows more of its traces than their runs do: their paths, and their details.
         let listed = if listed.len() > runs.len() { Staged::distinct(listed) } else { listed.to_vec() };
         if listed.len() == runs.len() {

@@ -1,10 +1,10 @@
 //! Refreshing the results that older definitions computed.
 
-use poplake_lake::Entry;
+use poplake_lake::{Edit, Entry};
 use poplake_query::DEFINITIONS_VERSION;
 use poplake_query::engine::Engine;
-use poplake_query::measure::{Depth, Measured, Scope, load_detail, measure, store_results};
-use poplake_results::Detail;
+use poplake_query::measure::{Depth, LOOP_MARKER, Measured, Measurement, Scope, load_detail, store_results};
+use poplake_results::{Detail, Focus};
 
 use crate::verbs::ingest::RUNS_PER_BATCH;
 use crate::{Error, Lake, Result, Select};
@@ -26,6 +26,7 @@ impl Lake {
         let batches: Vec<&[Entry]> = kinds.flat_map(|alike| alike.chunks(RUNS_PER_BATCH)).collect();
         let mut failures = Vec::new();
         for batch in batches {
+            let _staging = self.interruption.defer().await;
             if self.recompute_batch(&engine, batch).await.is_ok() {
                 continue;
             }
@@ -38,6 +39,16 @@ impl Lake {
         }
         engine.lake.compact(true).await?;
         Ok(Recomputed { recomputed: runs.len() - failures.len(), failures })
+    }
+
+    /// Gives a stored run another loop marker, and the results that follow from it.
+    pub(crate) async fn mark_loop(&self, mut entry: Entry, marker: &str) -> Result<Entry> {
+        let label = [(LOOP_MARKER.to_owned(), Some(marker.to_owned()))];
+        self.engine.lake.edit(&mut entry, Edit::Label(label.into())).await?;
+        if entry.intervals_dropped {
+            return Ok(entry);
+        }
+        Ok(self.recompute_batch(&self.engine, &[entry]).await?.remove(0))
     }
 
     async fn runs_to_recompute(&self, select: &Select, force: bool) -> Result<Vec<Entry>> {
@@ -54,28 +65,30 @@ impl Lake {
     }
 
     /// On a cluster only the metrics are computed afresh; the report's pictures stay.
-    async fn recompute_batch(&self, engine: &Engine, runs: &[Entry]) -> Result<()> {
+    async fn recompute_batch(&self, engine: &Engine, runs: &[Entry]) -> Result<Vec<Entry>> {
         let depth = if engine.cluster.is_some() { Depth::Metrics } else { Depth::Detail };
-        let mut results = measure(engine, runs, &Scope::default(), depth).await?;
+        let measurement = Measurement::new(engine, runs, &Scope::default(), depth).await?;
+        let mut results = measurement.run_with_structure(engine, &Focus::default(), depth).await?;
+        let mut renewed = Vec::new();
         for entry in runs {
             let measured = results.remove(&entry.manifest.run_id);
             let mut measured =
                 measured.ok_or(Error::Internal("it was not measured".into()))?.map_err(Error::unusable)?;
             if depth == Depth::Metrics {
                 let stored = load_detail(&engine.lake, entry).await?;
-                measured.detail = Detail { regions: measured.detail.regions, ..stored };
+                measured.detail =
+                    Detail { regions: measured.detail.regions, structure: measured.detail.structure, ..stored };
             }
-            self.commit_results(entry.clone(), measured).await?;
+            renewed.push(self.commit_results(entry.clone(), measured).await?);
         }
-        Ok(())
+        Ok(renewed)
     }
 
-    async fn commit_results(&self, mut entry: Entry, measured: Measured) -> Result<()> {
-        let _staging = self.interruption.defer().await;
+    async fn commit_results(&self, mut entry: Entry, measured: Measured) -> Result<Entry> {
         let storage = &self.engine.lake;
         let staging = storage.stage_for(entry.manifest.run_id.clone());
         match store_results(&staging, measured).await {
-            Ok(results) => Ok(storage.commit_results(staging, &mut entry, results).await?),
+            Ok(results) => Ok(storage.commit_results(staging, &mut entry, results).await.map(|()| entry)?),
             Err(error) => {
                 staging.discard().await;
                 Err(error.into())

@@ -44,12 +44,12 @@ fn rows_fold_and_each_can_be_reached_and_bad_requests_are_refused() {
         return;
     }
     let sandbox = Sandbox::new();
-    sandbox.ok(&["ingest", &trace("recorded/lulesh_hybrid")]);
+    sandbox.ok(&["ingest", &trace("recorded/hybrid/hybrid_4x2.prv.gz")]);
     let server = Server::start(&sandbox, &[]);
-    let folded = server.json("/api/timeline?lanes=8");
-    assert_eq!((&folded["lanes"][7]["label"], exact_calls(&folded).len()), (&json!("rank 7, 2 threads"), 0));
-    assert_eq!(server.json("/api/timeline?first-row=15&rows=9")["lanes"][0]["label"], "rank 7 thread 1");
-    for query in ["width=0", "from=2s&to=1s", "first-row=16", "colour=pink", "from=5"] {
+    let folded = server.json("/api/timeline?lanes=4");
+    assert_eq!((&folded["lanes"][1]["label"], exact_calls(&folded).len()), (&json!("rank 1, 2 threads"), 0));
+    assert_eq!(server.json("/api/timeline?first-row=3&rows=9")["lanes"][0]["label"], "rank 1 thread 1");
+    for query in ["width=0", "from=2s&to=1s", "first-row=8", "colour=pink", "from=5"] {
         assert_eq!(server.ask(&format!("/api/timeline?{query}"), &[]).0, 400, "{query}");
     }
 }

@@ -43,7 +43,8 @@ fn serve(mut client: TcpStream, store: &str, fate: impl Fn(&str) -> Fate) -> io:
     let mut store = TcpStream::connect(store)?;
     store.write_all(&request)?;
     let mut reply = Vec::new();
-    store.read_to_end(&mut reply)?;
+    // A store that refuses an upload without reading it resets the connection after its reply.
+    store.read_to_end(&mut reply).or_else(|error| if reply.is_empty() { Err(error) } else { Ok(0) })?;
     let length = match fate {
         Fate::LoseReply => 0,
         Fate::CutReply => reply.len() - 5,

@@ -1,8 +1,10 @@
 //! Describes tables once, for the writer, for SQL and for the manual.
 
+mod structure;
 mod table;
 mod tables;
 
+pub use structure::*;
 pub use table::{Column, Kind, Table, column, decode, optional};
 pub use tables::*;
 
@@ -16,6 +18,10 @@ pub static TABLES: &[&Table] = &[
     &RUN_METRICS,
     &REGION_METRICS,
     &THREAD_TIMES,
+    &ITERATIONS,
+    &PHASES,
+    &PARALLEL_REGIONS,
+    &DEVICE_GAPS,
     &THREADS,
     &INTERVALS,
     &CALLS,

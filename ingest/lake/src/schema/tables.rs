@@ -69,7 +69,7 @@ pub static CALLS: Table = Table::new(
         optional("region", Text, "The innermost user region around it."),
         column("ending", Text, "What ended it: exit, replaced (by another record) or open (nothing)."),
         column("sequence", Long, "Rises with each entry on the thread."),
-        optional("bytes", Long, "Bytes sent in a collective, or asked for in I/O."),
+        optional("bytes", Long, "Bytes sent in a collective or MPI_Sendrecv, copied, or asked for in I/O."),
         optional("received_bytes", Long, "Bytes received in a collective."),
         optional("communicator", Long, "A collective's communicator."),
         column("is_root", Flag, "The task is the collective's root."),

@@ -35,6 +35,9 @@ impl Shard<'_> {
         if self.setting.layout.has_streams {
             check_links(messages, &self.setting.layout.threads, &mut self.signs);
         }
+        if let Some(exchanges) = &mut self.exchanges {
+            exchanges.add(messages);
+        }
         self.flattener.add_messages(messages);
         Ok(self.flattener.write_full()?)
     }

@@ -137,6 +137,9 @@ impl Shard<'_> {
                 Ending::Replaced
             }
         };
+        if let Some((exchanges, call)) = self.exchanges.as_mut().zip(self.flattener.mpi_call(record.row())) {
+            exchanges.complete(record.row(), call, record.time);
+        }
         self.flattener.leave_mpi(record.row(), record.time, ending);
         ending == Ending::Exit
     }

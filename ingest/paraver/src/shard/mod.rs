@@ -5,6 +5,7 @@ mod apply;
 mod calls;
 mod clocks;
 mod details;
+mod exchanges;
 mod pairing;
 mod regroup;
 mod signs;

@@ -7,6 +7,7 @@ use poplake_model::tally::TallyPlan;
 use poplake_model::{Activity, Batcher, CutCall, Diagnostics, Role, Sink};
 
 use super::details::Pending;
+use super::exchanges::Exchanges;
 use super::regroup::Regrouper;
 use super::signs::Signs;
 use crate::anomalies::UNCLOSED_CALL;
@@ -22,6 +23,7 @@ pub struct Shard<'a> {
     pub(super) threads: Vec<ThreadNotes>,
     /// By thread and [`Family`].
     pub(super) pending: Vec<[Pending; Family::COUNT]>,
+    pub(super) exchanges: Option<Exchanges>,
     /// By task: the time of its latest record.
     pub(super) clocks: Vec<i64>,
     pub(super) cut_calls: Vec<CutCall>,
@@ -80,6 +82,7 @@ impl<'a> Shard<'a> {
             flattener,
             regrouper: Regrouper::new(rows.start, owners, layout.tasks.len()),
             pending: vec![[Pending::NONE; _]; rows.len()],
+            exchanges: Exchanges::if_needed(setting.labels),
             rows,
             threads,
             clocks: vec![0; tasks.len()],

@@ -23,6 +23,8 @@ const UNMODELLED: Anomaly = Anomaly::warning(
 
 /// A call to `MPI_PROC_NULL` returns at once, which under a tracer takes far less than this.
 const PROMPT_NS: i64 = 50_000;
+/// Nor does it take this much of a run, however short that is.
+const PROMPT_SHARE: f64 = 0.05;
 /// Less of the run than this changes no figure much, whatever the calls did.
 const SLIGHT_SHARE: f64 = 0.01;
 
@@ -74,6 +76,7 @@ impl LooseCalls {
     fn have_waited(&self, program: &Program) -> bool {
         let length_ns = self.without_message_ns + if self.has_any_message { 0 } else { self.idle_completions_ns };
         let all_tasks_ns = program.duration_ns as f64 * program.tasks.len() as f64;
-        length_ns > PROMPT_NS * self.without_message as i64 && length_ns as f64 > SLIGHT_SHARE * all_tasks_ns
+        let prompt_ns = PROMPT_NS.min((PROMPT_SHARE * program.duration_ns as f64) as i64);
+        length_ns > prompt_ns * self.without_message as i64 && length_ns as f64 > SLIGHT_SHARE * all_tasks_ns
     }
 }

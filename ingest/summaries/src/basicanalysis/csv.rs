@@ -7,8 +7,8 @@ use poplake_model::{Error, Result, input};
 use super::keys;
 use super::record::Record;
 use super::table::{HEADER, Row, Table};
-use crate::numbers::{self, ROUNDED};
 use crate::values::{is_unavailable, stem, whole};
+use poplake_model::numbers::{self, ROUNDED};
 
 /// A `modelfactors.csv` without raw rows is recognised too, so that `records` can say what is missing,
 /// unless the `rawdata.csv` of the same result stands beside it.

@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::region::KEYS;
 use super::report::{Report, WHOLE_RUN};
-use crate::numbers::{self, ROUNDED};
 use crate::values::{is_unavailable, stem};
+use poplake_model::numbers::{self, ROUNDED};
 
 const NAME: &str = "name";
 const ELAPSED: &str = "elapsedTime";

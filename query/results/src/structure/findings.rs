@@ -94,7 +94,7 @@ pub enum Evidence {
     Moving,
     /// `bursts` bursts on `threads` threads take `excess_ns` longer in all than their like.
     LongBursts { bursts: i64, threads: u32, excess_ns: f64 },
-    /// The located call has `share` of such waits. Without a replay they include the network's part.
+    /// The located call has `share` of such waits. Without a replay, the network's part is estimated.
     Waits { share: f64, is_replayed: bool },
     /// The located parallel region is entered `instances` times, and each costs `each_ns` beyond its work.
     Overhead { instances: i64, each_ns: f64 },

@@ -16,8 +16,6 @@ pub use work::*;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Structure {
-    /// The version of the method.
-    pub version: u32,
     pub main_loop: Option<MainLoop>,
     /// Why there is no main loop.
     pub no_loop: Option<NoLoop>,
@@ -39,6 +37,23 @@ impl Structure {
     /// The number of iterations, or 1 without a loop: what to divide by before comparing runs.
     pub fn passes(&self) -> u32 {
         self.main_loop.as_ref().map_or(1, |main_loop| main_loop.iterations)
+    }
+
+    /// The stretch of time in which a finding is best seen; `None` for the whole run.
+    pub fn where_to_look(&self, finding: &Finding) -> Option<[i64; 2]> {
+        let main_loop = self.main_loop.as_ref()?;
+        if let Evidence::OutsideLoop { before_ns, after_ns, .. } = finding.evidence {
+            let MainLoop { start_ns, end_ns, typical_ns, .. } = *main_loop;
+            let shut_down = [end_ns - typical_ns, end_ns + after_ns as i64];
+            return Some(if before_ns >= after_ns { [0, start_ns + typical_ns] } else { shut_down });
+        }
+        let oddness = |iteration: &&Iteration| match finding.cause {
+            // These come now and then, and make their iteration long.
+            Cause::Noise | Cause::Io | Cause::Tracer => -iteration.length_ns(),
+            _ => (iteration.length_ns() - main_loop.typical_ns).abs(),
+        };
+        let telling = main_loop.shown.iter().min_by_key(oddness).filter(|_| finding.in_loop)?;
+        Some([telling.start_ns - main_loop.typical_ns, telling.end_ns + main_loop.typical_ns].map(|ns| ns.max(0)))
     }
 }
 

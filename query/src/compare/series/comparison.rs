@@ -15,12 +15,16 @@ use crate::library::series_definitions;
 use crate::select::iteration_count;
 use crate::{Error, Result};
 
+pub const PER_ITERATION: &str = "the runs have different numbers of iterations, so they are compared per iteration";
+
 pub struct Compared {
     /// Indices of the runs, series by series, in scaling order.
     pub order: Vec<usize>,
     pub series: Vec<Series>,
     /// By index of the run.
     pub measures: Vec<Vec<Measure>>,
+    /// By index of the run: the size of its problem over that of its reference.
+    pub workloads: Vec<Option<f64>>,
 }
 
 /// Compares whole runs.
@@ -29,22 +33,28 @@ pub fn compare(runs: &[Entry], options: &SeriesOptions) -> Result<Compared> {
 }
 
 /// Compares runs whose results are those of this focus.
-pub fn compare_parts(runs: &[Entry], options: &SeriesOptions, _focus: &Focus) -> Result<Compared> {
+pub fn compare_parts(runs: &[Entry], options: &SeriesOptions, focus: &Focus) -> Result<Compared> {
     if let Some(given) = options.workloads.iter().find(|given| !given.is_empty() && given.len() != runs.len()) {
         return Err(Error::Usage(format!("a workload has {} values, but there are {} runs", given.len(), runs.len())));
     }
     let series_of = series_numbers(runs);
     let rows = Row::read_all(&formulas::plan(runs, &series_of, options)?.collect()?)?;
     let order = rows.iter().map(|row| row.run).collect();
-    let mut compared = Compared { order, series: Vec::new(), measures: vec![Vec::new(); runs.len()] };
+    let mut compared = Compared {
+        order,
+        series: Vec::new(),
+        measures: vec![Vec::new(); runs.len()],
+        workloads: vec![None; runs.len()],
+    };
     for rows in rows.chunk_by(|a, b| series_of[a.run] == series_of[b.run]) {
         let members: Vec<&Entry> = rows.iter().map(|row| &runs[row.run]).collect();
         let reference = &runs[rows[0].reference];
-        let obstacle = obstacle(&members, options);
+        let obstacle = obstacle(&members, options, focus);
         for row in rows {
             let pair = Pair { run: &runs[row.run], reference, obstacle: obstacle.as_ref(), time_ratio: row.time_ratio };
             let measures = row.computed.iter().filter_map(|&(metric, value)| pair.measure(metric, value));
             compared.measures[row.run] = measures.collect();
+            compared.workloads[row.run] = row.workload;
         }
         let verdict = match obstacle {
             None => scaled(&members, rows[0].looks_weak, options),
@@ -73,6 +83,7 @@ struct Row {
     reference: usize,
     looks_weak: bool,
     time_ratio: Option<f64>,
+    workload: Option<f64>,
     computed: Vec<(&'static Definition, Option<f64>)>,
 }
 
@@ -82,6 +93,7 @@ impl Row {
         let references = frames::read_indices(frame, "run_0")?;
         let looks_weak = frames::read(frame, "looks_weak")?;
         let time_ratios = frames::read(frame, "time_ratio")?;
+        let workloads = frames::read(frame, "host_work")?;
         let mut columns = Vec::new();
         for metric in series_definitions() {
             columns.push((metric, frames::read(frame, &metric.name)?));
@@ -91,15 +103,19 @@ impl Row {
             reference: references[index],
             looks_weak: looks_weak[index] == Some(1.0),
             time_ratio: time_ratios[index],
+            workload: workloads[index],
             computed: columns.iter().map(|(metric, values)| (*metric, values[index])).collect(),
         };
         Ok((0..runs.len()).map(row).collect())
     }
 }
 
-fn obstacle(members: &[&Entry], options: &SeriesOptions) -> Option<Obstacle> {
+fn obstacle(members: &[&Entry], options: &SeriesOptions, focus: &Focus) -> Option<Obstacle> {
     if members.len() == 1 {
         return Some(Obstacle::LoneRun);
+    }
+    if members.iter().any(|entry| focus.window_cuts(entry.manifest.facts.duration_ns)) {
+        return Some(Obstacle::FixedWindow);
     }
     // A serial run is a fair reference for any model.
     let parallel = members.iter().map(|entry| &entry.manifest.facts).filter(|facts| !facts.runtimes.is_empty());
@@ -123,7 +139,7 @@ fn scaled(members: &[&Entry], looks_weak: bool, options: &SeriesOptions) -> Seri
     }
     let counts: Vec<f64> = members.iter().filter_map(|entry| iteration_count(entry)).collect();
     if counts.iter().any(|count| *count != counts[0]) {
-        notes.push("the runs have different numbers of iterations, so they are compared per iteration".to_owned());
+        notes.push(PER_ITERATION.to_owned());
     }
     Series {
         scaling: Some(used.to_owned()),

@@ -13,7 +13,8 @@ use crate::select::{iteration_count, quantity, value};
 const WEAK_ABOVE: f64 = 0.9;
 const WORKLOADS: [&str; 3] = ["workload", "host_workload", "device_workload"];
 /// The metrics and quantities that the formulas read as they are.
-const LEVELS: [&str; 6] = [
+const LEVELS: [&str; 7] = [
+    "instructions_time_share",
     "ipc",
     "frequency_ghz",
     "parallel_efficiency",
@@ -35,7 +36,8 @@ const AMOUNTS: [&str; 7] = [
 /// One row per run, series by series, in scaling order.
 pub fn plan(runs: &[Entry], series_of: &[usize], options: &SeriesOptions) -> Result<LazyFrame> {
     let work = Work(options);
-    Ok(with_references(inputs(runs, series_of, options)?, options)?
+    let inputs = inputs(runs, series_of, options)?.with_column(all_instructions().alias("useful_instructions"));
+    Ok(with_references(inputs, options)?
         .with_columns([looks_weak()?.alias("looks_weak"), shrinkage("runtime_ns").alias("time_ratio")])
         .with_columns([work.of_hosts("host_threads").alias("host_work"), work.of_all("devices").alias("device_work")])
         .with_columns([
@@ -45,7 +47,7 @@ pub fn plan(runs: &[Entry], series_of: &[usize], options: &SeriesOptions) -> Res
             growth("frequency_ghz").alias("frequency_scalability"),
             (col("time_ratio") * work.of_all("processes")).alias("speedup"),
             (shrinkage("host_useful_ns") * col("host_work")).alias("host_computation_scalability"),
-            (growth("useful_cycles") / growth("host_useful_ns")).alias("host_frequency_scalability"),
+            host_frequency_scalability().alias("host_frequency_scalability"),
             (shrinkage("device_kernel_ns") * col("device_work")).alias("device_computation_scalability"),
         ])
         .with_columns([
@@ -79,6 +81,16 @@ impl Work<'_> {
         };
         when(is_weak).then(growth(resource)).otherwise(lit(1.0))
     }
+}
+
+/// Where counter sets rotate and some lack instructions, their time is taken to be like the rest.
+fn all_instructions() -> Expr {
+    col("useful_instructions") / col("instructions_time_share").fill_null(lit(1.0))
+}
+
+/// Imported totals may have cycles and no frequency.
+fn host_frequency_scalability() -> Expr {
+    growth("frequency_ghz").fill_null(growth("useful_cycles") / growth("host_useful_ns"))
 }
 
 fn computation_scalability(work: &Work) -> Expr {

@@ -7,6 +7,6 @@ mod options;
 mod plots;
 mod projection;
 
-pub use comparison::{Compared, compare, compare_parts, table_rows};
+pub use comparison::{Compared, PER_ITERATION, compare, compare_parts, table_rows};
 pub use options::{Scaling, SeriesOptions};
 pub use plots::add_plots;

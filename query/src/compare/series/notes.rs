@@ -17,6 +17,7 @@ const OWN_FACTORS: [(&str, &str); 3] = [
 /// Why the runs of a series cannot be scaled against each other.
 pub enum Obstacle {
     LoneRun,
+    FixedWindow,
     DifferentModels(Vec<String>),
 }
 
@@ -24,6 +25,9 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::LoneRun => write!(out, "one run only: scaling needs a series"),
+            Self::FixedWindow => {
+                write!(out, "a fixed window holds different work in each run; --iterations or --region cut the same")
+            }
             Self::DifferentModels(models) => {
                 write!(out, "the runs use different models ({}); --scaling compares them anyway", models.join(", "))
             }

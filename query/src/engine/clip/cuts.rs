@@ -1,7 +1,7 @@
 //! What to keep of each run.
 
 use poplake_model::grid::Grid;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Sorted, disjoint (start, end) pairs by (task, thread).
 pub type Spans = FxHashMap<(i32, i32), Vec<(i64, i64)>>;
@@ -16,6 +16,27 @@ pub struct Cut {
     pub spans: Option<Spans>,
     /// From `from_ns` to `to_ns`.
     pub grid: Grid,
+    pub regions: Regions,
+}
+
+/// Which of a run's regions are measured one by one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Regions {
+    /// The run has none.
+    #[default]
+    None,
+    All,
+    /// The run has too many, and these take most time.
+    Main(FxHashSet<String>),
+}
+
+impl Cut {
+    pub fn keeps_region(&self, name: &str) -> bool {
+        match &self.regions {
+            Regions::Main(kept) => kept.contains(name),
+            Regions::None | Regions::All => true,
+        }
+    }
 }
 
 /// By run id.
@@ -25,6 +46,14 @@ pub struct Cuts(pub FxHashMap<String, Cut>);
 impl Cuts {
     pub fn is_whole(&self) -> bool {
         self.0.values().all(|cut| cut.spans.is_none() && cut.from_ns == 0 && cut.to_ns == cut.duration_ns)
+    }
+
+    pub fn has_minor_regions(&self) -> bool {
+        self.0.values().any(|cut| matches!(cut.regions, Regions::Main(_)))
+    }
+
+    pub fn has_regions(&self) -> bool {
+        self.0.values().any(|cut| cut.regions != Regions::None)
     }
 
     pub fn starts_late(&self) -> bool {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Int32Array, Int64Array, RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, Int32Array, Int64Array, RecordBatch, RecordBatchOptions, StringViewArray, UInt32Array,
+};
 use arrow::compute::{cast, take};
 use arrow::datatypes::{DataType, Int32Type, Int64Type, Schema, SchemaRef};
 use datafusion::common::Result;
@@ -12,8 +14,10 @@ use super::cuts::{Cuts, Mode};
 use super::track::Track;
 
 /// Amounts that a piece of a row gets its share of.
-const PRORATED: [&str; 3] = ["instructions", "cycles", "amount"];
+const PRORATED: [&str; 5] = ["instructions", "cycles", "bytes", "received_bytes", "amount"];
 pub const BIN: &str = "bin";
+const REGION: &str = "region";
+const MINOR_REGIONS: &str = "Minor regions";
 
 /// The columns that place a row. A table without the thread column describes first threads.
 #[derive(Clone, Copy, Debug)]
@@ -151,11 +155,24 @@ impl Cutter {
                     }
                     Arc::new(Int64Array::new(amounts.into(), whole_amounts.nulls().cloned()))
                 }
+                REGION if self.mode == Mode::Binned && self.cuts.has_minor_regions() => {
+                    self.with_minor_regions_lumped(&copied(name)?, &copied("run_id")?)?
+                }
                 _ => copied(name)?,
             });
         }
         let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
         Ok(RecordBatch::try_new_with_options(Arc::clone(&self.output), columns, &options)?)
+    }
+
+    fn with_minor_regions_lumped(&self, regions: &ArrayRef, run_ids: &ArrayRef) -> Result<ArrayRef> {
+        let [names, run_ids] = [cast(regions, &DataType::Utf8View)?, cast(run_ids, &DataType::Utf8View)?];
+        let is_kept = |name: &str, run_id: Option<&str>| self.cuts.0[run_id.unwrap_or_default()].keeps_region(name);
+        let rows = names.as_string_view().iter().zip(run_ids.as_string_view());
+        let shown: StringViewArray = rows
+            .map(|(name, run_id)| name.map(|name| if is_kept(name, run_id) { name } else { MINOR_REGIONS }))
+            .collect();
+        Ok(cast(&shown, regions.data_type())?)
     }
 }
 

@@ -7,5 +7,5 @@ mod cutter;
 mod table;
 mod track;
 
-pub use cuts::{Cut, Cuts, Mode, Spans};
+pub use cuts::{Cut, Cuts, Mode, Regions, Spans};
 pub use table::Clipped;

@@ -27,19 +27,26 @@ pub fn serial(kind: &Kind, members: usize) -> Option<Claim> {
 pub struct Moving {
     pub claim: Claim,
     pub is_jitter: bool,
+    /// The part that shows only once the member that is always last has caught up.
+    pub hidden_ns: f64,
 }
 
 pub fn moving(kind: &Kind, members: usize) -> Moving {
-    let most = |of: fn(&Load) -> i64| kind.loads.iter().map(|(_, load)| of(load)).max().unwrap_or(0);
-    let gain_ns = (kind.busiest_ns - most(|load| load.busy_ns)).max(0) as f64;
-    let instructions = (kind.most_instructions - most(|load| load.work.instructions)) as f64;
+    let mut totals_ns: Vec<i64> = kind.loads.iter().map(|(_, load)| load.busy_ns).collect();
+    totals_ns.sort_unstable();
+    let visible_ns = (kind.busiest_ns - totals_ns.pop().unwrap_or(0)).max(0) as f64;
+    let among_others_ns = (kind.runner_up_ns - totals_ns.pop().unwrap_or(0)) as f64;
+    let gain_ns = visible_ns.max(among_others_ns);
+
+    let most_instructions = kind.loads.iter().map(|(_, load)| load.work.instructions).max().unwrap_or(0);
+    let instructions = (kind.most_instructions - most_instructions) as f64;
     let cause = match kind.loads.iter().map(|(_, load)| load.work).sum::<Work>().ns_per_instruction() {
-        Some(pace) if instructions * pace >= gain_ns / 2.0 => Cause::UnevenWork,
+        Some(pace) if instructions * pace >= visible_ns / 2.0 => Cause::UnevenWork,
         Some(_) => Cause::Noise,
         None => Cause::Dependences,
     };
-    let is_jitter = gain_ns < JITTER * total_ns(kind) / members as f64;
-    Moving { claim: Claim::new(cause, gain_ns, Evidence::Moving), is_jitter }
+    let is_jitter = visible_ns < JITTER * total_ns(kind) / members as f64;
+    Moving { claim: Claim::new(cause, gain_ns, Evidence::Moving), is_jitter, hidden_ns: gain_ns - visible_ns }
 }
 
 /// The differences between the members' totals.
@@ -52,6 +59,15 @@ pub struct Lasting {
     pub slowed_ns: f64,
 }
 
+impl Lasting {
+    /// Takes from the larger claim what would still be lost once its cause was gone.
+    pub fn less(mut self, remaining_ns: f64) -> Self {
+        let larger = if self.speed.gain_ns > self.work.gain_ns { &mut self.speed } else { &mut self.work };
+        larger.gain_ns = (larger.gain_ns - remaining_ns).max(0.0);
+        self
+    }
+}
+
 /// `pace` gives a member's time per instruction.
 pub fn lasting(loads: &[(u32, Load)], members: usize, pace: impl Fn(u32, &Load) -> Option<f64>) -> Lasting {
     let times_ns: Vec<f64> = loads.iter().map(|(_, load)| load.busy_ns as f64).collect();
@@ -59,7 +75,8 @@ pub fn lasting(loads: &[(u32, Load)], members: usize, pace: impl Fn(u32, &Load) 
     // The pace of a member with little to do is mostly that of its overheads.
     let paced = loads.iter().filter(|(_, load)| load.busy_ns as f64 >= longest_ns / 4.0);
     let usual: f64 = median(paced.filter_map(|(member, load)| pace(*member, load)));
-    let slowness = |(member, load): &(u32, Load)| pace(*member, load).filter(|_| usual > 0.0).map_or(1.0, |own| own / usual);
+    let slowness =
+        |(member, load): &(u32, Load)| pace(*member, load).filter(|_| usual > 0.0).map_or(1.0, |own| own / usual);
     let slownesses: Vec<f64> = loads.iter().map(|load| slowness(load).max(1.0)).collect();
     let paced_ns: Vec<f64> = times_ns.iter().zip(&slownesses).map(|(time_ns, slowness)| time_ns / slowness).collect();
     let delays_ns: Vec<f64> = times_ns.iter().zip(&paced_ns).map(|(time_ns, paced_ns)| time_ns - paced_ns).collect();
@@ -68,10 +85,16 @@ pub fn lasting(loads: &[(u32, Load)], members: usize, pace: impl Fn(u32, &Load) 
     let slowest = delays_ns.iter().position(|delay_ns| *delay_ns == max(&delays_ns));
     let fraction = slowest.map_or(0.0, |slowest| slownesses[slowest] - 1.0);
     let evidence = Evidence::Excess { fraction, of: Quantity::TimePerInstruction };
-    let speed = Claim::new(Cause::UnevenSpeed, longest_ns - max(&paced_ns), evidence);
+    // A slow member that now hides behind one with more work would be the last once the work was even.
+    let even_work_saves_ns = longest_ns - mean_ns * (1.0 + fraction);
+    let work_ns = match max(&paced_ns) - mean_ns {
+        work_ns if even_work_saves_ns > longest_ns - max(&paced_ns) => work_ns.min(even_work_saves_ns),
+        work_ns => work_ns,
+    };
+    let speed = Claim::new(Cause::UnevenSpeed, longest_ns - mean_ns - work_ns, evidence);
     let of = if usual > 0.0 { Quantity::Instructions } else { Quantity::Time };
     let evidence = Evidence::Excess { fraction: max(&paced_ns) / mean_ns.max(1.0) - 1.0, of };
-    let work = Claim::new(Cause::UnevenWork, max(&paced_ns) - mean_ns, evidence);
+    let work = Claim::new(Cause::UnevenWork, work_ns, evidence);
     Lasting {
         speed: Claim { threads: outstanding(loads, &delays_ns, 0.0), ..speed },
         work: Claim { threads: outstanding(loads, &paced_ns, mean_ns), ..work },

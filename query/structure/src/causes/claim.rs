@@ -92,6 +92,7 @@ fn phase_of_excess(case: &Case, claim: &Claim) -> Option<usize> {
         if claim.threads.is_empty() { mean_ns } else { mean(claim.threads.iter().map(time_ns)) - mean_ns }
     };
     let function = case.names.text(claim.call.0);
-    let is_in_function = |phase: &usize| function.is_none() || case.phases.list[*phase].site.function.as_deref() == function;
+    let is_in_function =
+        |phase: &usize| function.is_none() || case.phases.list[*phase].site.function.as_deref() == function;
     largest((0..case.phases.list.len()).filter(is_in_function), excess_ns).filter(|phase| excess_ns(phase) > 0.0)
 }

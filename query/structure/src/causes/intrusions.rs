@@ -56,7 +56,10 @@ pub fn noise_by_phase(case: &Case, slots: &[&Filled]) -> BTreeMap<usize, i64> {
 fn intruder(case: &Case, claim: Claim, slots: &[&Filled]) -> Intruder {
     let own_ns = case.per_member(slots.iter().map(|slot| slot.direct_ns).sum());
     let longest_ns = slots.iter().map(|slot| slot.longest.time_ns).sum::<i64>() as f64;
-    Intruder { own: Claim { gain_ns: own_ns, ..claim.clone() }, waits: Claim { gain_ns: (longest_ns - own_ns).max(0.0), ..claim } }
+    Intruder {
+        own: Claim { gain_ns: own_ns, ..claim.clone() },
+        waits: Claim { gain_ns: (longest_ns - own_ns).max(0.0), ..claim },
+    }
 }
 
 fn noise(case: &Case) -> Option<Intruder> {
@@ -84,6 +87,7 @@ fn noise(case: &Case) -> Option<Intruder> {
 fn outstanding(case: &Case, doing: Doing) -> Vec<u32> {
     let most_ns = case.members_ns(doing).fold(0.0, f64::max);
     let members = case.plan.members.iter().zip(case.members_ns(doing));
-    let large: BTreeSet<u32> = members.filter(|(_, time_ns)| *time_ns >= most_ns / 2.0).map(|(member, _)| *member).collect();
+    let large: BTreeSet<u32> =
+        members.filter(|(_, time_ns)| *time_ns >= most_ns / 2.0).map(|(member, _)| *member).collect();
     large.iter().copied().filter(|_| 2 * large.len() <= case.plan.members.len()).collect()
 }

@@ -16,7 +16,7 @@ use poplake_results::structure::{DeviceGap, Finding, ParallelRegion};
 
 use crate::trace::Doing;
 pub use case::Case;
-use claim::{Claim, settle};
+use claim::{Claim, settle, total_ns};
 use intrusions::Intruder;
 use ranks::Waiting;
 use solos::Solo;
@@ -38,10 +38,16 @@ pub fn judge(case: &Case, solos: &[Solo]) -> Verdict {
     let split = |intruder: Intruder| (intruder.own, intruder.waits);
     let (mut claims, mut caused): (Vec<Claim>, Vec<Claim>) = intrusions::intruders(case).into_iter().map(split).unzip();
 
-    settle(&mut imbalance.lasting, &mut waiting.open_ns);
-    let mut with_threads_ns = waiting.open_ns + inner.intruded_ns;
-    settle(&mut caused, &mut with_threads_ns);
-    waiting.open_ns = waiting.open_ns.min(with_threads_ns);
+    // Besides making other ranks wait, a slow member loses time itself, and an intrusion holds up its rank's threads.
+    let mut rivals =
+        [(&mut imbalance.lasting, imbalance.slowed_ns * case.per_member(1)), (&mut caused, inner.intruded_ns)];
+    // Where two causes hide each other, the smaller would remain in full once the larger was gone.
+    rivals.sort_by(|a, b| total_ns(&*a.0).total_cmp(&total_ns(&*b.0)));
+    for (claims, besides_ns) in rivals {
+        let mut available_ns = waiting.open_ns + besides_ns;
+        settle(claims, &mut available_ns);
+        waiting.open_ns = waiting.open_ns.min(available_ns);
+    }
     settle(&mut imbalance.moving, &mut waiting.open_ns);
     waiting.open_ns = (waiting.open_ns - imbalance.jitter_ns).max(0.0);
 

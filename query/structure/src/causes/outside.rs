@@ -20,8 +20,10 @@ pub fn claims(case: &Case) -> Vec<Claim> {
 
 fn start_up(case: &Case) -> Claim {
     let [before_ns, after_ns] = case.survey.outside.own_ns.map(|total_ns| case.per_member(total_ns));
-    let part = |(&(call, is_before), &total_ns): (&(Name, bool), &i64)| {
-        Part { call: case.names.owned(call), is_before, time_ns: case.per_member(total_ns) }
+    let part = |(&(call, is_before), &total_ns): (&(Name, bool), &i64)| Part {
+        call: case.names.owned(call),
+        is_before,
+        time_ns: case.per_member(total_ns),
     };
     let mut parts: Vec<Part> = case.survey.outside.parts_ns.iter().map(part).collect();
     parts.retain(|part| part.time_ns >= LEAST_PART * (before_ns + after_ns));

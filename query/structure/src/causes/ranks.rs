@@ -1,7 +1,7 @@
 //! Shares the time that ranks wait among its causes.
 //!
 //! The replay says how much would remain on the ideal network, and the rest is the network's. Causes then claim from
-//! what remains, the surest first: lasting imbalance, intrusions, imbalance that moves. What is left is dependences.
+//! what remains: lasting imbalance and intrusions, and then imbalance that moves. What is left is dependences.
 
 use std::collections::BTreeMap;
 
@@ -33,8 +33,11 @@ impl Waiting {
         // Time that is idle on every rank is not spent waiting for another.
         let uneven_idle_ns = idle_ns - case.members_ns(Doing::Idle).fold(idle_ns, f64::min);
         let mpi_ns = case.mean_ns(Doing::Mpi);
-        if !case.plan.subject.is_replayed {
-            return Self { open_ns: mpi_ns + uneven_idle_ns, network: Claim::default() };
+        if let Some(standstill) = &case.survey.standstill {
+            let network_ns = (standstill.time_ns(case.plan.members.len()) as f64).min(mpi_ns);
+            let (call, share) = case.main_call(&case.calls_ns(Doing::Mpi));
+            let network = Claim::new(Cause::Network, network_ns, Evidence::Waits { share, is_replayed: false });
+            return Self { open_ns: mpi_ns - network_ns + uneven_idle_ns, network: Claim { call, ..network } };
         }
         let ideal_ns = case.per_member(case.survey.ideal_waits_ns.values().sum()).min(mpi_ns);
         let mut transfers_ns = case.calls_ns(Doing::Mpi);
@@ -53,12 +56,14 @@ impl Waiting {
         if !case.plan.members_lead {
             let (call, _) = case.main_call(&case.calls_ns(Doing::Threading));
             let own_ns = case.mean_ns(Doing::Threading);
-            let mut locks = [Claim { call, ..Claim::new(Cause::ThreadingOverhead, own_ns, Evidence::Spent { own_ns }) }];
+            let mut locks =
+                [Claim { call, ..Claim::new(Cause::ThreadingOverhead, own_ns, Evidence::Spent { own_ns }) }];
             settle(&mut locks, &mut self.open_ns);
             claims.extend(locks);
         }
         let in_calls_ns = case.calls_ns(Doing::Mpi);
-        let (call, share) = case.main_call(if subject.is_replayed { &case.survey.ideal_waits_ns } else { &in_calls_ns });
+        let (call, share) =
+            case.main_call(if subject.is_replayed { &case.survey.ideal_waits_ns } else { &in_calls_ns });
         let evidence = Evidence::Waits { share, is_replayed: subject.is_replayed || !subject.uses_mpi };
         let dependences = Claim { call, ..Claim::new(Cause::Dependences, self.open_ns, evidence) };
         claims.extend((case.plan.members.len() > 1).then_some(dependences));
@@ -85,20 +90,40 @@ pub fn imbalance(case: &Case, solos: &[Solo], inner: &Inner) -> Imbalance {
             imbalance.lasting.push(serial);
             continue;
         }
-        match balance::moving(kind, members) {
-            _ if !case.plan.steps.are_meetings => {}
-            moving if moving.is_jitter => imbalance.jitter_ns += moving.claim.gain_ns,
-            moving => imbalance.moving.push(moving.claim),
+        let mut hidden_ns = 0.0;
+        if case.plan.steps.are_meetings {
+            let moving = balance::moving(kind, members);
+            hidden_ns = moving.hidden_ns;
+            if moving.is_jitter {
+                imbalance.jitter_ns += moving.claim.gain_ns;
+            } else {
+                imbalance.moving.push(moving.claim);
+            }
         }
-        let mut loads = kind.loads.clone();
+        let mut loads = without_workers_noise(case, *number, kind);
         let is_here = |solo: &&Solo| case.plan.steps.kind(case.plan.steps.at(solo.sample.middle_ns())) == *number;
         imbalance.lasting.extend(solos.iter().filter(is_here).filter_map(|solo| set_aside(solo, &mut loads, members)));
-        let lasting = balance::lasting(&loads, members, pace);
+        let lasting = balance::lasting(&loads, members, pace).less(hidden_ns);
         imbalance.slowed_ns += lasting.slowed_ns;
         imbalance.lasting.push(lasting.speed);
         imbalance.lasting.extend(explain_from_inside(lasting.work, inner, members));
     }
     imbalance
+}
+
+/// A rank's first thread seems busy while it waits for another of its threads that noise holds up.
+fn without_workers_noise(case: &Case, number: u32, kind: &Kind) -> Vec<(u32, Load)> {
+    let mut loads = kind.loads.clone();
+    for noise in case.survey.noise.slots().map(|slot| slot.longest) {
+        if !case.plan.members_lead || case.plan.steps.kind(noise.slot.step) != number {
+            continue;
+        }
+        let up_to_its_rank = loads.partition_point(|(member, _)| *member <= noise.thread);
+        if let Some((_, load)) = loads[..up_to_its_rank].last_mut().filter(|(member, _)| *member != noise.thread) {
+            load.busy_ns = (load.busy_ns - noise.time_ns).max(load.work.time_ns);
+        }
+    }
+    loads
 }
 
 /// Windows of time may each hold one rank's turn, which proves nothing unless it is always the same rank.

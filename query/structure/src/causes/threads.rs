@@ -6,10 +6,10 @@ use poplake_results::structure::{Cause, Evidence, ParallelRegion};
 
 use super::balance;
 use super::case::Case;
-use super::claim::Claim;
+use super::claim::{Claim, settle};
 use crate::statistics::largest;
 use crate::survey::team::Kind;
-use crate::survey::{Around, TaskSums};
+use crate::survey::{Around, TaskSums, Totals};
 use crate::trace::Thread;
 
 const MOST_LISTED: usize = 200;
@@ -30,14 +30,23 @@ pub fn inner(case: &Case) -> Inner {
     }
     for (first, threads, task) in tasks(case) {
         let mut claims = Vec::from_iter(serial_code(case, first, threads));
+        let mut slowed_ns = 0.0;
         for (function, kind) in task.iter().flat_map(|task| &task.kinds) {
             let around = task.and_then(|task| task.around.get(function)).copied().unwrap_or_default();
             let call = case.survey.functions[*function];
-            let of_threads = imbalance(kind, threads, &mut inner.slowed_ns);
+            let of_threads = imbalance(kind, threads, &mut slowed_ns);
             claims.extend(of_threads.into_iter().map(|claim| Claim { call, is_inside_task: true, ..claim }));
             claims.push(Claim { call, ..overhead(kind, around) });
             inner.intruded_ns += case.per_member(kind.slowest_ns - kind.busiest_ns);
         }
+        // Nested regions and tasks count some time twice, but no rank can lose more than its threads do not work.
+        let useful_ns: i64 =
+            case.survey.totals[first as usize..][..threads].iter().map(|totals| totals.work.time_ns).sum();
+        settle(
+            &mut claims,
+            &mut (case.plan.window.length_ns() as f64 - (useful_ns as f64 - slowed_ns) / threads as f64),
+        );
+        inner.slowed_ns += slowed_ns;
         inner.claims.insert(first, claims);
     }
     inner
@@ -93,9 +102,10 @@ fn tasks<'a>(case: &Case<'a>) -> impl Iterator<Item = (u32, usize, Option<&'a Ta
 
 fn serial_code(case: &Case, first: u32, threads: usize) -> Option<Claim> {
     let serial = (0..case.phases.list.len()).filter(|phase| case.phases.list[*phase].site.function.is_none());
-    let serial_ns = case.survey.totals[first as usize].serial_ns as f64;
-    let evidence = Evidence::Serial { serial_ns, threads: threads as u32 };
-    let claim = Claim::new(Cause::SerialCode, serial_ns * (1.0 - 1.0 / threads as f64), evidence);
+    let Totals { serial_ns, serial_noise_ns, .. } = case.survey.totals[first as usize];
+    let evidence = Evidence::Serial { serial_ns: serial_ns as f64, threads: threads as u32 };
+    let gain_ns = (serial_ns - serial_noise_ns) as f64 * (1.0 - 1.0 / threads as f64);
+    let claim = Claim::new(Cause::SerialCode, gain_ns, evidence);
     let phase = largest(serial, |phase| case.phases.list[*phase].work.time_ns as f64);
     (threads > 1).then_some(Claim { phase, threads: vec![first], is_inside_task: true, ..claim })
 }
@@ -104,8 +114,9 @@ fn imbalance(kind: &Kind, threads: usize, slowed_ns: &mut f64) -> Vec<Claim> {
     if let Some(serial) = balance::serial(kind, threads) {
         return vec![serial];
     }
-    let lasting = balance::lasting(&kind.loads, threads, |_, load| load.work.ns_per_instruction());
     let moving = balance::moving(kind, threads);
+    let lasting = balance::lasting(&kind.loads, threads, |_, load| load.work.ns_per_instruction());
+    let lasting = lasting.less(moving.hidden_ns);
     *slowed_ns += lasting.slowed_ns;
     [lasting.speed, lasting.work].into_iter().chain((!moving.is_jitter).then_some(moving.claim)).collect()
 }

@@ -9,6 +9,7 @@ use poplake_results::structure::NoLoop;
 use super::edges::Edges;
 use super::periods::Periods;
 use super::sequence::{Sequence, Symbol};
+use crate::names::Purpose;
 use crate::span::Span;
 use crate::statistics::{share, share_near_median};
 
@@ -16,7 +17,13 @@ const MOST_MARKERS_TRIED: usize = 24;
 /// Loops that last this fraction of the longest one are its other levels.
 const NESTED: f64 = 0.8;
 /// Loops whose numbers of iterations differ by less are one level.
-const SAME_LEVEL: f64 = 1.3;
+const SAME_LEVEL: f64 = 1.7;
+/// An inner level that has less of the outer one's symbols, and of its calls, is only a part of the step.
+const MOST_OF_OUTER: f64 = 0.7;
+/// So many different calls do not come round together by chance.
+const RICH_BODY: usize = 8;
+/// Fewer may be two or three things that happen to look alike.
+pub const FEW_ITERATIONS: usize = 4;
 
 pub struct Found {
     pub marker: Symbol,
@@ -69,14 +76,28 @@ impl Candidate<'_> {
         if steps < SAME_LEVEL {
             return (self.support, self.length_ns()) > (outer.support, outer.length_ns());
         }
-        // A body in which all ranks meet is a step by itself. Another may well be one direction of an exchange.
-        let least_steps = match (self.periods.has_collective(), self.periods.body_size) {
-            (true, 2..) => 2.5,
-            (true, _) => 3.5,
-            (false, _) => 7.5,
-        };
+        // Ranks that only compute, zone after zone, have not finished a step.
+        if outer.periods.has_in_body(|symbol| symbol.kind.is_mpi())
+            && !self.periods.has_in_body(|symbol| symbol.kind.is_mpi())
+        {
+            return false;
+        }
         let is_steady = share_near_median(&self.periods.lengths_ns(), 2.0) >= 0.6 && self.periods.steady_share() >= 0.3;
-        steps >= least_steps && is_steady && self.body_share_without_files() >= 0.7
+        let covers_outer = self.periods.body_size as f64 >= MOST_OF_OUTER * outer.periods.body_size as f64
+            || self.body_share_without_files() >= MOST_OF_OUTER;
+        steps >= self.least_steps(outer) && is_steady && covers_outer
+    }
+
+    /// How often this level must come in the outer one to be a step by itself, and not one direction of an exchange.
+    fn least_steps(&self, outer: &Self) -> f64 {
+        let ranks_meet = self.periods.has_in_body(|symbol| symbol.callee.purpose == Purpose::Collective);
+        match (self.periods.body_size, ranks_meet) {
+            (RICH_BODY.., _) => SAME_LEVEL,
+            (2.., true) => 2.5,
+            (_, true) => 3.5,
+            _ if outer.edges.iterations() < FEW_ITERATIONS => 2.5,
+            _ => 7.5,
+        }
     }
 
     /// A step that writes its results makes many calls, which say nothing of the loop.
@@ -87,13 +108,18 @@ impl Candidate<'_> {
         share(others.map(|mark| self.periods.is_in_body(mark)))
     }
 
-    /// A short loop is the main one only if it makes most of the run's calls, and is more than one call repeated.
+    /// A short loop is the main one only if it makes most of the run's calls, and is more than a few calls in a row.
     fn is_major(&self, extent: Span) -> bool {
         let (sequence, positions) = (self.periods.sequence, &self.periods.positions);
         let time_share = self.length_ns() as f64 / extent.length_ns() as f64;
         let call_share = (positions[self.periods.count()] - positions[0]) as f64 / sequence.marks.len() as f64;
-        let does_work = self.periods.body_size > 1 || !sequence.symbol_at(positions[0]).kind.is_mpi();
-        time_share >= 0.25 || time_share >= 0.01 && call_share >= 0.4 && does_work
+        let iterations = self.edges.iterations();
+        let is_lone_call = self.periods.body_size == 1;
+        let is_convincing = match sequence.symbol_at(positions[0]).kind {
+            _ if !is_lone_call => iterations >= FEW_ITERATIONS,
+            kind => !kind.is_mpi() && iterations >= FEW_ITERATIONS * FEW_ITERATIONS,
+        };
+        time_share >= 0.25 || time_share >= 0.01 && call_share >= 0.4 && is_convincing
     }
 }
 

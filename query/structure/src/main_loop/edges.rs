@@ -89,7 +89,8 @@ impl Passes {
         let tail = gaps.pop().unwrap_or(head);
         let usual_ns = median(gaps.iter().map(|gap| gap.length_ns()));
         let is_present = |gap: Span| gap.length_ns() >= usual_ns / 2;
-        let own_ns = |gap: Span| if gap.length_ns() as f64 > REACH * usual_ns as f64 { usual_ns } else { gap.length_ns() };
+        let own_ns =
+            |gap: Span| if gap.length_ns() as f64 > REACH * usual_ns as f64 { usual_ns } else { gap.length_ns() };
         if is_present(head) || !is_present(tail) {
             let first = head.end_ns - own_ns(head);
             [first].into_iter().chain(gaps.iter().map(|gap| gap.start_ns)).chain([tail.start_ns]).collect()

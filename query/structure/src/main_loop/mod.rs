@@ -18,6 +18,7 @@ use crate::callers::{Callers, Lines};
 use crate::names::{Name, Names, Purpose};
 use crate::span::Span;
 use crate::trace::{Call, Marker, Rows, Subject, Trace};
+use choice::FEW_ITERATIONS;
 pub use edges::Edges;
 use periods::Periods;
 use sequence::{Sequence, Symbol};
@@ -89,7 +90,12 @@ fn vote(first: Result<Loop, NoLoop>, others: Vec<Result<Loop, NoLoop>>) -> Resul
     let count = |found: &Result<Loop, NoLoop>| found.as_ref().ok().map(|found| found.edges.iterations());
     let others_agree = matches!(&others[..], [a, b] if count(a).is_some() && count(a) == count(b));
     let is_outvoted = others_agree && count(&first) != count(&others[0]);
-    if is_outvoted { first_found(others.into_iter()) } else { first_found([first].into_iter().chain(others)) }
+    if is_outvoted {
+        return first_found(others.into_iter());
+    }
+    // The word of one other rank is taken only for a long loop, such as a worker's in a task farm.
+    let is_credible = |found: &Result<Loop, NoLoop>| count(found).is_some_and(|count| count >= 2 * FEW_ITERATIONS);
+    first_found([first].into_iter().chain(others.into_iter().filter(is_credible)))
 }
 
 fn meetings(sequence: &Sequence) -> Vec<Meeting> {
@@ -135,10 +141,12 @@ impl Reader {
     }
 
     fn mark(&mut self, sequence: &mut Sequence, call: &Call) {
-        if call.kind == CallKind::Flush || call.callee.purpose == Purpose::TracerStart {
+        // Tasks run in whatever order the scheduler likes.
+        if call.is_task || call.kind == CallKind::Flush || call.callee.purpose == Purpose::TracerStart {
             return;
         }
-        let lines = if call.kind.is_mpi() { self.callers.take(call.thread, call.span.start_ns) } else { Lines::default() };
+        let lines =
+            if call.kind.is_mpi() { self.callers.take(call.thread, call.span.start_ns) } else { Lines::default() };
         sequence.push(Symbol { callee: call.callee, lines, kind: call.kind }, call.span);
     }
 

@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 
 use super::sequence::{Mark, Sequence, Symbol};
-use crate::names::Purpose;
 use crate::statistics::{are_within, median, share, share_near_median, share_of_commonest};
 
 /// "Most" of the periods, or of a body's symbols.
@@ -100,9 +99,8 @@ impl<'a> Periods<'a> {
         median(lengths) as f64 * self.count() as f64 / total.max(1) as f64
     }
 
-    pub fn has_collective(&self) -> bool {
-        let is_collective = |symbol: &Symbol| symbol.callee.purpose == Purpose::Collective;
-        self.sequence.symbols().iter().zip(&self.in_body).any(|(symbol, is_in)| *is_in && is_collective(symbol))
+    pub fn has_in_body(&self, is_wanted: impl Fn(&Symbol) -> bool) -> bool {
+        self.sequence.symbols().iter().zip(&self.in_body).any(|(symbol, is_in)| *is_in && is_wanted(symbol))
     }
 
     fn each(&self) -> impl Iterator<Item = &'a [Mark]> {
@@ -137,9 +135,8 @@ impl<'a> Periods<'a> {
         let (contents, lengths, sizes) = (self.contents(self.each()), self.lengths_ns(), self.sizes());
         let (typical_ns, typical_size) = (median(lengths.iter().copied()), median(sizes.iter().copied()));
         let is_overlong = |period: usize| lengths[period] / OVERLONG > typical_ns;
-        let can_end = |period: usize| {
-            self.has_most_of_body(contents[period]) && !(self.body_size == 1 && is_overlong(period))
-        };
+        let can_end =
+            |period: usize| self.has_most_of_body(contents[period]) && !(self.body_size == 1 && is_overlong(period));
         let can_begin = |period: usize| can_end(period) && !(is_overlong(period) && sizes[period] != typical_size);
         let first = (0..self.count()).find(|period| can_begin(*period))?;
         let last = (0..self.count()).rfind(|period| can_end(*period))?;
@@ -182,10 +179,13 @@ impl<'a> Periods<'a> {
     /// Every k-th occurrence, if periods differ from their neighbours and are like those k further on.
     fn strided(&self) -> Option<Self> {
         let (lengths, sizes) = (self.lengths_ns(), self.sizes());
-        let are_alike = |a: usize, b: usize| sizes[a] == sizes[b] && are_within(lengths[a] as f64, lengths[b] as f64, 1.4);
+        let are_alike =
+            |a: usize, b: usize| sizes[a] == sizes[b] && are_within(lengths[a] as f64, lengths[b] as f64, 1.4);
         let likeness = |lag: usize| share((lag..self.count()).map(|period| are_alike(period - lag, period)));
         let mut strides = (2..=LONGEST_STRIDE.min(self.count() / 4)).filter(|_| likeness(1) < 0.4);
-        let stride = strides.find(|stride| likeness(*stride) >= 0.85)?;
+        let sure = strides.find(|stride| likeness(*stride) >= 0.85)?;
+        // Noise that comes in a rhythm makes a multiple of the true stride look better.
+        let stride = (2..=sure).find(|stride| sure % stride == 0 && likeness(*stride) >= MOST)?;
         Some(Self::new(self.sequence, self.positions.iter().copied().step_by(stride).collect()))
     }
 }

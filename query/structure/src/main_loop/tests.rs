@@ -76,6 +76,7 @@ fn random_calls_are_no_loop() {
         (0..calls).map(call).collect()
     };
     let shapes = (3..20).flat_map(|letters| [60, 200, 1000].map(|calls| (letters, calls)));
-    let invented: Vec<_> = shapes.map(|(letters, calls)| program(letters, calls)).filter(|p| edges(p).is_ok()).collect();
+    let invented: Vec<_> =
+        shapes.map(|(letters, calls)| program(letters, calls)).filter(|p| edges(p).is_ok()).collect();
     assert_eq!(invented, [""; 0]);
 }

@@ -29,8 +29,9 @@ pub struct Cluster {
 /// The longest first. `sites` follows the catalog's places.
 pub fn clusters(catalog: &Catalog, sites: &[Site], iterations: usize) -> Vec<Cluster> {
     let mut varieties: BTreeMap<Variety, Cluster> = BTreeMap::new();
-    for (&(variety, thread), cell) in &catalog.cells {
-        let cluster = varieties.entry(variety).or_insert_with(|| Cluster { varieties: vec![variety], ..Cluster::default() });
+    for (variety, thread, cell) in catalog.cells() {
+        let cluster =
+            varieties.entry(variety).or_insert_with(|| Cluster { varieties: vec![variety], ..Cluster::default() });
         cluster.by_thread.insert(thread, *cell);
         cluster.total.add(cell);
     }
@@ -130,13 +131,15 @@ impl Cluster {
         let has_lines = !a.lines.is_empty() && !b.lines.is_empty();
         let ends_alike = a.ends_at == b.ends_at && a.lines == b.lines;
         let is_rare = iterations >= 4 && other.total.bursts <= other.by_thread.len() as i64;
-        let is_near = if has_lines { a.lines.last() == b.lines.last() } else { ends_alike || a.begins_after == b.begins_after };
+        let is_near =
+            if has_lines { a.lines.last() == b.lines.last() } else { ends_alike || a.begins_after == b.begins_after };
         ends_alike && (has_lines || is_rare) && self.behaves_like(other, 1.4)
             || is_near && self.behaves_like(other, 2.0) && self.is_on_other_threads(other)
     }
 
     fn behaves_like(&self, other: &Self, factor: f64) -> bool {
         let ipc = |work: Work| work.ipc().unwrap_or(1.0);
-        are_within(self.mean_ns(), other.mean_ns(), factor) && are_within(ipc(self.total.work), ipc(other.total.work), factor)
+        are_within(self.mean_ns(), other.mean_ns(), factor)
+            && are_within(ipc(self.total.work), ipc(other.total.work), factor)
     }
 }

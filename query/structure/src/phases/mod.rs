@@ -75,7 +75,8 @@ fn phase(cluster: &Cluster, sites: &[Site], side: Side) -> Phase {
     let works = cluster.by_thread.values().map(|cell| cell.work);
     let longest = largest(works, |work| work.time_ns as f64).unwrap_or_default();
     // A kernel belongs on some streams only, while a host thread that lacks a phase has less to do.
-    let threads = if side.on_device { cluster.by_thread.len() } else { side.running_threads.max(cluster.by_thread.len()) };
+    let threads =
+        if side.on_device { cluster.by_thread.len() } else { side.running_threads.max(cluster.by_thread.len()) };
     let mut classes: BTreeMap<&Site, Vec<_>> = BTreeMap::new();
     for variety in &cluster.varieties {
         classes.entry(&sites[variety.site as usize]).or_default().push(variety.class);

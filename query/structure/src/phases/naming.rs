@@ -2,28 +2,36 @@
 
 use poplake_results::structure::{Phase, Site};
 
-/// Gives each phase the shortest of its names that no other has. The rest are numbered by the size of their bursts.
+/// Gives each phase the shortest of its names that no other place has. Phases that share a place are numbered by the
+/// size of their bursts.
 pub fn name_all(phases: &mut [Phase]) {
-    let options: Vec<Vec<String>> = phases.iter().map(|phase| names_of(&phase.site)).collect();
+    let stems: Vec<String> = phases.iter().map(|phase| stem(phase, phases)).collect();
     let burst_ns = |phase: &Phase| phase.work.time_ns / phase.bursts.max(1);
     let mut names = Vec::new();
-    for (index, (phase, own)) in phases.iter().zip(&options).enumerate() {
-        // A far smaller phase must not cost a large one its short name, or the name would come and go with it.
-        let rivals = |name: &String| {
-            let is_rival = |other: &usize| *other != index && 10 * phases[*other].work.time_ns >= phase.work.time_ns;
-            (0..phases.len()).filter(is_rival).filter(|other| options[*other].contains(name)).collect::<Vec<_>>()
-        };
-        let full = &own[own.len() - 1];
-        let larger = rivals(full).into_iter().filter(|other| burst_ns(&phases[*other]) > burst_ns(phase)).count();
-        let unique = own.iter().find(|name| rivals(name).is_empty());
-        let numbered = (larger + 1..).map(|number| if number == 1 { full.clone() } else { format!("{full} #{number}") });
-        let free = unique.cloned().into_iter().chain(numbered).find(|name| !names.contains(name));
+    for (phase, stem) in phases.iter().zip(&stems) {
+        let namesakes =
+            phases.iter().zip(&stems).filter(|(other, its_stem)| *its_stem == stem && is_rival(other, phase));
+        let larger = namesakes.filter(|(other, _)| burst_ns(other) > burst_ns(phase)).count();
+        let numbered = |number| if number == 1 { stem.clone() } else { format!("{stem} #{number}") };
+        let free = (larger + 1..).map(numbered).find(|name| !names.contains(name));
         names.extend(free);
     }
     for (phase, name) in phases.iter_mut().zip(names) {
         phase.track.clone_from(&name);
         phase.name = name;
     }
+}
+
+fn stem(phase: &Phase, all: &[Phase]) -> String {
+    let place = |phase: &Phase| (phase.site.function.clone(), phase.site.lines.clone(), phase.site.region.clone());
+    let elsewhere = all.iter().filter(|other| place(other) != place(phase) && is_rival(other, phase));
+    let taken: Vec<String> = elsewhere.flat_map(|other| names_of(&other.site)).collect();
+    names_of(&phase.site).into_iter().find(|name| !taken.contains(name)).unwrap_or_else(|| phase.site.to_string())
+}
+
+/// A far smaller phase must not cost a large one its short name, or the name would come and go with it.
+fn is_rival(other: &Phase, phase: &Phase) -> bool {
+    10 * other.work.time_ns >= phase.work.time_ns
 }
 
 /// From the shortest to the whole site. The outermost line says most, since the inner ones lie in shared routines.

@@ -43,38 +43,48 @@ impl Cell {
 pub struct Catalog {
     sites: FxHashMap<Place, u32>,
     pub places: Vec<Place>,
-    /// By variety and thread.
-    pub cells: FxHashMap<(Variety, u32), Cell>,
+    /// By place, class and thread, each with its site.
+    cells: FxHashMap<(Place, Class, u32), (u32, Cell)>,
 }
 
 impl Catalog {
     /// `None` if there is no room for its site.
     #[inline]
     pub fn add(&mut self, thread: u32, burst: &Burst, part: Span, work: Work) -> Option<Variety> {
-        let variety = Variety { site: self.site(burst.place)?, class: class_of(burst) };
-        if self.cells.len() < MOST_CELLS || self.cells.contains_key(&(variety, thread)) {
-            let cell = self.cells.entry((variety, thread)).or_default();
-            cell.bursts += 1;
-            cell.work += work;
-            if part == burst.span || cell.bursts == 1 {
-                cell.latest = part;
+        let class = class_of(burst);
+        let Some((site, cell)) = self.cells.get_mut(&(burst.place, class, thread)) else {
+            let site = self.site(&burst.place)?;
+            if self.cells.len() < MOST_CELLS {
+                let cell = Cell { bursts: 1, work, excess_ns: 0, latest: part };
+                self.cells.insert((burst.place, class, thread), (site, cell));
             }
+            return Some(Variety { site, class });
+        };
+        cell.bursts += 1;
+        cell.work += work;
+        if part == burst.span {
+            cell.latest = part;
         }
-        Some(variety)
+        Some(Variety { site: *site, class })
     }
 
     pub fn add_excess(&mut self, thread: u32, variety: Variety, excess_ns: i64) {
-        self.cells.entry((variety, thread)).and_modify(|cell| cell.excess_ns += excess_ns);
+        let place = self.places[variety.site as usize];
+        self.cells.entry((place, variety.class, thread)).and_modify(|(_, cell)| cell.excess_ns += excess_ns);
     }
 
-    #[inline]
-    fn site(&mut self, place: Place) -> Option<u32> {
-        if let Some(site) = self.sites.get(&place) {
+    /// Each with its variety and thread.
+    pub fn cells(&self) -> impl Iterator<Item = (Variety, u32, &Cell)> {
+        self.cells.iter().map(|(&(_, class, thread), &(site, ref cell))| (Variety { site, class }, thread, cell))
+    }
+
+    fn site(&mut self, place: &Place) -> Option<u32> {
+        if let Some(site) = self.sites.get(place) {
             return Some(*site);
         }
         let site = Some(self.places.len()).filter(|site| *site < MOST_SITES)? as u32;
-        self.places.push(place);
-        self.sites.insert(place, site);
+        self.places.push(*place);
+        self.sites.insert(*place, site);
         Some(site)
     }
 }

@@ -30,6 +30,9 @@ pub struct Device {
     pub host: Option<u32>,
     pub kernels: usize,
     pub kernel_ns: i64,
+    /// From its first kernel to its last, how many gaps lie between kernels, and how long they are in all.
+    pub pauses: usize,
+    pub pause_ns: i64,
     /// In copies that no kernel overlaps.
     pub copy_ns: i64,
     pub gaps: Vec<Span>,
@@ -49,7 +52,8 @@ pub struct Devices {
 impl DeviceCalls {
     pub fn new(subject: &Subject) -> Self {
         let task_of = |thread: u32| subject.threads[thread as usize].task;
-        let hosts: FxHashMap<u32, u32> = subject.first_threads().into_iter().map(|host| (task_of(host), host)).collect();
+        let hosts: FxHashMap<u32, u32> =
+            subject.first_threads().into_iter().map(|host| (task_of(host), host)).collect();
         let mut numbers = BTreeMap::new();
         let mut calls = Self { device_of: FxHashMap::default(), devices: Vec::new() };
         for stream in subject.streams() {
@@ -76,7 +80,9 @@ impl DeviceCalls {
         for Calls { host, kernels: mut spans, copies } in self.devices {
             spans.retain(|kernel| kernel.within(window).is_some());
             let kernels = spans.len();
-            let kernel_ns = window.length_ns() - total_ns(&gaps_between(&mut spans, window));
+            let mut pauses = gaps_between(&mut spans, window);
+            let kernel_ns = window.length_ns() - total_ns(&pauses);
+            pauses.retain(|gap| window.start_ns < gap.start_ns && gap.end_ns < window.end_ns);
             for (copy, name) in copies {
                 *devices.copies_ns.entry(name).or_default() += copy.overlap_ns(window);
                 spans.extend(copy.within(window));
@@ -86,7 +92,15 @@ impl DeviceCalls {
             if let Some(host) = host {
                 devices.cursors.entry(host).or_default().push((devices.each.len(), 0));
             }
-            devices.each.push(Device { host, kernels, kernel_ns, copy_ns, gaps });
+            devices.each.push(Device {
+                host,
+                kernels,
+                kernel_ns,
+                pauses: pauses.len(),
+                pause_ns: total_ns(&pauses),
+                copy_ns,
+                gaps,
+            });
         }
         devices
     }

@@ -2,15 +2,19 @@
 
 use poplake_results::structure::Work;
 
+use super::catalog::Catalog;
 use super::intrusions::{Intrusion, Slot};
 use super::noise::{Timed, long_bursts};
 use super::per_iteration::Progress;
+use super::pictures::Pictures;
 use super::plan::Plan;
 use super::sums::{Around, Survey, Totals};
 use super::team::{Share, Shares};
 use crate::bursts::{Burst, Cutter, Parallel, work_in};
 use crate::callers::Lines;
 use crate::names::Name;
+use crate::span::Span;
+use crate::statistics::update;
 use crate::trace::{Doing, Interval, Thread};
 
 pub struct Lane<'a> {
@@ -29,8 +33,6 @@ pub struct Lane<'a> {
     function: Option<u32>,
     /// Since that region began.
     since_fork: Around,
-    /// Complete, but not in the survey yet.
-    fresh: Vec<Burst>,
     /// In the survey, but not searched for noise yet.
     held: Vec<Timed>,
     tracer: Intrusion,
@@ -55,7 +57,6 @@ impl<'a> Lane<'a> {
             in_regions: Shares::default(),
             function: None,
             since_fork: Around::default(),
-            fresh: Vec::new(),
             held: Vec::new(),
             tracer: Intrusion::default(),
             io: Intrusion::default(),
@@ -66,8 +67,12 @@ impl<'a> Lane<'a> {
     #[inline]
     pub fn push(&mut self, interval: &Interval, survey: &mut Survey) {
         let before = self.cutter.parallel().number;
-        let lines = self.cutter.push(interval, &mut survey.callers, |burst| self.fresh.push(*burst));
-        self.file_bursts(survey);
+        let filer = self.filer();
+        let file = |burst: &Burst| filer.file(burst, &mut survey.catalog, &mut survey.pictures, &mut self.held);
+        let lines = self.cutter.push(interval, &mut survey.callers, file);
+        if self.held.len().max(self.in_steps.waiting()).max(self.in_regions.waiting()) >= self.plan.held_bursts {
+            self.hand_over(1, survey);
+        }
         let parallel = self.cutter.parallel();
         if parallel.number != before && parallel.number != 0 {
             self.fork(Some(parallel), survey);
@@ -92,6 +97,7 @@ impl<'a> Lane<'a> {
             Doing::Threading | Doing::Runtime if self.is_member && self.plan.members_lead => {
                 self.step_share(interval).load.busy_ns += time_ns;
             }
+            Doing::Mpi if self.is_member => survey.standstill.iter_mut().for_each(|standstill| standstill.add(part)),
             _ => {}
         }
         if self.is_member {
@@ -100,8 +106,8 @@ impl<'a> Lane<'a> {
     }
 
     pub fn finish(mut self, survey: &mut Survey) {
-        self.cutter.finish(|burst| self.fresh.push(*burst));
-        self.file_bursts(survey);
+        let filer = self.filer();
+        self.cutter.finish(|burst| filer.file(burst, &mut survey.catalog, &mut survey.pictures, &mut self.held));
         self.hand_over(0, survey);
         self.fork(None, survey);
         survey.per_iteration.leave(&mut self.progress);
@@ -152,7 +158,7 @@ impl<'a> Lane<'a> {
     #[inline]
     fn account(&mut self, interval: &Interval, lines: Lines, time_ns: i64, survey: &mut Survey) {
         if !matches!(interval.doing, Doing::Useful | Doing::Idle) {
-            *survey.calls_ns.entry((interval.doing, interval.call.name, lines)).or_default() += time_ns;
+            update(&mut survey.calls_ns, (interval.doing, interval.call.name, lines), |total_ns| *total_ns += time_ns);
         }
         let is_inside = self.cutter.parallel().number != 0 && !matches!(interval.doing, Doing::Mpi | Doing::Untraced);
         if is_inside || interval.doing == Doing::Threading {
@@ -188,21 +194,8 @@ impl<'a> Lane<'a> {
         }
     }
 
-    #[inline]
-    fn file_bursts(&mut self, survey: &mut Survey) {
-        for burst in self.fresh.drain(..) {
-            let Some(part) = burst.span.within(self.plan.window) else { continue };
-            let work = work_in(part, burst.span, burst.instructions, burst.cycles);
-            let variety = survey.catalog.add(self.index, &burst, part, work);
-            survey.pictures.add(self.index, &burst, variety, work.time_ns);
-            if let Some(variety) = variety.filter(|_| part == burst.span && self.thread.is_host()) {
-                let amount = work.instructions.max(1) as f64;
-                self.held.push(Timed { span: part, amount, variety, step: self.step, parallel_region: burst.parallel_region });
-            }
-        }
-        if self.held.len().max(self.in_steps.waiting()).max(self.in_regions.waiting()) >= self.plan.held_bursts {
-            self.hand_over(1, survey);
-        }
+    fn filer(&self) -> Filer {
+        Filer { window: self.plan.window, thread: self.index, is_host: self.thread.is_host(), step: self.step }
     }
 
     /// Takes the noise out of its shares, and gives all but the last `kept` to their teams.
@@ -213,7 +206,7 @@ impl<'a> Lane<'a> {
             if burst.parallel_region != 0 {
                 self.in_regions.take_noise(middle_ns, excess_ns);
             } else {
-                self.totals.serial_ns -= excess_ns;
+                self.totals.serial_noise_ns += excess_ns;
             }
             let step = if self.is_member { burst.step } else { self.plan.steps.at(middle_ns) };
             let slot = Slot { step, parallel_region: burst.parallel_region, site: burst.variety.site };
@@ -224,6 +217,29 @@ impl<'a> Lane<'a> {
         self.in_steps.hand_over(kept, self.index, &mut survey.team);
         if self.in_regions.waiting() > 0 {
             self.in_regions.hand_over(kept, self.index, &mut survey.tasks.entry(self.thread.task).or_default().team);
+        }
+    }
+}
+
+/// Enters a thread's complete bursts into the survey.
+struct Filer {
+    window: Span,
+    thread: u32,
+    is_host: bool,
+    step: usize,
+}
+
+impl Filer {
+    /// Those that could be noise are also added to `held`.
+    #[inline]
+    fn file(&self, burst: &Burst, catalog: &mut Catalog, pictures: &mut Pictures, held: &mut Vec<Timed>) {
+        let Some(part) = burst.span.within(self.window) else { return };
+        let work = work_in(part, burst.span, burst.instructions, burst.cycles);
+        let variety = catalog.add(self.thread, burst, part, work);
+        pictures.add(self.thread, burst, variety, work.time_ns);
+        if let Some(variety) = variety.filter(|_| part == burst.span && self.is_host) {
+            let amount = work.instructions.max(1) as f64;
+            held.push(Timed { span: part, amount, variety, step: self.step, parallel_region: burst.parallel_region });
         }
     }
 }

@@ -11,6 +11,7 @@ mod outside;
 pub mod per_iteration;
 mod pictures;
 mod plan;
+mod standstill;
 pub mod steps;
 mod sums;
 pub mod team;
@@ -20,7 +21,7 @@ use crate::trace::{Rows, Trace};
 use devices::Devices;
 use lane::Lane;
 pub use plan::Plan;
-pub use sums::{Around, Survey, TaskSums};
+pub use sums::{Around, Survey, TaskSums, Totals};
 
 pub fn survey<'a, T: Trace>(trace: &mut T, plan: &Plan<'a>, devices: Devices) -> Result<Survey<'a>, T::Error> {
     let mut survey = Survey::new(plan, devices);

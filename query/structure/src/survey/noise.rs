@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::Variety;
 use crate::class::logarithm;
 use crate::span::Span;
-use crate::statistics::quantile;
+use crate::statistics::{quantile, update};
 
 /// A burst is compared with about this many of its like around it, so that drift is no noise.
 const NEIGHBOURS: usize = 24;
@@ -31,7 +31,7 @@ pub fn long_bursts(bursts: &[Timed], least_ns: i64) -> Vec<(Timed, i64)> {
     for in_a_row in bursts.chunk_by(|a, b| a.variety.site == b.variety.site && a.step == b.step) {
         for (repeats, burst) in in_a_row.iter().enumerate() {
             let repeats = repeats.min(MOST_REPEATS.into()) as u8;
-            alike.entry((burst.variety.site, likeness(burst, repeats))).or_default().push(burst);
+            update(&mut alike, (burst.variety.site, likeness(burst, repeats)), |others| others.push(burst));
         }
     }
     let mut long = Vec::new();

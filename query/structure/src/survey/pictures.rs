@@ -50,7 +50,9 @@ impl Pictures {
             return;
         }
         *until_ns = until_ns.rem_euclid(self.stride_ns);
-        if let (Some(variety), Some(instructions @ 1..), Some(cycles @ 1..)) = (variety, burst.instructions, burst.cycles) {
+        if let (Some(variety), Some(instructions @ 1..), Some(cycles @ 1..)) =
+            (variety, burst.instructions, burst.cycles)
+        {
             let ipc = instructions as f32 / cycles as f32;
             self.samples.push((thread, variety, SampledBurst { phase: None, length_ns, instructions, ipc }));
         }

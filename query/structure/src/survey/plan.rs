@@ -39,4 +39,3 @@ impl<'a> Plan<'a> {
         self.edges.is_some() && self.subject.window.is_none()
     }
 }
-

@@ -13,6 +13,7 @@ use super::outside::Outside;
 use super::per_iteration::PerIteration;
 use super::pictures::Pictures;
 use super::plan::Plan;
+use super::standstill::Standstill;
 use super::team::{Kind, Team};
 use crate::callers::{Callers, Lines};
 use crate::names::{Name, Purpose};
@@ -24,8 +25,9 @@ use crate::trace::{Doing, Subject, Wait};
 pub struct Totals {
     pub by_doing_ns: [i64; Doing::COUNT],
     pub work: Work,
-    /// Useful time outside parallel regions, without noise.
+    /// Useful time outside parallel regions, and the noise in it.
     pub serial_ns: i64,
+    pub serial_noise_ns: i64,
 }
 
 impl Totals {
@@ -68,6 +70,8 @@ pub struct Survey<'a> {
     pub calls_ns: FxHashMap<(Doing, Name, Lines), i64>,
     /// Their waits in each call on the ideal network.
     pub ideal_waits_ns: FxHashMap<Name, i64>,
+    /// Only for a run without a replay.
+    pub standstill: Option<Standstill>,
     pub outside: Outside,
     pub per_iteration: PerIteration<'a>,
     pub devices: Devices,
@@ -78,7 +82,10 @@ impl<'a> Survey<'a> {
     pub fn new(plan: &Plan<'a>, devices: Devices) -> Self {
         let Subject { extent, threads, .. } = plan.subject;
         let outside = plan.edges.filter(|_| plan.is_loop()).map(|edges| {
-            Outside::new(Span::new(extent.start_ns, plan.window.start_ns), Span::new(edges.remnant_end_ns, extent.end_ns))
+            Outside::new(
+                Span::new(extent.start_ns, plan.window.start_ns),
+                Span::new(edges.remnant_end_ns, extent.end_ns),
+            )
         });
         Self {
             totals: vec![Totals::default(); threads.len()],
@@ -93,6 +100,7 @@ impl<'a> Survey<'a> {
             noise: Intrusions::default(),
             calls_ns: FxHashMap::default(),
             ideal_waits_ns: FxHashMap::default(),
+            standstill: (!plan.subject.is_replayed).then(|| Standstill::new(plan.window)),
             outside: outside.unwrap_or_default(),
             per_iteration: PerIteration::new(plan.edges.map_or(&[], |edges| &edges.times_ns)),
             devices,

@@ -65,6 +65,7 @@ impl Shares {
 struct Step {
     kind: u32,
     max_busy_ns: i64,
+    second_busy_ns: i64,
     max_intruded_on_ns: i64,
     max_instructions: i64,
 }
@@ -82,7 +83,9 @@ pub struct Kind {
     pub steps: i64,
     /// The sum over the steps of their busiest member's time.
     pub busiest_ns: i64,
-    /// The same with noise, files and the tracer.
+    /// The same for the second busiest.
+    pub runner_up_ns: i64,
+    /// That of the busiest with noise, files and the tracer.
     pub slowest_ns: i64,
     /// The sum over the steps of the most instructions that a member has.
     pub most_instructions: i64,
@@ -97,6 +100,7 @@ impl Team {
         }
         let step = &mut self.steps[share.step];
         step.kind = share.kind;
+        step.second_busy_ns = step.second_busy_ns.max(share.load.busy_ns.min(step.max_busy_ns));
         step.max_busy_ns = step.max_busy_ns.max(share.load.busy_ns);
         step.max_intruded_on_ns = step.max_intruded_on_ns.max(share.load.busy_ns + share.intruded_ns);
         step.max_instructions = step.max_instructions.max(share.load.work.instructions);
@@ -111,6 +115,7 @@ impl Team {
             let kind = kinds.entry(step.kind).or_default();
             kind.steps += 1;
             kind.busiest_ns += step.max_busy_ns;
+            kind.runner_up_ns += step.second_busy_ns;
             kind.slowest_ns += step.max_intruded_on_ns;
             kind.most_instructions = kind.most_instructions.saturating_add(step.max_instructions);
         }

@@ -85,6 +85,7 @@ impl Sink for Collector {
                     span: Span::new(row.start_ns, row.end_ns),
                     callee: callees[row.site as usize],
                     kind: sites[row.site as usize].kind,
+                    is_task: sites[row.site as usize].event_type == poplake_model::EventKind::TaskFunction.id(),
                 }));
             }
             Batch::ReplaySteps(rows, places) => {
@@ -120,7 +121,17 @@ fn convert_intervals(rows: &[poplake_model::Interval], dictionary: &Dictionary, 
         let (doing, call, region) = meanings[row.context as usize];
         let [instructions, cycles] = row.counters.map(present);
         let (span, parallel_region) = (Span::new(row.start_ns, row.end_ns), present(row.parallel_region).unwrap_or(0));
-        Interval { thread: row.thread, span, doing, call, region, parallel_region, instructions, cycles }
+        Interval {
+            thread: row.thread,
+            span,
+            doing,
+            call,
+            region,
+            parallel_region,
+            instructions,
+            cycles,
+            burst_goes_on: row.burst_ns == 0,
+        }
     };
     rows.iter().map(convert).collect()
 }

@@ -1,4 +1,4 @@
-//! How often a planted cause is found, and its gain right. `doc/findings.md` has the rates of the full set.
+//! How often a planted cause is found, and its gain right.
 
 use poplake_results::structure::Cause::{self, *};
 use poplake_results::structure::{Finding, Structure};
@@ -65,7 +65,8 @@ fn planted(index: usize, case: usize) -> Program {
     let second = random.choice(others).filter(|_| random.usize(..4) > 0).map(|other| (other, SECOND * size));
     let plant = |(cause, size)| Plant { cause, size, is_removed: false };
     program.plants = [(cause, size)].into_iter().chain(second).map(plant).collect();
-    program.has_counters |= program.plants.iter().any(|plant| plant.cause == UnevenSpeed || needs_reference(plant.cause));
+    program.has_counters |=
+        program.plants.iter().any(|plant| plant.cause == UnevenSpeed || needs_reference(plant.cause));
     program
 }
 
@@ -78,7 +79,8 @@ fn structure(program: &Program) -> Structure {
 fn findings(program: &Program) -> (Structure, Vec<Finding>) {
     let mut own = structure(program);
     if program.plants.iter().any(|plant| needs_reference(plant.cause)) {
-        let (ranks, threads) = if program.ranks > 2 { (program.ranks / 2, program.threads) } else { (program.ranks, program.threads / 2) };
+        let (ranks, threads) =
+            if program.ranks > 2 { (program.ranks / 2, program.threads) } else { (program.ranks, program.threads / 2) };
         let mut reference = structure(&Program { ranks, threads, load: 2.0, plants: Vec::new(), ..program.clone() });
         track([&mut reference, &mut own]);
         Comparison::new(&reference, &own, 1.0).unwrap().apply(&mut own);
@@ -87,7 +89,7 @@ fn findings(program: &Program) -> (Structure, Vec<Finding>) {
     (own, ranked)
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 struct Score {
     first_is_right: usize,
     gain_is_close: usize,
@@ -105,7 +107,8 @@ fn score(index: usize, cases: usize) -> Score {
         let is_close = first.is_some_and(|first| (first.gain_ns / saved_ns - 1.0).abs() <= 0.1);
         let is_counted = structure.passes() as usize == program.iterations;
         if !is_close || !is_counted {
-            let found: Vec<_> = findings.iter().map(|found| (found.cause, (100.0 * found.gain_ns / saved_ns).round())).collect();
+            let found: Vec<_> =
+                findings.iter().map(|found| (found.cause, (100.0 * found.gain_ns / saved_ns).round())).collect();
             println!("missed: {} iterations, {found:?} in % of the saving, for {program:?}", structure.passes());
         }
         score.first_is_right += usize::from(first.is_some());
@@ -121,21 +124,11 @@ fn false_alarms(cases: usize) -> Vec<(Program, Vec<Finding>)> {
     with_findings.filter(|(_, findings)| !findings.is_empty()).collect()
 }
 
-#[test]
-fn each_cause_comes_first_with_its_gain() {
-    for (index, (cause, _)) in CAUSES.iter().enumerate() {
-        assert_eq!(score(index, 2), Score { first_is_right: 2, gain_is_close: 2, count_is_right: 2 }, "{cause:?}");
-    }
-}
-
-#[test]
-fn healthy_runs_have_no_findings() {
-    let alarms = false_alarms(10);
-    assert!(alarms.is_empty(), "{alarms:?}");
-}
-
 #[rstest]
-fn the_thread_at_fault_is_named(#[values(UnevenWork, UnevenSpeed)] cause: Cause, #[values(Mpi, Openmp, Hybrid)] model: Model) {
+fn the_thread_at_fault_is_named(
+    #[values(UnevenWork, UnevenSpeed)] cause: Cause,
+    #[values(Mpi, Openmp, Hybrid)] model: Model,
+) {
     let plants = vec![Plant { cause, size: 0.4, is_removed: false }];
     let program = Program { plants, has_counters: true, ..healthy(model, 6) };
     let (rank, thread) = program.victim(cause);
@@ -146,16 +139,23 @@ fn the_thread_at_fault_is_named(#[values(UnevenWork, UnevenSpeed)] cause: Cause,
     assert_eq!(location.phase.as_ref(), Some(&structure.phases[0].name));
 }
 
+/// With `--nocapture`, this prints the rates of `doc/findings.md`.
 #[test]
-#[ignore = "takes a minute; prints the table of doc/findings.md"]
-fn rates() {
+fn planted_causes_come_first_with_their_gain_and_healthy_runs_have_no_findings() {
     const CASES: usize = 40;
     let scores: Vec<Score> = (0..CAUSES.len()).map(|index| score(index, CASES)).collect();
     for ((cause, _), score) in CAUSES.iter().zip(&scores) {
-        println!("| `{}` | {} | {} | {} |", cause.key(), score.first_is_right, score.gain_is_close, score.count_is_right);
+        println!(
+            "| `{}` | {} | {} | {} |",
+            cause.key(),
+            score.first_is_right,
+            score.gain_is_close,
+            score.count_is_right
+        );
     }
     let rate = |of: fn(&Score) -> usize| scores.iter().map(of).sum::<usize>() as f64 / (CASES * CAUSES.len()) as f64;
-    let rates = [rate(|score| score.first_is_right), rate(|score| score.gain_is_close), rate(|score| score.count_is_right)];
+    let rates =
+        [rate(|score| score.first_is_right), rate(|score| score.gain_is_close), rate(|score| score.count_is_right)];
     let alarms = false_alarms(200);
     println!("rates: {rates:?}; false alarms: {} of 200 {alarms:?}", alarms.len());
     assert!(rates.iter().all(|rate| *rate >= 0.95) && alarms.is_empty());

@@ -63,7 +63,9 @@ impl Program {
         for iteration in 0..self.iterations {
             self.iterate(&mut run, iteration);
             if iteration == self.iterations / 2 && self.size(Cause::Untraced) > 0.0 {
-                self.on_all(&mut run, |first| _ = first.call(UNTRACED, 0, (self.size(Cause::Untraced) * loop_ns) as i64));
+                self.on_all(&mut run, |first| {
+                    _ = first.call(UNTRACED, 0, (self.size(Cause::Untraced) * loop_ns) as i64)
+                });
             }
         }
         self.meet(&mut run, FINALIZE);
@@ -153,7 +155,9 @@ impl Program {
             in_first_phase(plant.size) * own * all / (all - 1.0)
         });
         let amount = self.load * (1.0 + extra + in_first_phase(self.size(Cause::MoreInstructions)));
-        let stalls = 1.0 + self.size(Cause::UnevenSpeed) * is_victim(Cause::UnevenSpeed) + in_first_phase(self.size(Cause::LowerIpc));
+        let stalls = 1.0
+            + self.size(Cause::UnevenSpeed) * is_victim(Cause::UnevenSpeed)
+            + in_first_phase(self.size(Cause::LowerIpc));
         let jitter = 1.0 + self.jitter * (2.0 * self.random((iteration, phase, thread)) - 1.0);
         let full_speed_ns = share * ITERATION_NS * amount * stalls * jitter;
         Work {

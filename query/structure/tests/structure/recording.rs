@@ -60,7 +60,8 @@ impl Thread {
 
     pub fn compute(&mut self, work: Work) {
         self.now += work.ns as i64;
-        self.counts = self.counts.map(|(instructions, cycles)| (instructions + work.instructions, cycles + work.cycles));
+        self.counts =
+            self.counts.map(|(instructions, cycles)| (instructions + work.instructions, cycles + work.cycles));
     }
 
     /// Writes an event, and enters a state.

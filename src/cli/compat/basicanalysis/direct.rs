@@ -1,7 +1,6 @@
 //! `modelfactors.py`.
 
 use clap::Args;
-use poplake_query::measure::Depth;
 use poplake_query::select::link_replays;
 use poplake_report::File;
 
@@ -13,6 +12,7 @@ use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::verbs::legacy::Staged;
+use crate::verbs::study::Extent;
 
 #[derive(Args)]
 pub struct ModelFactors {
@@ -42,7 +42,7 @@ impl ModelFactors {
         for simulation in catalog.iter().map(|entry| &entry.manifest).filter(|run| run.replay_of.is_some()) {
             console.note(format!("{} is a simulation of another trace, and gets no column", simulation.source));
         }
-        let analysis = lake.basic_analysis(&catalog, &flags.study(), Depth::Detail).await?;
+        let analysis = lake.basic_analysis(&catalog, &flags.study(), Extent::Report).await?;
         let rawdata = File::new("rawdata.csv", Staged::rawdata_csv(&analysis.traces));
         write_results(&analysis, vec![rawdata], &flags, console).await?;
         Ok(Exit::after(&ingested.failures))

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use poplake_query::measure::Depth;
 
 use super::console::{Console, LOG};
 use super::flags::{Flags, Order};
@@ -15,6 +14,7 @@ use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::output::print;
 use crate::verbs::legacy::Staged;
+use crate::verbs::study::Extent;
 use crate::{Error, Result, SeriesOptions, StudyOptions};
 
 #[derive(Args)]
@@ -45,7 +45,7 @@ impl AnalyzeTrace {
             if ingested.runs.is_empty() {
                 continue;
             }
-            let mut analysis = lake.basic_analysis(&ingested.entries(), &alone, Depth::Metrics).await?;
+            let mut analysis = lake.basic_analysis(&ingested.entries(), &alone, Extent::Metrics).await?;
             console.copy_warnings(&analysis.study);
             if let Some(staged) = analysis.traces.pop() {
                 write(&target, &staged.known_as(trace).to_json()?)?;

@@ -5,6 +5,7 @@ import { startTheme } from "../theme.js";
 import { Scale, drawAxis } from "./axis.js";
 import { palette } from "./colours.js";
 import { momentDetails, stretchDetails, tip } from "./details.js";
+import { findingList } from "./findings.js";
 import { listen } from "./gestures.js";
 import { Panel } from "./panel.js";
 import { readView, saveView } from "./view.js";
@@ -23,6 +24,7 @@ let panels = [];
 let chosenCall;
 let isLoading = false;
 let explained = "";
+let listed = "";
 const explaining = new Latest();
 
 const pictures = () => panels.flatMap((panel) => panel.picture ?? []);
@@ -79,6 +81,7 @@ async function load() {
     }
     describe(pictures()[0]);
     attempt("status", explain);
+    attempt("status", listFindings);
   } finally {
     isLoading = false;
     element("stage").ariaBusy = "false";
@@ -133,6 +136,13 @@ function describe(picture) {
     if (marks?.length === 0) notes.push(`There is nothing to show of the ${name.replace("-", " ")} here.`);
   }
   tell("status", notes.join(" "));
+}
+
+async function listFindings() {
+  const run = pictures()[0].run_id;
+  if (run === listed) return;
+  listed = run;
+  element("findings").replaceChildren(...(await findingList(run, (wanted) => change(wanted))));
 }
 
 /** Fills the side with the chosen call or the marked stretch. */

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use poplake_model::{Anomaly, Doubt};
+use crate::diagnostic::{Anomaly, Doubt};
 
 pub const ROUNDED: Anomaly =
     Anomaly::warning("rounded_values", Doubt::All, "values were saved with an exponent and may have lost digits");

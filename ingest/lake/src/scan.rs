@@ -1,0 +1,153 @@
+//! Reads a run's large tables row group by row group, for work that follows each thread in order.
+
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use arrow::array::{AsArray, RecordBatch};
+use arrow::datatypes::DataType;
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use futures::{FutureExt, TryFutureExt, TryStreamExt};
+use object_store::ObjectStoreExt;
+use object_store::path::Path;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::arrow::async_reader::AsyncFileReader;
+use parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
+use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::statistics::Statistics;
+
+use crate::error::{Error, Result};
+use crate::lake::Lake;
+use crate::record::{DataFile, Entry};
+use crate::schema::Table;
+use crate::store::Store;
+
+const FOOTER_GUESS_BYTES: usize = 512 << 10;
+/// Few enough to stay in cache until they are used.
+const ROWS_PER_BATCH: usize = 8192;
+
+/// A row group that has not been read yet.
+#[derive(Clone)]
+pub struct StoredGroup {
+    file: FileReader,
+    metadata: ArrowReaderMetadata,
+    index: usize,
+}
+
+impl Lake {
+    /// In the order in which they were written.
+    pub async fn row_groups(&self, entry: &Entry, table: &Table) -> Result<Vec<StoredGroup>> {
+        let text = DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Utf8));
+        let options = ArrowReaderOptions::new().with_schema(table.arrow_with_text(text));
+        let mut groups = Vec::new();
+        for file in entry.files().filter(|file| file.table() == table.name) {
+            let mut file = FileReader::new(&self.store, file)?;
+            let loaded = ArrowReaderMetadata::load_async(&mut file, options.clone()).await;
+            let metadata = loaded.map_err(|cause| file.blame(cause))?;
+            let indices = 0..metadata.metadata().num_row_groups();
+            groups.extend(indices.map(|index| StoredGroup { file: file.clone(), metadata: metadata.clone(), index }));
+        }
+        Ok(groups)
+    }
+}
+
+impl StoredGroup {
+    /// What the values of an integer column lie within.
+    pub fn range(&self, column: &str) -> RangeInclusive<i64> {
+        let known = match self.statistics(column) {
+            Some(Statistics::Int32(of)) => {
+                of.min_opt().map(|min| i64::from(*min)).zip(of.max_opt().map(|max| i64::from(*max)))
+            }
+            Some(Statistics::Int64(of)) => of.min_opt().copied().zip(of.max_opt().copied()),
+            _ => None,
+        };
+        known.map_or(i64::MIN..=i64::MAX, |(min, max)| min..=max)
+    }
+
+    /// Whether a text column may have this value.
+    pub fn may_hold(&self, column: &str, text: &str) -> bool {
+        let bounds = self.statistics(column).and_then(|known| known.min_bytes_opt().zip(known.max_bytes_opt()));
+        bounds.is_none_or(|(min, max)| (min..=max).contains(&text.as_bytes()))
+    }
+
+    /// Texts come as dictionaries. A column that is NULL throughout is left out.
+    pub async fn read(self, columns: &[&str]) -> Result<Vec<RecordBatch>> {
+        let rows = self.own_metadata().num_rows() as usize;
+        self.read_first(columns, rows).await
+    }
+
+    /// The distinct values of a text column, and perhaps others.
+    pub async fn texts(self, column: &str) -> Result<Vec<String>> {
+        let batches = self.read_first(&[column], 1).await?;
+        let dictionaries = batches.iter().flat_map(RecordBatch::columns).map(|keys| keys.as_any_dictionary().values());
+        Ok(dictionaries.flat_map(|texts| texts.as_string::<i32>()).flatten().map(str::to_owned).collect())
+    }
+
+    async fn read_first(self, columns: &[&str], rows: usize) -> Result<Vec<RecordBatch>> {
+        let wanted = columns.iter().copied().filter(|column| self.has_values(column));
+        let projection = ProjectionMask::columns(self.metadata.parquet_schema(), wanted);
+        let batches = ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata)
+            .with_projection(projection)
+            .with_row_groups(vec![self.index])
+            .with_batch_size(ROWS_PER_BATCH)
+            .with_limit(rows)
+            .build();
+        async { batches?.try_collect().await }.await.map_err(|cause| self.file.blame(cause))
+    }
+
+    fn has_values(&self, column: &str) -> bool {
+        let rows = self.own_metadata().num_rows() as u64;
+        self.statistics(column).and_then(Statistics::null_count_opt) != Some(rows)
+    }
+
+    fn own_metadata(&self) -> &RowGroupMetaData {
+        self.metadata.metadata().row_group(self.index)
+    }
+
+    fn statistics(&self, column: &str) -> Option<&Statistics> {
+        self.own_metadata().column(self.metadata.schema().index_of(column).ok()?).statistics()
+    }
+}
+
+#[derive(Clone)]
+struct FileReader {
+    store: Store,
+    path: Path,
+    bytes: u64,
+}
+
+impl FileReader {
+    fn new(store: &Store, file: &DataFile) -> Result<Self> {
+        Ok(Self { store: store.clone(), path: store.path(&file.path)?, bytes: file.bytes })
+    }
+
+    fn blame(&self, error: ParquetError) -> Error {
+        let key = self.path.as_ref();
+        match &error {
+            ParquetError::External(cause) if cause.is::<object_store::Error>() => {
+                self.store.failed("read", key, &error)
+            }
+            _ => self.store.damaged(key, error),
+        }
+    }
+}
+
+impl AsyncFileReader for FileReader {
+    fn get_bytes(&mut self, range: Range<u64>) -> BoxFuture<'_, ParquetResult<Bytes>> {
+        self.store.objects.get_range(&self.path, range).map_err(ParquetError::from).boxed()
+    }
+
+    fn get_byte_ranges(&mut self, ranges: Vec<Range<u64>>) -> BoxFuture<'_, ParquetResult<Vec<Bytes>>> {
+        async move { Ok(self.store.objects.get_ranges(&self.path, &ranges).await?) }.boxed()
+    }
+
+    fn get_metadata<'a>(
+        &'a mut self,
+        _: Option<&'a ArrowReaderOptions>,
+    ) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
+        let bytes = self.bytes;
+        let reader = ParquetMetaDataReader::new().with_prefetch_hint(Some(FOOTER_GUESS_BYTES));
+        reader.load_and_finish(self, bytes).map_ok(Arc::new).boxed()
+    }
+}

@@ -1,0 +1,109 @@
+//! Sums rows by each region that encloses them.
+//!
+//! In SQL that means one row for each row and enclosing region, or one group for each distinct path. A deep call tree
+//! has millions of both. Here memory follows only the regions that are kept.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch, StringViewArray};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef};
+use arrow::row::{OwnedRow, Row, RowConverter, SortField};
+use poplake_model::Interner;
+use rustc_hash::FxHashMap;
+
+use super::clip::Cuts;
+use crate::Result;
+
+const PATH: &str = "region_path";
+
+/// The input has keys, beginning with `run_id`, then `region_path`, and then integer amounts.
+/// The output has `enclosing` in the place of the path.
+pub struct RegionSums {
+    output: SchemaRef,
+    /// The position of the path.
+    keys: usize,
+    converter: RowConverter,
+    classes: FxHashMap<Box<[u8]>, u32>,
+    /// The keys of each class.
+    class_rows: Vec<OwnedRow>,
+    regions: Interner<String>,
+    /// By class and region, a position in `groups`.
+    positions: FxHashMap<(u32, u32), usize>,
+    groups: Vec<(u32, u32)>,
+    /// The amounts of each group, one after another.
+    sums: Vec<Option<i64>>,
+}
+
+impl RegionSums {
+    pub fn new(input: &Schema) -> Result<Self> {
+        let keys = input.index_of(PATH)?;
+        let mut fields: Vec<Field> =
+            input.fields().iter().map(|field| field.as_ref().clone().with_nullable(true)).collect();
+        fields[keys] = Field::new("enclosing", DataType::Utf8View, true);
+        let converter =
+            RowConverter::new(fields[..keys].iter().map(|field| SortField::new(field.data_type().clone())).collect())?;
+        Ok(Self {
+            output: Arc::new(Schema::new(fields)),
+            keys,
+            converter,
+            classes: FxHashMap::default(),
+            class_rows: Vec::new(),
+            regions: Interner::default(),
+            positions: FxHashMap::default(),
+            groups: Vec::new(),
+            sums: Vec::new(),
+        })
+    }
+
+    pub fn add(&mut self, batch: &RecordBatch, cuts: &Cuts) -> Result<()> {
+        let keys = self.converter.convert_columns(&batch.columns()[..self.keys])?;
+        let run_ids = cast(batch.column(0), &DataType::Utf8View)?;
+        let paths = cast(batch.column(self.keys), &DataType::Utf8View)?;
+        let columns: Vec<&Int64Array> =
+            batch.columns()[self.keys + 1..].iter().map(AsArray::as_primitive::<Int64Type>).collect();
+        let mut amounts = Vec::new();
+        for (row, (run_id, path)) in run_ids.as_string_view().iter().zip(paths.as_string_view()).enumerate() {
+            let Some((cut, path)) = run_id.and_then(|run_id| cuts.0.get(run_id)).zip(path) else { continue };
+            let class = self.class(keys.row(row));
+            amounts.clear();
+            amounts.extend(columns.iter().map(|column| column.is_valid(row).then(|| column.value(row))));
+            for region in path.split('\n').filter(|region| cut.keeps_region(region)) {
+                self.add_to(class, region, &amounts);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<RecordBatch> {
+        let keys = self.groups.iter().map(|(class, _)| self.class_rows[*class as usize].row());
+        let mut columns = self.converter.convert_rows(keys)?;
+        columns.push(Arc::new(StringViewArray::from_iter_values(
+            self.groups.iter().map(|(_, region)| &self.regions[*region]),
+        )));
+        let width = self.output.fields().len() - columns.len();
+        let amounts = |index: usize| self.sums.iter().skip(index).step_by(width).collect::<Int64Array>();
+        columns.extend((0..width).map(|index| Arc::new(amounts(index)) as ArrayRef));
+        Ok(RecordBatch::try_new(self.output, columns)?)
+    }
+
+    fn class(&mut self, keys: Row) -> u32 {
+        if let Some(class) = self.classes.get(keys.as_ref()) {
+            return *class;
+        }
+        self.class_rows.push(keys.owned());
+        *self.classes.entry(keys.as_ref().into()).or_insert(self.class_rows.len() as u32 - 1)
+    }
+
+    fn add_to(&mut self, class: u32, region: &str, amounts: &[Option<i64>]) {
+        let number = self.regions.intern_text(region);
+        let position = *self.positions.entry((class, number)).or_insert_with(|| {
+            self.groups.push((class, number));
+            self.sums.resize(self.groups.len() * amounts.len(), None);
+            self.groups.len() - 1
+        });
+        for (sum, amount) in self.sums[position * amounts.len()..].iter_mut().zip(amounts) {
+            *sum = amount.map(|amount| amount.wrapping_add(sum.unwrap_or(0))).or(*sum);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Every burst with its site and phase. They are worked out while the intervals are read, and never stored.
+
+use std::sync::{Arc, LazyLock};
+
+use arrow::array::{ArrayBuilder, ArrayRef, Int32Builder, Int64Builder, RecordBatch, StringBuilder};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use async_trait::async_trait;
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::Result as QueryResult;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::logical_expr::{Expr, TableType};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::stream::RecordBatchReceiverStream;
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use poplake_lake::{Entry, Lake};
+use poplake_structure::trace::{Thread, Trace};
+use poplake_structure::{LabelledBurst, Labeller, Span, StoredTrace, phase_named};
+use rustc_hash::FxHashMap;
+use tokio::runtime::Handle;
+
+use super::own_thread::on_own_thread;
+use super::reading::{load, threads_and_labels};
+use crate::{Error, Result};
+
+static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| {
+    let required = |name, data_type| Field::new(name, data_type, false);
+    let optional = |name, data_type| Field::new(name, data_type, true);
+    Arc::new(Schema::new(vec![
+        required("run_id", DataType::Utf8),
+        required("app", DataType::Int32),
+        required("task", DataType::Int32),
+        required("thread", DataType::Int32),
+        required("start_ns", DataType::Int64),
+        required("end_ns", DataType::Int64),
+        optional("region", DataType::Utf8),
+        optional("instructions", DataType::Int64),
+        optional("cycles", DataType::Int64),
+        required("site", DataType::Utf8),
+        optional("phase", DataType::Utf8),
+    ]))
+});
+
+/// By (task, thread), the (start, end) of the bursts of the phase with this name. Empty if there is none.
+pub async fn phase_spans(lake: &Lake, entry: &Entry, name: &str) -> Result<FxHashMap<(i32, i32), Vec<(i64, i64)>>> {
+    let mut spans: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let structure = load(lake, entry).await?.unwrap_or_default();
+    let Some(wanted) = phase_named(&structure.phases, name).map(|phase| phase.name.clone()) else { return Ok(spans) };
+    let (lake, entry) = (lake.clone(), entry.clone());
+    let collect = move || {
+        let add = |spans: &mut FxHashMap<_, Vec<_>>, thread: &Thread, burst: LabelledBurst| {
+            if burst.phase == Some(&wanted) {
+                let own = spans.entry((thread.task as i32, thread.thread as i32)).or_default();
+                own.push((burst.span.start_ns, burst.span.end_ns));
+            }
+        };
+        follow(&lake, &entry, &mut spans, add, |_| true).map(|()| spans)
+    };
+    on_own_thread(collect).await
+}
+
+/// Adds the bursts to `sink`, and now and then calls `flush`, which says whether to go on. It blocks.
+fn follow<Sink>(
+    lake: &Lake,
+    entry: &Entry,
+    sink: &mut Sink,
+    add: impl Fn(&mut Sink, &Thread, LabelledBurst),
+    mut flush: impl FnMut(&mut Sink) -> bool,
+) -> Result<()> {
+    let small_tables = async { futures::try_join!(threads_and_labels(lake, entry), load(lake, entry)) };
+    let ((threads, labels), structure) = Handle::current().block_on(small_tables)?;
+    let mut threads: Vec<Thread> = threads.iter().map(Thread::new).collect();
+    threads.sort_by_key(|thread| (thread.app, thread.task, thread.thread));
+    let structure = structure.unwrap_or_default();
+    let mut labeller = Labeller::new(&threads, &structure);
+    let mut trace = StoredTrace::open(lake, entry, threads.clone(), &labels)?;
+    trace.follow_intervals(Span::ALL, |rows, names| {
+        labeller.push(rows);
+        labeller.drain(names, |burst| add(sink, &threads[burst.thread as usize], burst));
+        flush(sink)
+    })?;
+    labeller.finish();
+    labeller.drain(trace.names(), |burst| add(sink, &threads[burst.thread as usize], burst));
+    flush(sink);
+    Ok(())
+}
+
+pub struct BurstTable {
+    pub lake: Lake,
+    pub runs: Arc<[Entry]>,
+}
+
+impl std::fmt::Debug for BurstTable {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "the bursts of {} runs", self.runs.len())
+    }
+}
+
+#[async_trait]
+impl TableProvider for BurstTable {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&SCHEMA)
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    async fn scan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        _: &[Expr],
+        limit: Option<usize>,
+    ) -> QueryResult<Arc<dyn ExecutionPlan>> {
+        let runs_each = self.runs.len().div_ceil(state.config().target_partitions()).max(1);
+        let mut shares: Vec<&[Entry]> = self.runs.chunks(runs_each).collect();
+        shares.resize(shares.len().max(1), &[]);
+        let partition = |runs: &[Entry]| Arc::new(Self { lake: self.lake.clone(), runs: runs.into() }) as _;
+        let partitions = shares.into_iter().map(partition).collect();
+        Ok(Arc::new(StreamingTableExec::try_new(Arc::clone(&SCHEMA), partitions, projection, [], false, limit)?))
+    }
+}
+
+impl PartitionStream for BurstTable {
+    fn schema(&self) -> &SchemaRef {
+        &SCHEMA
+    }
+
+    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let mut stream = RecordBatchReceiverStream::builder(Arc::clone(&SCHEMA), 1);
+        let out = stream.tx();
+        let (lake, runs) = (self.lake.clone(), Arc::clone(&self.runs));
+        let send_all = move || {
+            for entry in runs.iter().filter(|_| !out.is_closed()) {
+                let add = |columns: &mut Columns, thread: &Thread, burst: LabelledBurst| {
+                    columns.push(&entry.manifest.run_id, thread, &burst);
+                };
+                let send = |columns: &mut Columns| {
+                    columns.run_ids.is_empty() || out.blocking_send(columns.take().map_err(Into::into)).is_ok()
+                };
+                follow(&lake, entry, &mut Columns::default(), add, send)?;
+            }
+            Ok(())
+        };
+        stream.spawn(async { Ok(on_own_thread(send_all).await?) });
+        stream.build()
+    }
+}
+
+/// In the order of [`SCHEMA`].
+#[derive(Default)]
+struct Columns {
+    run_ids: StringBuilder,
+    owners: [Int32Builder; 3],
+    edges: [Int64Builder; 2],
+    regions: StringBuilder,
+    counters: [Int64Builder; 2],
+    sites: StringBuilder,
+    phases: StringBuilder,
+}
+
+impl Columns {
+    fn push(&mut self, run_id: &str, thread: &Thread, burst: &LabelledBurst) {
+        self.run_ids.append_value(run_id);
+        for (column, number) in self.owners.iter_mut().zip([thread.app, thread.task, thread.thread]) {
+            column.append_value(number as i32);
+        }
+        self.edges[0].append_value(burst.span.start_ns);
+        self.edges[1].append_value(burst.span.end_ns);
+        self.regions.append_option(burst.region);
+        self.counters[0].append_option(burst.instructions);
+        self.counters[1].append_option(burst.cycles);
+        self.sites.append_value(burst.site);
+        self.phases.append_option(burst.phase.filter(|_| thread.app == 1));
+    }
+
+    fn take(&mut self) -> Result<RecordBatch, Error> {
+        let Self { run_ids, owners: [app, task, thread], edges: [start, end], regions, counters, sites, phases } = self;
+        let [instructions, cycles] = counters;
+        let builders: [&mut dyn ArrayBuilder; 11] =
+            [run_ids, app, task, thread, start, end, regions, instructions, cycles, sites, phases];
+        let columns: [ArrayRef; 11] = builders.map(ArrayBuilder::finish);
+        Ok(RecordBatch::try_new(Arc::clone(&SCHEMA), columns.into())?)
+    }
+}

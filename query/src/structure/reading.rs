@@ -1,0 +1,61 @@
+//! Finds a run's structure in its tables, or loads what was found before.
+
+use poplake_lake::schema::{EVENT_LABELS, THREADS, Table};
+use poplake_lake::{Entry, Lake};
+use poplake_model::EventLabel;
+use poplake_results::structure::Structure;
+use poplake_structure::trace::{Marker, Subject};
+use poplake_structure::{Analysis, Span, StoredTrace};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::own_thread::on_own_thread;
+use crate::{Error, Result};
+
+/// What to examine of a run. The fields are those of [`Subject`].
+pub struct Request {
+    pub extent: Span,
+    pub window: Option<Span>,
+    pub marker: Option<Marker>,
+}
+
+pub async fn find(lake: &Lake, entry: &Entry, Request { extent, window, marker }: Request) -> Result<Analysis> {
+    let (threads, labels) = threads_and_labels(lake, entry).await?;
+    let subject = Subject { extent, window, marker, ..Subject::new(&entry.manifest.facts, &threads) };
+    let (lake, entry) = (lake.clone(), entry.clone());
+    let analyse = move || {
+        let mut trace = StoredTrace::open(&lake, &entry, subject.threads.clone(), &labels)?;
+        drop(labels);
+        Ok(poplake_structure::analyse(&mut trace, &subject)?)
+    };
+    on_own_thread(analyse).await
+}
+
+/// `None` for a run without a timeline, and for results that are older than the method.
+pub async fn load(lake: &Lake, entry: &Entry) -> Result<Option<Structure>> {
+    #[derive(Deserialize)]
+    struct Summary {
+        structure: Option<Structure>,
+    }
+    let Some(json) = lake.summary(entry).await? else { return Ok(None) };
+    let summary: Summary = serde_json::from_slice(&json).map_err(|cause| Error::damaged_summary(entry, cause))?;
+    Ok(summary.structure)
+}
+
+pub(super) async fn threads_and_labels(
+    lake: &Lake,
+    entry: &Entry,
+) -> Result<(Vec<poplake_model::Thread>, Vec<EventLabel>)> {
+    futures::try_join!(whole_table(lake, entry, &THREADS), whole_table(lake, entry, &EVENT_LABELS))
+}
+
+async fn whole_table<T: DeserializeOwned>(lake: &Lake, entry: &Entry, table: &Table) -> Result<Vec<T>> {
+    let columns: Vec<&str> = table.columns().map(|column| column.name).collect();
+    let mut rows = Vec::new();
+    for group in lake.row_groups(entry, table).await? {
+        for batch in group.read(&columns).await? {
+            rows.extend(serde_arrow::from_record_batch::<Vec<T>>(&batch)?);
+        }
+    }
+    Ok(rows)
+}

@@ -1,0 +1,158 @@
+//! Picks the row groups that a scan needs, and merges the callers into it.
+
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+
+use poplake_lake::schema::{CALLS, INTERVALS, OTHER_EVENTS, REPLAY_STEPS, Table};
+use poplake_lake::{Entry, Error, Lake, Result, StoredGroup};
+use poplake_model::EventLabel;
+use tokio::runtime::Handle;
+
+use super::columns::by_thread;
+use super::in_order::InOrder;
+use super::rows::{self, CALL_COLUMNS, CALLER_COLUMNS, INTERVAL_COLUMNS, WAIT_COLUMNS};
+use super::scan::Scan;
+use crate::names::Names;
+use crate::source_lines::SourceLines;
+use crate::span::Span;
+use crate::trace::{Call, Caller, Interval, Rows, Thread, Trace, Wait};
+
+/// Its methods block, so they must not run on the async runtime's own threads.
+pub struct StoredTrace {
+    threads: Vec<Thread>,
+    names: Names,
+    lines: SourceLines,
+    intervals: Vec<StoredGroup>,
+    calls: Vec<StoredGroup>,
+    /// Those of the other events that may hold callers.
+    callers: Vec<StoredGroup>,
+    waits: Vec<StoredGroup>,
+}
+
+impl StoredTrace {
+    /// Only the rows of `threads`, which are in order, will be read.
+    pub fn open(lake: &Lake, entry: &Entry, threads: Vec<Thread>, labels: &[EventLabel]) -> Result<Self> {
+        let groups = |table: &Table| Handle::current().block_on(lake.row_groups(entry, table));
+        let mut names = Names::default();
+        let lines = SourceLines::new(labels, &mut names);
+        let mut callers = if lines.types().is_empty() { Vec::new() } else { groups(&OTHER_EVENTS)? };
+        callers.retain(|group| has_any(group.range("event_type"), lines.types()));
+        let [intervals, calls, waits] = [groups(&INTERVALS)?, groups(&CALLS)?, groups(&REPLAY_STEPS)?];
+        Ok(Self { threads, names, lines, intervals, calls, callers, waits })
+    }
+
+    /// Like [`Trace::scan_intervals`], with the names so far. It stops once `visit` returns false.
+    pub fn follow_intervals(
+        &mut self,
+        span: Span,
+        mut visit: impl FnMut(Rows<Interval>, &Names) -> bool,
+    ) -> Result<()> {
+        let groups = Vec::from_iter(self.intervals.iter().filter(|group| touches(group, span)).cloned());
+        let mut callers =
+            CallerFeed::new(self.callers.iter().filter(|group| *group.range("time_ns").end() >= span.start_ns));
+        let mut in_order = InOrder::new(self.threads.len(), span);
+        let mut intervals = Vec::new();
+        for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), INTERVAL_COLUMNS)) {
+            callers.advance(group, &self.threads, &self.lines, |rows| _ = visit(Rows::Callers(rows), &self.names))?;
+            for batch in batches? {
+                let stretches = by_thread(&batch, &self.threads);
+                rows::intervals(&batch, &stretches, &mut self.names, |row| in_order.push(row, &mut intervals));
+                if !visit(Rows::Main(&intervals), &self.names) {
+                    return Ok(());
+                }
+                intervals.clear();
+            }
+        }
+        in_order.finish(&mut intervals);
+        visit(Rows::Main(&intervals), &self.names);
+        Ok(())
+    }
+}
+
+impl Trace for StoredTrace {
+    type Error = Error;
+
+    fn scan_calls(&mut self, threads: &[u32], visit: &mut dyn FnMut(Rows<Call>)) -> Result<()> {
+        let mut wanted = threads.to_vec();
+        wanted.sort_unstable();
+        let tasks: Vec<u32> = wanted.iter().map(|thread| self.threads[*thread as usize].task).collect();
+        let has_task = |group: &&StoredGroup| has_any(group.range("task"), &tasks);
+        let groups = Vec::from_iter(self.calls.iter().filter(has_task).cloned());
+        let mut callers = CallerFeed::new(self.callers.iter().filter(has_task));
+        for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), CALL_COLUMNS)) {
+            callers.advance(group, &self.threads, &self.lines, |rows| visit(Rows::Callers(rows)))?;
+            for batch in batches? {
+                let mut stretches = by_thread(&batch, &self.threads);
+                stretches.retain(|(thread, _)| wanted.binary_search(thread).is_ok());
+                if !stretches.is_empty() {
+                    visit(Rows::Main(&rows::calls(&batch, &stretches, &mut self.names)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<()> {
+        self.follow_intervals(span, |rows, _| {
+            visit(rows);
+            true
+        })
+    }
+
+    fn scan_waits(&mut self, span: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<()> {
+        for batches in Scan::new(self.waits.iter().filter(|group| touches(group, span)).cloned(), WAIT_COLUMNS) {
+            batches?.iter().for_each(|batch| visit(&rows::waits(batch, &mut self.names)));
+        }
+        Ok(())
+    }
+
+    fn names(&self) -> &Names {
+        &self.names
+    }
+}
+
+/// Reads callers no sooner than they are needed, so that few wait for their calls.
+struct CallerFeed {
+    scan: Scan,
+    /// For each row group to come, the earliest time in it or in any later one.
+    earliest_ns: VecDeque<i64>,
+}
+
+impl CallerFeed {
+    fn new<'a>(groups: impl Iterator<Item = &'a StoredGroup>) -> Self {
+        let groups: Vec<StoredGroup> = groups.cloned().collect();
+        let mut earliest_ns = VecDeque::new();
+        for group in groups.iter().rev() {
+            let later_ns = earliest_ns.front().copied().unwrap_or(i64::MAX);
+            earliest_ns.push_front(later_ns.min(*group.range("time_ns").start()));
+        }
+        Self { scan: Scan::new(groups, CALLER_COLUMNS), earliest_ns }
+    }
+
+    /// Gives the callers of all that begins in `group`.
+    fn advance(
+        &mut self,
+        group: &StoredGroup,
+        threads: &[Thread],
+        lines: &SourceLines,
+        mut visit: impl FnMut(&[Caller]),
+    ) -> Result<()> {
+        let needed_ns = *group.range("start_ns").end();
+        while self.earliest_ns.pop_front_if(|earliest_ns| *earliest_ns <= needed_ns).is_some() {
+            for batch in self.scan.next().transpose()?.unwrap_or_default() {
+                visit(&rows::callers(&batch, &by_thread(&batch, threads), lines));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn touches(group: &StoredGroup, span: Span) -> bool {
+    *group.range("start_ns").start() <= span.end_ns && *group.range("end_ns").end() >= span.start_ns
+}
+
+/// `values` are in order.
+fn has_any(range: RangeInclusive<i64>, values: &[u32]) -> bool {
+    let first_in_reach = values.partition_point(|value| i64::from(*value) < *range.start());
+    values.get(first_in_reach).is_some_and(|value| range.contains(&i64::from(*value)))
+}
