@@ -11,6 +11,13 @@ SELECT run_id, task, thread, bin, state, call, call_kind, region, ns,
         ELSE 'Other' END AS activity
 FROM _activity;
 
+-- Takes the place of `_activity` for an exact timeline. Each interval is a bin, with its start as the number.
+CREATE VIEW _activity_by_interval AS
+SELECT run_id, task, thread, start_ns AS bin, state_id, state, call, call_kind, region, in_posix_io, flushing,
+    end_ns - start_ns AS ns
+FROM scoped_intervals
+WHERE app = 1;
+
 -- What the timeline is drawn from: the threads that have a lane.
 -- @needs intervals
 CREATE VIEW _lane_activity AS

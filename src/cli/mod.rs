@@ -42,9 +42,11 @@ async fn run(cli: Cli) -> Result<Exit> {
     let context = Context::new(cli.global);
     let stop = stop_request(&cli.command);
     let mut command = Box::pin(cli.command.run(&context));
+    // The signals must be caught before the command makes its first file.
     tokio::select! {
-        outcome = &mut command => return outcome,
+        biased;
         () = stop => {}
+        outcome = &mut command => return outcome,
     }
     tokio::select! {
         biased;

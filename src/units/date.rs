@@ -1,15 +1,17 @@
 //! Dates, in the spellings whose meaning is certain.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Utc};
 
 const GIT_LOG: &str = "%a %b %e %T %Y %z";
 const WITH_ZONE: [&str; 2] = ["%F %T%.f %#z", "%F %R %#z"];
 const WITHOUT_ZONE: [&str; 2] = ["%F %T%.f", "%F %R"];
+/// A month's name tells it from the day, and those who write dots put the day first.
+const YEAR_LAST: [&str; 5] = ["%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%d.%m.%Y"];
 
 /// Without a zone, UTC.
 pub fn date(text: &str) -> Result<DateTime<Utc>, String> {
     let text = text.trim();
-    with_named_month(text).or_else(|| in_numbers(text)).ok_or_else(|| {
+    with_named_month(text).or_else(|| in_numbers(text)).or_else(|| with_year_last(text)).ok_or_else(|| {
         "expected a date with the year first, as in 2025-03-01, 2025-03-01 12:10 or 2025-03-01T12:10:00Z".to_owned()
     })
 }
@@ -17,6 +19,12 @@ pub fn date(text: &str) -> Result<DateTime<Utc>, String> {
 fn with_named_month(text: &str) -> Option<DateTime<Utc>> {
     let time = DateTime::parse_from_rfc2822(text).or_else(|_| DateTime::parse_from_str(text, GIT_LOG));
     Some(time.ok()?.to_utc())
+}
+
+fn with_year_last(text: &str) -> Option<DateTime<Utc>> {
+    let day = YEAR_LAST.iter().find_map(|format| NaiveDate::parse_from_str(text, format).ok())?;
+    let has_century = day.year() >= 1000;
+    has_century.then(|| NaiveDateTime::from(day).and_utc())
 }
 
 fn in_numbers(text: &str) -> Option<DateTime<Utc>> {
@@ -65,7 +73,14 @@ mod tests {
     }
 
     #[rstest]
-    fn a_date_with_the_year_last_is_refused(#[values("03/04/2025", "03.04.25", "03-04-25 12:10 +0100")] text: &str) {
+    fn a_certain_day_may_have_its_year_last(
+        #[values("4 Mar 2025", "04-mar-2025", "March 4, 2025", "Mar 4 2025", "04.03.2025")] text: &str,
+    ) {
+        assert_eq!(date(text), date("2025-03-04"));
+    }
+
+    #[rstest]
+    fn an_ambiguous_date_is_refused(#[values("03/04/2025", "03.04.25", "03-04-25 12:10 +0100")] text: &str) {
         assert!(date(text).unwrap_err().contains("year first"));
     }
 }

@@ -82,7 +82,7 @@ impl Lake {
             series: options.series.resolve(&runs)?,
             uses_dimemas: options.series.ideal == Some(Ideal::Dimemas),
             depth: if extent == Extent::Metrics { Depth::Metrics } else { Depth::Detail },
-            sweeps_network: extent == Extent::Report,
+            is_for_report: extent == Extent::Report,
         };
         let study = poplake_query::study::study(&self.engine, catalog, runs, &options).await?;
         for note in study.series.iter().filter_map(|series| series.note.as_ref()) {

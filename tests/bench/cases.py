@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import clones
+import explorer
 import repeat
 from inputs import Inputs
 from measure import Cost, Row, run, serial_seconds, warm
@@ -88,8 +89,8 @@ def analyze(bench: Bench) -> Iterator[Row]:
     trace, cost = bench.inputs.long(), bench.plain
     if peer := bench.peer("clocktalk", "-E0", trace):
         yield Row(f"ClockTalk on {size(trace)}", peer)
-    yield against(f"`analyze` of {size(trace)}", cost, "ClockTalk", peer, 0.25)
-    yield Row("its peak memory", cost, "400 MB", cost.peak_mb <= 400)
+    yield against(f"`analyze` of {size(trace)}", cost, "ClockTalk", peer, 0.2)
+    yield Row("its peak memory", cost, "300 MB", cost.peak_mb <= 300)
 
 
 def serial(bench: Bench) -> Iterator[Row]:
@@ -208,6 +209,21 @@ def queries(bench: Bench) -> Iterator[Row]:
     yield Row("`metrics` of that window", cost)
 
 
+def pictures(bench: Bench) -> Iterator[Row]:
+    _ = bench.plain
+    count = bench.inputs.scaled(10_000, 32)
+    bench.afresh("wide", "ingest", warm(bench.inputs.wide(count)))
+    for lake, name in [("plain", "the stored run"), ("wide", f"{count:,} ranks")]:
+        visit = explorer.visit(bench.binary, bench.scratch / lake)
+        for what, value, limit, unit in [
+            ("first picture", visit.first_s, 1, "s"),
+            ("slowest pan or zoom", visit.slowest_step_s, 0.2, "s"),
+            ("peak memory", visit.peak_mb, 300, "MB"),
+        ]:
+            target = f"{limit} {unit}; is {value:.3g} {unit}"
+            yield Row(f"`view` of {name}: {what}", None, target, value <= limit)
+
+
 def small(bench: Bench) -> Iterator[Row]:
     traces = bench.inputs.small(bench.inputs.scaled(1000, 2))
     yield within(f"`analyze` of {size(traces[0])}", bench.analyze(traces[0]), 0.3)
@@ -244,6 +260,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "size": lake_size,
     "stored": stored,
     "queries": queries,
+    "explorer": pictures,
     "small": small,
     "history": history,
 }

@@ -1,6 +1,6 @@
 // Every view of each kind of run, with its numbers compared to `poplake metrics`.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -15,6 +15,7 @@ import {
   viewsOf,
   withPage,
 } from "./support/browser.js";
+import { Lake } from "./support/service.js";
 import { gpuTrace, regionTrace } from "./support/traces.js";
 
 /** @import { Page } from "playwright-core" */
@@ -258,5 +259,27 @@ test("a history's trends are drawn, zoom, and name each commit", async () => {
     await card(page, "Trends").getByRole("button", { name: "Zoom in" }).click();
     assert.notEqual(await image.getAttribute("href"), whole);
     assert.equal((await exported(page, "Trends", "PNG")).toString("latin1", 1, 4), "PNG");
+  });
+});
+
+test("a small run's timeline has exact intervals, and a large one's says that it has bins", async () => {
+  await withPage(analyze(recorded("pipeline")).file, async (page) => {
+    await openView(page, "timeline");
+    await card(page, "Threads over time").getByText("Every interval has its exact edges").waitFor();
+    await page.getByRole("button", { name: "By call" }).click();
+    const rows = String(await exported(page, "Threads over time", "CSV")).split("\n");
+    const lake = new Lake();
+    lake.run("ingest", recorded("pipeline"));
+    const [call] = lake.sql("SELECT start_ns, end_ns FROM calls WHERE task = 2 AND name = 'MPI_Recv' LIMIT 1");
+    assert.ok(rows.some((row) => row.startsWith(`rank 1,${call.start_ns},${call.end_ns},MPI_Recv,`)));
+  });
+  const large = join(newFolder(), "large.prv");
+  const states = Array.from({ length: 40_000 }, (_, at) => `1:1:1:1:1:${at}:${at + 1}:${1 + (at % 2)}\n`);
+  writeFileSync(large, `#Paraver (01/01/2025 at 00:00):40000_ns:1(1):1:1(1:1)\n${states.join("")}`);
+  await withPage(analyze(large).file, async (page) => {
+    await openView(page, "timeline");
+    await card(page, "Threads over time")
+      .getByText(/These are bins.*poplake view r/)
+      .waitFor();
   });
 });

@@ -35,6 +35,9 @@ pub struct Detail {
     /// Made for each report, and never stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<NetworkStudy>,
+    /// Likewise, for a small run: its cells lie between the edges of all its intervals, and it has no profile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exact_timeline: Option<Timeline>,
 }
 
 /// At most 64 evenly spread threads by at most 512 time bins.

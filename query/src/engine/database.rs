@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use datafusion::catalog::MemoryCatalogProviderList;
 use datafusion::execution::SessionStateBuilder;
-use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::prelude::{SessionConfig, SessionContext};
 use poplake_lake::{Entry, Lake};
 use poplake_model::MemoryBudget;
 
+use super::memory::Pool;
 use super::optimizer::lean_context;
 use super::resolver::{Measuring, Purpose};
 use super::session::Session;
@@ -38,7 +38,7 @@ impl Engine {
     pub fn new(lake: Lake, library: Arc<Library>, memory_limit: Option<usize>) -> Result<Self> {
         let mut runtime = RuntimeEnvBuilder::new().with_object_store_registry(Arc::new(Stores::default()));
         if let Some(limit) = memory_limit {
-            runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(pool_bytes(limit))));
+            runtime = runtime.with_memory_pool(Arc::new(Pool::new(limit)));
         }
         let budget = memory_limit.map(MemoryBudget::new).unwrap_or_default();
         let engine = Self { lake, library, runtime: runtime.build_arc()?, memory_limit, budget, cluster: None };
@@ -83,12 +83,6 @@ impl Engine {
         let context = lean_context(Arc::clone(&self.runtime), bytes >= PARALLEL_BYTES);
         Session::new(context, self.lake.clone(), self.library.clone(), runs, Purpose::RollUp(measuring))
     }
-}
-
-/// What of a memory limit is left for the operators of queries. DataFusion does not count the rest.
-fn pool_bytes(limit_bytes: usize) -> usize {
-    const PROGRAM_BYTES: usize = 200_000_000;
-    limit_bytes.saturating_sub(PROGRAM_BYTES).max(limit_bytes / 2)
 }
 
 /// A context with the same planner and settings, and a catalog of its own.

@@ -6,6 +6,7 @@ pub(crate) mod clip;
 mod database;
 mod files;
 mod manifest_tables;
+mod memory;
 mod needs;
 mod optimizer;
 mod providers;

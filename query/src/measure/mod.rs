@@ -1,6 +1,7 @@
 //! Takes runs, or parts of them, down to their metrics: one scan, then formulas planned once for all runs.
 
 mod custom;
+mod exact_timeline;
 mod focused;
 mod harvest;
 mod marks;
@@ -19,6 +20,7 @@ mod windows;
 mod with_structure;
 
 pub use custom::add_custom_metrics;
+pub use exact_timeline::add_exact_timelines;
 pub use focused::{Focused, focused_session};
 pub use measured::{Measured, Outcomes, ThreadTime};
 pub use measurement::{Measurement, measure};

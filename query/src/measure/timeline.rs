@@ -1,4 +1,4 @@
-//! Picks what fills most of each cell of the thread-by-time overview.
+//! Paints the cells of the thread-by-time overview: bins with what fills most of them, or single intervals.
 
 use std::collections::HashMap;
 
@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::placement::{Placement, Thread};
 use crate::Result;
 
+const MOST_EXACT_INTERVALS: usize = 30_000;
 const USEFUL: &str = "Useful";
 const ACTIVITIES: [&str; 9] = [USEFUL, "MPI", "I/O", "Flush", "Threading", "GPU calls", "Transfer", "Other", "Idle"];
 
@@ -25,6 +26,65 @@ pub fn draw(batches: &[RecordBatch], placement: &Placement) -> Result<HashMap<St
     }
     let timelines = canvases.into_iter();
     Ok(timelines.map(|(run_id, canvas)| (run_id.to_owned(), canvas.finish(&placement.threads[run_id]))).collect())
+}
+
+/// The same from rows whose bins are single intervals, numbered by their starts. Every edge of one is an edge of all.
+pub fn trace(batches: &[RecordBatch], placement: &Placement) -> Result<HashMap<String, Timeline>> {
+    let mut rows: Vec<Row> = Vec::new();
+    for batch in batches {
+        rows.extend(serde_arrow::from_record_batch::<Vec<Row>>(batch)?);
+    }
+    rows.sort_unstable_by_key(|row| (row.run_id, row.lane, row.bin));
+    let timeline = |rows: &[Row]| {
+        let run_id = rows[0].run_id;
+        let cut = &placement.cuts.0[run_id];
+        let mut edges_ns: Vec<i64> = rows.iter().flat_map(Row::edges_ns).chain([cut.from_ns, cut.to_ns]).collect();
+        edges_ns.sort_unstable();
+        edges_ns.dedup();
+        let threads = &placement.threads[run_id];
+        let lanes = lane_names(&cut.grid, threads);
+        let layers = vec![
+            exact_layer("state", rows, &edges_ns, lanes.len(), |row| Some(row.paint(row.state))),
+            exact_layer("call", rows, &edges_ns, lanes.len(), Row::call_paint),
+            exact_layer("region", rows, &edges_ns, lanes.len(), Row::region_paint),
+        ];
+        (run_id.to_owned(), Timeline { edges_ns, lanes, threads: threads.len() as u32, layers, profile: Vec::new() })
+    };
+    // Very regular intervals take next to no room in their file.
+    let small = rows.chunk_by(|a, b| a.run_id == b.run_id).filter(|rows| rows.len() <= MOST_EXACT_INTERVALS);
+    Ok(small.map(timeline).collect())
+}
+
+fn exact_layer<'a>(
+    name: &str,
+    rows: &[Row<'a>],
+    edges_ns: &[i64],
+    lanes: usize,
+    paint: fn(&Row<'a>) -> Option<Paint<'a>>,
+) -> Layer {
+    let cell_at = |time_ns: i64| edges_ns.partition_point(|edge| *edge < time_ns) as i32;
+    let mut legend = Interner::default();
+    let mut runs = vec![Vec::new(); lanes];
+    for own in rows.chunk_by(|a, b| a.lane == b.lane) {
+        let mut reached = 0;
+        for alike in own.chunk_by(|a, b| paint(a) == paint(b) && a.edges_ns()[1] == b.edges_ns()[0]) {
+            let Some(paint) = paint(&alike[0]) else { continue };
+            let first = cell_at(alike[0].edges_ns()[0]);
+            let end = cell_at(alike[alike.len() - 1].edges_ns()[1]);
+            let lane = &mut runs[own[0].lane];
+            if first > reached {
+                lane.extend([-1, first - reached]);
+            }
+            lane.extend([legend.intern(&paint) as i32, end - first]);
+            reached = end;
+        }
+    }
+    Layer { name: name.to_owned(), legend: legend.values().iter().map(Paint::entry).collect(), runs }
+}
+
+fn lane_names(grid: &Grid, threads: &[Thread]) -> Vec<String> {
+    let in_lanes = threads.iter().filter(|thread| grid.lanes.binary_search(&thread.pair()).is_ok());
+    in_lanes.map(|thread| thread.name.clone()).collect()
 }
 
 /// Some of one lane's time in one bin.
@@ -47,7 +107,18 @@ struct Paint<'a> {
     kind: &'a str,
 }
 
+impl Paint<'_> {
+    fn entry(&self) -> LegendEntry {
+        LegendEntry { name: self.name.to_owned(), kind: self.kind.to_owned() }
+    }
+}
+
 impl<'a> Row<'a> {
+    /// Of a bin that is one interval.
+    fn edges_ns(&self) -> [i64; 2] {
+        [self.bin as i64, self.bin as i64 + self.ns]
+    }
+
     fn paint(&self, name: &'a str) -> Paint<'a> {
         Paint { name, kind: self.activity }
     }
@@ -100,8 +171,7 @@ impl<'a> Canvas<'a> {
     }
 
     fn finish(self, threads: &[Thread]) -> Timeline {
-        let in_lanes = threads.iter().filter(|thread| self.grid.lanes.binary_search(&thread.pair()).is_ok());
-        let lanes: Vec<String> = in_lanes.map(|thread| thread.name.clone()).collect();
+        let lanes = lane_names(self.grid, threads);
         let profile = self.bands(lanes.len());
         let layers = [("state", self.states), ("call", self.calls), ("region", self.regions)]
             .into_iter()
@@ -157,10 +227,9 @@ impl<'a> Strokes<'a> {
                 cells[strokes[0].cell] = legend.intern(&paint) as i32;
             }
         }
-        let entry = |paint: &Paint| LegendEntry { name: paint.name.to_owned(), kind: paint.kind.to_owned() };
         Layer {
             name: name.to_owned(),
-            legend: legend.values().iter().map(entry).collect(),
+            legend: legend.values().iter().map(Paint::entry).collect(),
             runs: cells.chunks(bins).map(run_lengths).collect(),
         }
     }

@@ -15,7 +15,7 @@ use super::run_result::run_result;
 use crate::Result;
 use crate::compare::series::{self, Compared};
 use crate::engine::Engine;
-use crate::measure::{Depth, add_custom_metrics, load_detail};
+use crate::measure::{Depth, add_custom_metrics, add_exact_timelines, load_detail};
 use crate::replay::add_network_studies;
 use crate::select::configuration;
 
@@ -50,7 +50,10 @@ pub async fn study(engine: &Engine, catalog: &[Entry], mut runs: Vec<Entry>, opt
                 add_loop_metrics(engine, &runs, series, &options.series, &mut results).await?;
             }
         }
-        if is_whole && options.sweeps_network {
+        if options.is_for_report {
+            add_exact_timelines(engine, &runs, &options.focus, &mut results).await?;
+        }
+        if is_whole && options.is_for_report {
             add_network_studies(engine, &runs, &mut results).await?;
         }
     }

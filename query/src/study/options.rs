@@ -12,6 +12,6 @@ pub struct StudyOptions {
     /// Take the ideal runtime from a linked Dimemas simulation.
     pub uses_dimemas: bool,
     pub depth: Depth,
-    /// Replay the runs that have detail on a range of networks.
-    pub sweeps_network: bool,
+    /// Adds what only a report shows: exact timelines, and replays on a range of networks.
+    pub is_for_report: bool,
 }

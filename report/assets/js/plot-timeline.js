@@ -1,11 +1,13 @@
 // Threads by time, coloured by state, call or region.
 import { svg } from "./dom.js";
-import { formatSpan } from "./format.js";
+import { formatSpan, formatValue } from "./format.js";
 import { Frame } from "./frame.js";
 import { boxPath, clipped, fillMark, label } from "./marks.js";
 import { entryColour } from "./palette.js";
 import { clamp, extentOf } from "./scales.js";
 import { binAt, timeBox, timeZoom } from "./time-axis.js";
+
+const LEAST_EXACT_NS = 100;
 
 /** @typedef {{entry: number, from: number, to: number}} Stretch bins in a row with one legend entry */
 
@@ -38,7 +40,7 @@ function readLayer(chart, option) {
     decodeLane(text, chart.edges.length - 1).filter(({ entry }) => entry < legend.length);
   const lanes = chart.lanes.map((_, lane) => read(encoded[lane] ?? ""));
   const cover = legend.map(() => 0);
-  for (const { entry, from, to } of lanes.flat()) cover[entry] += to - from;
+  for (const { entry, from, to } of lanes.flat()) cover[entry] += chart.edges[to] - chart.edges[from];
   const used = [...legend.keys()].filter((entry) => cover[entry] > 0).sort((a, b) => cover[b] - cover[a]);
   return {
     lanes,
@@ -69,7 +71,7 @@ export function timelinePlot(chart) {
     options: layers.map((layer) => `By ${layer.name}`),
     draw: (viewport) => drawTimeline(chart, viewport),
     rows,
-    zoom: timeZoom(chart.zoom, extentOf(edges)),
+    zoom: { ...timeZoom(chart.zoom, extentOf(edges)), ...(chart.isExact && { least: LEAST_EXACT_NS }) },
   };
 }
 
@@ -113,10 +115,30 @@ function drawTimeline(chart, { width, option, range }) {
     const bin = binAt(edges, timeAt(pixel));
     const stretch = lanes[lane].find(({ from, to }) => from <= bin && bin < to);
     const item = stretch && items.get(stretch.entry);
-    const lines = item
-      ? [{ label: item.name, colour: item.colour, value: formatSpan([edges[stretch.from], edges[stretch.to]]) }]
-      : [];
+    if (!item) return { title: chart.lanes[lane], lines: [] };
+    const lines = chart.isExact
+      ? exactLines(item, edges[stretch.from], edges[stretch.to])
+      : [
+          {
+            label: `Mostly ${item.name}`,
+            colour: item.colour,
+            value: `bin ${formatSpan([edges[bin], edges[bin + 1]])}`,
+          },
+        ];
     return { title: chart.lanes[lane], lines };
   };
   return frame.finish({ ...box, tip });
+}
+
+/**
+ * @param {{name: string, colour: string}} item
+ * @param {number} start
+ * @param {number} end
+ */
+function exactLines({ name, colour }, start, end) {
+  return [
+    { label: name, colour, value: formatValue(end - start, "ns") },
+    { label: "From", value: `${start} ns` },
+    { label: "To", value: `${end} ns` },
+  ];
 }

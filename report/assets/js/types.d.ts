@@ -45,6 +45,7 @@ interface TimelineChart {
   edges: number[];
   lanes: string[];
   layers: TimelineLayer[];
+  isExact: boolean;
 }
 
 interface ProfileChart {

@@ -30,6 +30,8 @@ pub enum Chart {
         edges: Vec<i64>,
         lanes: Vec<String>,
         layers: Vec<Layer>,
+        /// The edges are those of intervals, and not of bins.
+        is_exact: bool,
     },
     Profile {
         zoom: String,

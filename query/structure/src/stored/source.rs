@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
+use std::sync::mpsc::sync_channel;
 
 use poplake_lake::schema::{CALLS, INTERVALS, OTHER_EVENTS, REPLAY_STEPS, Table};
 use poplake_lake::{Entry, Error, Lake, Result, StoredGroup};
@@ -16,6 +17,8 @@ use crate::names::Names;
 use crate::source_lines::SourceLines;
 use crate::span::Span;
 use crate::trace::{Call, Caller, Interval, Rows, Thread, Trace, Wait};
+
+const BATCHES_AHEAD: usize = 4;
 
 /// Its methods block, so they must not run on the async runtime's own threads.
 pub struct StoredTrace {
@@ -93,9 +96,21 @@ impl Trace for StoredTrace {
     }
 
     fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<()> {
-        self.follow_intervals(span, |rows, _| {
-            visit(rows);
-            true
+        // Making the rows takes a quarter of the time of using them, so another thread does it.
+        let (sender, made) = sync_channel(BATCHES_AHEAD);
+        let runtime = Handle::current();
+        std::thread::scope(|scope| {
+            let maker = scope.spawn(move || {
+                let _inside = runtime.enter();
+                self.follow_intervals(span, |rows, _| sender.send(Made::from(rows)).is_ok())
+            });
+            for rows in made {
+                match rows {
+                    Made::Callers(callers) => visit(Rows::Callers(&callers)),
+                    Made::Intervals(intervals) => visit(Rows::Main(&intervals)),
+                }
+            }
+            maker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
 
@@ -108,6 +123,20 @@ impl Trace for StoredTrace {
 
     fn names(&self) -> &Names {
         &self.names
+    }
+}
+
+enum Made {
+    Callers(Vec<Caller>),
+    Intervals(Vec<Interval>),
+}
+
+impl From<Rows<'_, Interval>> for Made {
+    fn from(rows: Rows<Interval>) -> Self {
+        match rows {
+            Rows::Callers(callers) => Self::Callers(callers.to_vec()),
+            Rows::Main(intervals) => Self::Intervals(intervals.to_vec()),
+        }
     }
 }
 

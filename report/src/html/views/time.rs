@@ -20,7 +20,8 @@ pub fn cards<'a>(definitions: &'a [Definition], run: &RunSummary, detail: &'a De
     let timeline = detail.timeline.as_ref().filter(|timeline| timeline.edges_ns.len() >= 2);
     let mut cards = Vec::new();
     if let Some(timeline) = timeline {
-        cards.extend(threads(timeline, run));
+        let exact = detail.exact_timeline.as_ref();
+        cards.extend(threads(exact.unwrap_or(timeline), exact.is_some(), run));
         cards.extend(profile(timeline, &run.run_id));
     }
     cards.extend(windows(definitions, &detail.windows, timeline.map(span), &run.run_id));
@@ -31,7 +32,7 @@ fn span(timeline: &Timeline) -> (i64, i64) {
     (timeline.edges_ns[0], timeline.edges_ns[timeline.edges_ns.len() - 1])
 }
 
-fn threads<'a>(timeline: &Timeline, run: &RunSummary) -> Option<Card<'a>> {
+fn threads<'a>(timeline: &Timeline, is_exact: bool, run: &RunSummary) -> Option<Card<'a>> {
     let layers: Vec<Layer> = (timeline.layers.iter().filter(|layer| !layer.legend.is_empty()))
         .map(|layer| Layer {
             name: layer.name.clone(),
@@ -42,11 +43,9 @@ fn threads<'a>(timeline: &Timeline, run: &RunSummary) -> Option<Card<'a>> {
     if layers.is_empty() || timeline.lanes.is_empty() {
         return None;
     }
-    let (start, end) = span(timeline);
-    let bin = duration((end as f64 - start as f64) / (timeline.edges_ns.len() - 1) as f64);
-    let caption = format!("Each cell shows what fills most of {bin}.{}", naming_note(run));
+    let caption = format!("{}{}", resolution(timeline, is_exact, run), naming_note(run));
     let lanes = timeline.lanes.iter().map(|lane| name(&thread_name(run, lane)).into()).collect();
-    let chart = Chart::Timeline { zoom: run.run_id.clone(), edges: timeline.edges_ns.clone(), lanes, layers };
+    let chart = Chart::Timeline { zoom: run.run_id.clone(), edges: timeline.edges_ns.clone(), lanes, layers, is_exact };
     Some(
         Card::new("timeline", "Threads over time")
             .keyed("timeline")
@@ -55,6 +54,15 @@ fn threads<'a>(timeline: &Timeline, run: &RunSummary) -> Option<Card<'a>> {
             .featured()
             .chart(chart),
     )
+}
+
+fn resolution(timeline: &Timeline, is_exact: bool, run: &RunSummary) -> String {
+    if is_exact {
+        return "Every interval has its exact edges.".to_owned();
+    }
+    let (start, end) = span(timeline);
+    let bin = duration((end as f64 - start as f64) / (timeline.edges_ns.len() - 1) as f64);
+    format!("These are bins, each with what fills most of {bin}; poplake view {} shows every call.", run.run_id)
 }
 
 fn omission(timeline: &Timeline) -> Option<String> {

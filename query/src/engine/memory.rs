@@ -1,0 +1,87 @@
+//! The pool from which the operators of queries take their memory.
+
+use std::fmt;
+
+use datafusion::common::Result;
+use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
+
+/// Shares a limit fairly, but never refuses the batches that are on their way between partitions.
+///
+/// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are few, since
+/// it stops reading while its outputs are not read.
+#[derive(Debug)]
+pub struct Pool(FairSpillPool);
+
+impl Pool {
+    pub fn new(limit_bytes: usize) -> Self {
+        Self(FairSpillPool::new(limit_bytes))
+    }
+
+    fn counting(&self, consumer: &MemoryConsumer) -> Option<&FairSpillPool> {
+        let is_in_transit = consumer.can_spill() && consumer.name().starts_with("RepartitionExec[");
+        (!is_in_transit).then_some(&self.0)
+    }
+}
+
+impl fmt::Display for Pool {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl MemoryPool for Pool {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn register(&self, consumer: &MemoryConsumer) {
+        self.counting(consumer).inspect(|pool| pool.register(consumer));
+    }
+
+    fn unregister(&self, consumer: &MemoryConsumer) {
+        self.counting(consumer).inspect(|pool| pool.unregister(consumer));
+    }
+
+    fn grow(&self, reservation: &MemoryReservation, bytes: usize) {
+        self.counting(reservation.consumer()).inspect(|pool| pool.grow(reservation, bytes));
+    }
+
+    fn shrink(&self, reservation: &MemoryReservation, bytes: usize) {
+        self.counting(reservation.consumer()).inspect(|pool| pool.shrink(reservation, bytes));
+    }
+
+    fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
+        self.counting(reservation.consumer()).map_or(Ok(()), |pool| pool.try_grow(reservation, bytes))
+    }
+
+    fn reserved(&self) -> usize {
+        self.0.reserved()
+    }
+
+    fn memory_limit(&self) -> MemoryLimit {
+        self.0.memory_limit()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+    use datafusion::physical_plan::collect;
+    use datafusion::prelude::{SessionConfig, SessionContext};
+
+    use super::*;
+
+    /// This also fails if DataFusion renames the consumer.
+    #[tokio::test]
+    async fn batches_between_partitions_are_never_spilled() {
+        let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(Pool::new(1))).build_arc().unwrap();
+        let context = SessionContext::new_with_config_rt(SessionConfig::new().with_target_partitions(4), runtime);
+        let query = context.sql("SELECT * FROM range(100000) WHERE value % 2 = 0").await.unwrap();
+        let filter = query.create_physical_plan().await.unwrap();
+        collect(Arc::clone(&filter), context.task_ctx()).await.unwrap();
+        let repartition = filter.children()[0];
+        assert_eq!((repartition.name(), repartition.metrics().unwrap().spill_count()), ("RepartitionExec", Some(0)));
+    }
+}
