@@ -63,7 +63,7 @@ seed_all() (
     for json in other/{talp,basicanalysis}/*.json; do
         seed summary_json "$json"
     done
-    seed settings ../../sql/metrics/pop.sql
+    mkdir -p "$work/corpus/settings"
     printf '%s\n' 1.5s 90d 12.5GB/s 2025-03-01T12:00:00Z 'cycles = 7' 60,85 >"$work/corpus/settings/values"
     seed summary_csv other/basicanalysis/{rawdata,modelfactors}.csv
 )

@@ -18,10 +18,10 @@ fn simplify(expression: &mut Expr) {
     let text = |text: &str| Expr::value(Value::SingleQuotedString(text.to_owned()));
     match expression {
         // psql's `\d+` lists a table's storage options, and there are none.
-        Expr::Function(call) if call.name.to_string().ends_with("array_to_string") => {
-            if call.args.to_string().contains("c.reloptions") {
-                *expression = text("");
-            }
+        Expr::Function(call)
+            if call.name.to_string().ends_with("array_to_string") && call.args.to_string().contains("c.reloptions") =>
+        {
+            *expression = text("");
         }
         // Grafana asks for the schemas on the search path, and the catalog crate has made that an empty text.
         Expr::InList { expr, list, .. } if *list == [text("")] && expr.to_string().contains("table_schema") => {
