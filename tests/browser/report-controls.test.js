@@ -100,7 +100,7 @@ test("all time plots share one zoom, by pointer and by keyboard", () =>
     assert.notEqual(zoomed[0], whole[0]);
     assert.deepEqual(zoomed, [zoomed[0], zoomed[0], zoomed[0]]);
     await page.mouse.move(x + width * 0.7, y + height / 2);
-    assert.match(await page.innerText("#tooltip"), / to /);
+    assert.match(await page.innerText("#tooltip"), /From\s+\d+ ns\s+To\s+\d+ ns/);
     await page.locator(".pane .canvas").last().press("0");
     assert.deepEqual(await axes(), whole);
   }));

@@ -78,15 +78,19 @@ lake.ingest({str(STENCILS)!r}, labels={{"app": "it's; --x"}})
 metrics = lake.metrics(where={{"app": "it's; --x"}}, iterations="2..5").to_polars()
 print(json.dumps([
     sorted(lake.runs(where="ranks>=4").to_pandas()["name"]),
-    metrics.filter(metric="iterations")["value"].to_list(),
+    sorted(metrics.filter(metric="runtime_ns")["value"]),
+    sorted(lake.sql(
+        "SELECT sum(end_ns - start_ns) AS ns FROM iterations WHERE iteration BETWEEN 2 AND 5 GROUP BY run_id"
+    ).to_polars()["ns"]),
     lake.sql("SELECT '<b>' AS text")._repr_html_(),
     lake.findings().to_arrow().column_names[:4],
     "findings.csv" in lake.report().files,
 ]))""")
-        names, iterations, shown, columns, has_findings = json.loads(printed)
-        self.assertEqual(
-            (names, iterations), (["stencil_strong_4", "stencil_strong_8"], [4] * 4)
+        names, runtimes_ns, iterations_ns, shown, columns, has_findings = json.loads(
+            printed
         )
+        self.assertEqual(names, ["stencil_strong_4", "stencil_strong_8"])
+        self.assertEqual((len(runtimes_ns), runtimes_ns), (4, iterations_ns))
         self.assertIn("<td>&lt;b&gt;</td>", shown)
         self.assertEqual(
             (columns, has_findings), (["run", "cause", "location", "gain_ns"], True)
