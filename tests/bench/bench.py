@@ -2,7 +2,7 @@
 """Measures poplake against its targets and its peers, and prints a Markdown table.
 
 `clocktalk`, `gzip` and `otf2-print` are measured too if they are on the PATH.
-The inputs take 7 GB, and 10 GB more with `--only 10gb`.
+The inputs take 7 GB, 10 GB more with `--only 10gb`, and 6 GB with `large-shapes`.
 """
 
 import argparse

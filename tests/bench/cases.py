@@ -8,6 +8,7 @@ from pathlib import Path
 import clones
 import explorer
 import repeat
+import shapes
 from inputs import Inputs
 from measure import Cost, Row, run, serial_seconds, warm
 
@@ -48,9 +49,17 @@ class Bench:
         arguments += ["--out", self.scratch / "report"]
         return self.median(lambda: self.afresh(lake, "analyze", *arguments))
 
-    def peer(self, name: str, *arguments: str | Path) -> Cost | None:
-        program = shutil.which(name)
-        return self.median(lambda: run([program, *arguments])) if program else None
+    def paired(self, peer: list[str | Path], trace: Path) -> tuple[Cost, Cost | None]:
+        """`analyze` and a peer take turns. This is the pair with the median ratio."""
+        if not shutil.which(peer[0]):
+            return self.analyze(trace), None
+        arguments: list[str | Path] = [warm(trace), "--out", self.scratch / "report"]
+        pairs = [
+            (self.afresh("lake", "analyze", *arguments), run(peer))
+            for _ in range(self.repeats)
+        ]
+        pairs.sort(key=lambda pair: pair[0].wall_s / pair[1].wall_s)
+        return pairs[self.repeats // 2]
 
     @cached_property
     def plain(self) -> Cost:
@@ -86,8 +95,9 @@ def against(work: str, cost: Cost, name: str, peer: Cost | None, share: float) -
 
 
 def analyze(bench: Bench) -> Iterator[Row]:
-    trace, cost = bench.inputs.long(), bench.plain
-    if peer := bench.peer("clocktalk", "-E0", trace):
+    trace = bench.inputs.long()
+    cost, peer = bench.paired(["clocktalk", "-E0", trace], trace)
+    if peer:
         yield Row(f"ClockTalk on {size(trace)}", peer)
     yield against(f"`analyze` of {size(trace)}", cost, "ClockTalk", peer, 0.2)
     yield Row("its peak memory", cost, "300 MB", cost.peak_mb <= 300)
@@ -100,12 +110,15 @@ def serial(bench: Bench) -> Iterator[Row]:
     share = seconds / bench.plain.cpu_s
     target = f"0.1 of the CPU time; is {share:.2f} ({seconds:.2f} s)"
     yield Row("time with at most one runnable thread of 8", None, target, share < 0.1)
+    for cores in (16, 64):
+        projected_s = seconds + (bench.plain.cpu_s - seconds) / cores
+        yield Row(f"Amdahl's projection for {cores} cores: {projected_s:.2f} s")
 
 
 def compressed(bench: Bench) -> Iterator[Row]:
     trace = bench.inputs.compressed(bench.inputs.long())
-    cost = bench.analyze(trace)
-    if peer := bench.peer("gzip", "-dc", trace):
+    cost, peer = bench.paired(["gzip", "-dc", trace], trace)
+    if peer:
         yield Row(f"`gzip -dc` of its `.prv.gz`, {size(trace)}", peer)
     yield against("`analyze` of the `.prv.gz`", cost, "`gzip -dc`", peer, 1)
 
@@ -142,8 +155,9 @@ def counters(bench: Bench) -> Iterator[Row]:
 
 def otf2(bench: Bench) -> Iterator[Row]:
     archive = bench.inputs.archive(16)
-    cost = bench.analyze(archive)
-    if peer := bench.peer("otf2-print", "--silent", archive / "traces.otf2"):
+    command: list[str | Path] = ["otf2-print", "--silent", archive / "traces.otf2"]
+    cost, peer = bench.paired(command, archive)
+    if peer:
         yield Row("`otf2-print --silent` of a 16-rank OTF2 archive", peer)
     yield against("`analyze` of that archive", cost, "`otf2-print`", peer, 1.5)
     tight = bench.analyze(archive, "--memory-limit=400MB")
@@ -162,6 +176,27 @@ def otf2(bench: Bench) -> Iterator[Row]:
 
     work = f"as many events on {count:,} locations, `ulimit -n 256`"
     yield against(work, bench.median(with_few_files), "16 ranks", cost, 2)
+
+
+def every_shape(bench: Bench) -> Iterator[Row]:
+    halo = bench.analyze(bench.inputs.shaped("halo.prv", 50))
+    for shape in shapes.SHAPES:
+        trace = bench.inputs.shaped(shape, 50)
+        cost = bench.analyze(trace)
+        ratio = cost.wall_s / halo.wall_s
+        target = f"4 times the time of `halo` and 500 MB; is {ratio:.1f}"
+        met = ratio <= 4 and cost.peak_mb <= 500
+        yield Row(f"`analyze` of 50 MB of `{shape}`", cost, target, met)
+        cost = bench.analyze(trace, "--memory-limit=350MB")
+        work = "the same, `--memory-limit=350MB`"
+        yield Row(work, cost, "350 MB", cost.peak_mb <= 350)
+
+
+def large_shapes(bench: Bench) -> Iterator[Row]:
+    for shape in shapes.SHAPES:
+        tenth = bench.analyze(bench.inputs.shaped(shape, 50))
+        cost = bench.analyze(bench.inputs.shaped(shape, 500))
+        yield against(f"`analyze` of 500 MB of `{shape}`", cost, "a tenth", tenth, 11)
 
 
 def memory_limit(bench: Bench) -> Iterator[Row]:
@@ -256,6 +291,8 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "threads": threads,
     "counters": counters,
     "otf2": otf2,
+    "shapes": every_shape,
+    "large-shapes": large_shapes,
     "memory-limit": memory_limit,
     "size": lake_size,
     "stored": stored,
@@ -264,4 +301,4 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "small": small,
     "history": history,
 }
-ON_REQUEST = {"10gb"}
+ON_REQUEST = {"10gb", "large-shapes"}

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import extrae
 import halo
 import otf2_halo
 import repeat
+import shapes
 
 GIGABYTE = 1e9
 SMALL_TRACE_BYTES = 130e3
@@ -92,6 +94,12 @@ class Inputs:
             f"otf2-{ranks}", lambda target: otf2_halo.write(target, ranks, events)
         )
 
+    def shaped(self, shape: str, megabytes: int) -> Path:
+        size = megabytes * 1e6 * self.scale
+        return self.cached(
+            f"{megabytes}mb-{shape}", lambda target: shapes.SHAPES[shape](target, size)
+        )
+
     def compressed(self, source: Path) -> Path:
         def make(target: Path) -> None:
             with source.open("rb") as content, gzip.open(target, "wb", 6) as out:
@@ -108,7 +116,8 @@ class Inputs:
             halo.write(target, 4, SMALL_TRACE_BYTES)
             text = target.read_text()
             for number, name in enumerate(names):
-                own = text.replace(halo.PROCESS_ID, f"{halo.PROCESS_ID}{number + 1}")
+                own_id = f"{extrae.PROCESS_ID}{number + 1}"
+                own = text.replace(extrae.PROCESS_ID, own_id)
                 target.with_name(name).write_text(own)
                 repeat.copy_labels(target, target.with_name(name))
 
