@@ -42,7 +42,7 @@ impl Settings {
         let storage = poplake_lake::Lake::open_or_new(location).await?;
         let memory_limit = self.memory_limit.map(|Size(bytes)| bytes as usize);
         let engine = Engine::new(storage, self.library()?, memory_limit)?;
-        Ok(Lake { engine, settings: self.clone(), interruption, _scratch: None })
+        Ok(Lake { engine, settings: self.clone(), interruption, finds_structure: true, _scratch: None })
     }
 
     /// An empty lake that lasts as long as its clones do.
@@ -66,6 +66,8 @@ pub struct Lake {
     pub(crate) engine: Engine,
     pub(crate) settings: Settings,
     pub(crate) interruption: Arc<Interruption>,
+    /// Whether an ingest looks for loops, phases and causes.
+    pub(crate) finds_structure: bool,
     _scratch: Option<Arc<TempDir>>,
 }
 
@@ -82,7 +84,13 @@ impl Lake {
     }
 
     pub(crate) async fn open_scratch(&self) -> Result<Lake> {
-        self.settings.open_scratch(Arc::clone(&self.interruption)).await
+        let scratch = self.settings.open_scratch(Arc::clone(&self.interruption)).await?;
+        Ok(Lake { finds_structure: self.finds_structure, ..scratch })
+    }
+
+    /// For runs that are read only to be replayed, and are not kept.
+    pub(crate) fn without_structure(&self) -> Lake {
+        Lake { finds_structure: false, ..self.clone() }
     }
 
     /// The files, for verbs that make no sense on a lake that does not exist.

@@ -7,7 +7,6 @@ use chrono::{TimeDelta, Utc};
 use futures::StreamExt;
 use poplake_lake::Entry;
 use poplake_model::tally::Tallies;
-use poplake_query::engine::Engine;
 use poplake_query::measure::{Depth, Measured, Measurement, Scope};
 use poplake_results::Focus;
 
@@ -17,7 +16,7 @@ use super::outcome::Ingested;
 use super::plan::Plan;
 use super::read::{self, Staged};
 use crate::runtime::parallel_reads;
-use crate::{Error, Result};
+use crate::{Error, Lake, Result};
 
 pub const RUNS_PER_BATCH: usize = 64;
 /// A larger input has all cores to itself.
@@ -46,7 +45,7 @@ pub async fn ingest(plan: &Arc<Plan>, inputs: &[Input], ingested: &mut Ingested)
     }
     let staged = stage_all(plan, inputs, ingested).await;
     let mut results = tokio::select! {
-        results = roll_up(&lake.engine, &staged) => results,
+        results = roll_up(lake, &staged) => results,
         () = lake.interruption.requested() => HashMap::new(),
     };
     let commits = staged.into_iter().map(|run| {
@@ -90,7 +89,7 @@ async fn side_by_side<T: Send + 'static>(
 }
 
 /// By run id. All at once; if that fails, one by one, so that only the run at fault is lost.
-async fn roll_up(engine: &Engine, staged: &[Staged]) -> HashMap<String, Result<Measured>> {
+async fn roll_up(lake: &Lake, staged: &[Staged]) -> HashMap<String, Result<Measured>> {
     let mut runs = Vec::new();
     let mut tallies = HashMap::new();
     for Staged { draft, .. } in staged.iter().filter(|run| run.draft.is_kept) {
@@ -98,13 +97,13 @@ async fn roll_up(engine: &Engine, staged: &[Staged]) -> HashMap<String, Result<M
         tallies.extend(draft.tallies.clone().map(|sums| (draft.entry.manifest.run_id.clone(), sums)));
     }
     if runs.len() > 1
-        && let Ok(results) = measure(engine, &runs, &tallies).await
+        && let Ok(results) = measure(lake, &runs, &tallies).await
     {
         return results;
     }
     let mut results = HashMap::new();
     for entry in &runs {
-        match measure(engine, std::slice::from_ref(entry), &tallies).await {
+        match measure(lake, std::slice::from_ref(entry), &tallies).await {
             Ok(result) => results.extend(result),
             Err(error) => drop(results.insert(entry.manifest.run_id.clone(), Err(error))),
         }
@@ -113,12 +112,16 @@ async fn roll_up(engine: &Engine, staged: &[Staged]) -> HashMap<String, Result<M
 }
 
 async fn measure(
-    engine: &Engine,
+    lake: &Lake,
     runs: &[Entry],
     tallies: &HashMap<String, Arc<Tallies>>,
 ) -> Result<HashMap<String, Result<Measured>>> {
-    let measurement = Measurement::new(engine, runs, &Scope::default(), Depth::Detail).await?;
+    let measurement = Measurement::new(&lake.engine, runs, &Scope::default(), Depth::Detail).await?;
     measurement.use_tallies(tallies)?;
-    let results = measurement.run_with_structure(engine, &Focus::default(), Depth::Detail).await?;
+    let results = if lake.finds_structure {
+        measurement.run_with_structure(&lake.engine, &Focus::default(), Depth::Detail).await?
+    } else {
+        measurement.run(Depth::Detail).await?
+    };
     Ok(results.into_iter().map(|(run_id, result)| (run_id, result.map_err(Error::unusable))).collect())
 }

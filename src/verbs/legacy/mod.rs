@@ -61,7 +61,8 @@ impl Lake {
         eager_limit: Option<Size>,
         ignored: &[Ignored],
     ) -> Result<RankRun> {
-        let runs = self.ingest_all(&[trace], IngestOptions { eager_limit, ..IngestOptions::default() }).await?;
+        let options = IngestOptions { eager_limit, ..IngestOptions::default() };
+        let runs = self.without_structure().ingest_all(&[trace], options).await?;
         let [entry] = runs.try_into().map_err(|_| Error::usage(format!("{trace} holds more than one run")))?;
         Ok(RankRun::new(&self.engine, entry, ignored.iter().map(|&ignored| ignored.into()).collect()).await?)
     }

@@ -93,6 +93,12 @@ impl ReplayOptions {
         network.into_iter().chain(nodes).chain(program).any(|given| given > 0)
     }
 
+    /// Whether they may refer to a phase or to iterations.
+    pub(super) fn may_name_structure(&self) -> Result<bool> {
+        let improves_program = !(self.faster.is_empty() && self.balance.is_empty() && self.denoise.is_empty());
+        Ok(improves_program || !self.part.focus()?.is_whole())
+    }
+
     pub(super) fn scope(&self) -> Result<Scope> {
         Ok(Scope {
             focus: self.part.focus()?,

@@ -85,7 +85,8 @@ impl Lake {
 
     async fn load(&self, run: &str, options: &ReplayOptions) -> Result<Loaded> {
         let reading = IngestOptions { allow_partial: options.allow_partial, ..IngestOptions::default() };
-        let (lake, entry) = self.target(run, reading).await?;
+        let reader = if options.may_name_structure()? { self.clone() } else { self.without_structure() };
+        let (lake, entry) = reader.target(run, reading).await?;
         let eager_limit = options.eager_limit.map_or_else(|| eager_limit(&entry), |Size(bytes)| bytes);
         let graph = Arc::new(graph(&lake.engine, &entry, eager_limit).await?);
         Ok(Loaded { lake, entry, graph })
