@@ -24,7 +24,9 @@ WHERE ideal_ns > end_ns - start_ns;
 
 -- @needs replay
 CREATE VIEW _nested_ideal_pieces AS
-SELECT run_id, task, region_path, amount AS ideal_step_ns, greatest(amount, 0) AS ideal_wait_ns FROM scoped__ideal_pieces;
+SELECT run_id, task, region_path, sum(amount) AS ideal_step_ns, sum(greatest(amount, 0)) AS ideal_wait_ns
+FROM scoped__ideal_pieces
+GROUP BY run_id, task, region_path;
 
 -- Each task's ideal clock at the start of the window.
 -- @needs window

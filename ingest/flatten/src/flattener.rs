@@ -25,6 +25,7 @@ pub struct Flattener<'a> {
     pub(crate) file_names: Interner<String>,
     pub(crate) signs: Signs,
     ended: Vec<ThreadSummary>,
+    expects_counters: bool,
 }
 
 impl<'a> Flattener<'a> {
@@ -38,14 +39,20 @@ impl<'a> Flattener<'a> {
             file_names: Interner::default(),
             signs: Signs::default(),
             ended: Vec::new(),
+            expects_counters: true,
         }
+    }
+
+    /// A reader that knows that no reading will come spares the intervals their wait for one.
+    pub fn expecting_counters(self, expects_counters: bool) -> Self {
+        Self { expects_counters, ..self }
     }
 
     /// Takes on the threads of one or more whole tasks. They are idle until their first state.
     pub fn begin_tasks(&mut self, threads: Range<u32>) {
         assert!(self.threads.is_empty(), "the previous tasks have not ended");
         let all = self.out.threads();
-        let max_held = (HELD_INTERVALS / all.len().max(1)).clamp(8, 4096);
+        let max_held = if self.expects_counters { (HELD_INTERVALS / all.len().max(1)).clamp(8, 4096) } else { 0 };
         let is_same_task = |a: &Thread, b: &Thread| (a.app, a.task) == (b.app, b.task);
         self.first_thread = threads.start;
         self.threads.reserve_exact(threads.len());

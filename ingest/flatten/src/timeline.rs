@@ -29,7 +29,7 @@ pub struct Timeline {
     /// The overlapped (state, end) pairs that will resume, innermost last.
     outer_states: Vec<(u32, i64)>,
     held: Vec<Interval>,
-    /// Bounds the memory of a thread that goes on without readings.
+    /// Bounds the memory of a thread that goes on without readings. 0 if none can come.
     max_held: usize,
     /// Per counter, the first held interval that its next reading covers.
     uncounted: [usize; 2],
@@ -192,7 +192,9 @@ impl Timeline {
     #[inline(always)]
     fn hold(&mut self, interval: Interval, out: &mut Batcher) {
         // With readings at every record, one interval is held at a time.
-        if let ([previous], [1, 1]) = (self.held.as_mut_slice(), self.uncounted) {
+        if let [previous] = self.held.as_mut_slice()
+            && (self.uncounted == [1, 1] || self.max_held == 0)
+        {
             out.intervals.push(std::mem::replace(previous, interval));
             self.uncounted = [0; 2];
             return;
@@ -200,7 +202,7 @@ impl Timeline {
         let counted = self.uncounted[0].min(self.uncounted[1]);
         if counted > 0 {
             self.release(counted, out);
-        } else if self.held.len() >= self.max_held {
+        } else if self.held.len() >= self.max_held.max(1) {
             self.overflow(out);
         }
         self.held.push(interval);

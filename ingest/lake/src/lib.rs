@@ -37,7 +37,7 @@ pub use gc::{Garbage, Reason, Sweep};
 pub use lake::{FORMAT_VERSION, Lake};
 pub use layout::SUMMARY;
 pub use record::{Acceptance, Arrival, DataFile, Difference, Edit, Entry, Manifest, Reading, Results};
-pub use scan::StoredGroup;
+pub use scan::{Batches, StoredGroup};
 pub use staging::Staging;
 pub use store::{Store, is_url};
 pub use verify::{Problem, Remedy};

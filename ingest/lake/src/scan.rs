@@ -7,10 +7,10 @@ use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::DataType;
 use bytes::Bytes;
 use futures::future::BoxFuture;
-use futures::{FutureExt, TryFutureExt, TryStreamExt};
+use futures::{FutureExt, TryFutureExt};
 use object_store::ObjectStoreExt;
 use object_store::path::Path;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader};
 use parquet::arrow::async_reader::AsyncFileReader;
 use parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
 use parquet::errors::{ParquetError, Result as ParquetResult};
@@ -25,7 +25,7 @@ use crate::store::Store;
 
 const FOOTER_GUESS_BYTES: usize = 512 << 10;
 /// Few enough to stay in cache until they are used.
-const ROWS_PER_BATCH: usize = 8192;
+const ROWS_PER_BATCH: usize = 2048;
 
 /// A row group that has not been read yet.
 #[derive(Clone)]
@@ -53,13 +53,16 @@ impl Lake {
 }
 
 impl StoredGroup {
-    /// What the values of an integer column lie within.
+    /// What the values of an integer column lie within. Flags are 0 or 1.
     pub fn range(&self, column: &str) -> RangeInclusive<i64> {
         let known = match self.statistics(column) {
             Some(Statistics::Int32(of)) => {
                 of.min_opt().map(|min| i64::from(*min)).zip(of.max_opt().map(|max| i64::from(*max)))
             }
             Some(Statistics::Int64(of)) => of.min_opt().copied().zip(of.max_opt().copied()),
+            Some(Statistics::Boolean(of)) => {
+                of.min_opt().map(|min| i64::from(*min)).zip(of.max_opt().map(|max| i64::from(*max)))
+            }
             _ => None,
         };
         known.map_or(i64::MIN..=i64::MAX, |(min, max)| min..=max)
@@ -67,38 +70,42 @@ impl StoredGroup {
 
     /// Whether a text column may have this value.
     pub fn may_hold(&self, column: &str, text: &str) -> bool {
-        let bounds = self.statistics(column).and_then(|known| known.min_bytes_opt().zip(known.max_bytes_opt()));
-        bounds.is_none_or(|(min, max)| (min..=max).contains(&text.as_bytes()))
+        self.text_bounds(column).is_none_or(|(min, max)| (min..=max).contains(&text.as_bytes()))
+    }
+
+    /// The value of a text column, if it is known to have no other but NULL.
+    pub fn only_text(&self, column: &str) -> Option<&str> {
+        let (min, max) = self.text_bounds(column)?;
+        str::from_utf8(min).ok().filter(|_| min == max)
+    }
+
+    pub fn nulls(&self, column: &str) -> Option<u64> {
+        self.statistics(column)?.null_count_opt()
     }
 
     /// Texts come as dictionaries. A column that is NULL throughout is left out.
-    pub async fn read(self, columns: &[&str]) -> Result<Vec<RecordBatch>> {
-        let rows = self.own_metadata().num_rows() as usize;
-        self.read_first(columns, rows).await
+    pub async fn fetch(self, columns: &[&str]) -> Result<Batches> {
+        let rows = self.own_metadata().num_rows() as u64;
+        let wanted = columns.iter().copied().filter(|column| self.nulls(column) != Some(rows));
+        let projection = ProjectionMask::columns(self.metadata.parquet_schema(), wanted);
+        let stream = ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata)
+            .with_projection(projection)
+            .with_row_groups(vec![self.index])
+            .with_batch_size(ROWS_PER_BATCH)
+            .build();
+        let reader = async { stream?.next_row_group().await }.await.map_err(|cause| self.file.blame(cause))?;
+        Ok(Batches { reader, file: self.file })
     }
 
     /// The distinct values of a text column, and perhaps others.
     pub async fn texts(self, column: &str) -> Result<Vec<String>> {
-        let batches = self.read_first(&[column], 1).await?;
-        let dictionaries = batches.iter().flat_map(RecordBatch::columns).map(|keys| keys.as_any_dictionary().values());
+        let first = self.fetch(&[column]).await?.next().transpose()?;
+        let dictionaries = first.iter().flat_map(RecordBatch::columns).map(|keys| keys.as_any_dictionary().values());
         Ok(dictionaries.flat_map(|texts| texts.as_string::<i32>()).flatten().map(str::to_owned).collect())
     }
 
-    async fn read_first(self, columns: &[&str], rows: usize) -> Result<Vec<RecordBatch>> {
-        let wanted = columns.iter().copied().filter(|column| self.has_values(column));
-        let projection = ProjectionMask::columns(self.metadata.parquet_schema(), wanted);
-        let batches = ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata)
-            .with_projection(projection)
-            .with_row_groups(vec![self.index])
-            .with_batch_size(ROWS_PER_BATCH)
-            .with_limit(rows)
-            .build();
-        async { batches?.try_collect().await }.await.map_err(|cause| self.file.blame(cause))
-    }
-
-    fn has_values(&self, column: &str) -> bool {
-        let rows = self.own_metadata().num_rows() as u64;
-        self.statistics(column).and_then(Statistics::null_count_opt) != Some(rows)
+    fn text_bounds(&self, column: &str) -> Option<(&[u8], &[u8])> {
+        self.statistics(column).and_then(|known| known.min_bytes_opt().zip(known.max_bytes_opt()))
     }
 
     fn own_metadata(&self) -> &RowGroupMetaData {
@@ -107,6 +114,20 @@ impl StoredGroup {
 
     fn statistics(&self, column: &str) -> Option<&Statistics> {
         self.own_metadata().column(self.metadata.schema().index_of(column).ok()?).statistics()
+    }
+}
+
+/// The rows of a row group, each batch decoded as it is asked for.
+pub struct Batches {
+    reader: Option<ParquetRecordBatchReader>,
+    file: FileReader,
+}
+
+impl Iterator for Batches {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.reader.as_mut()?.next()?.map_err(|cause| self.file.blame(cause.into())))
     }
 }
 

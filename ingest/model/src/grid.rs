@@ -19,7 +19,7 @@ impl Grid {
     /// Takes the (task, thread) pairs of the hosts and streams, sorted.
     pub fn for_report(from_ns: i64, to_ns: i64, threads: &[(u32, u32)]) -> Self {
         let bins = 1 << BINS.min((to_ns - from_ns).max(1) as usize).ilog2();
-        let bins_per_window = bins >> (WINDOW_ROWS / threads.len().max(1)).clamp(4, WINDOWS).min(bins).ilog2();
+        let bins_per_window = bins >> (WINDOW_ROWS / threads.len().max(1)).clamp(1, WINDOWS).min(bins).ilog2();
         // An odd step does not fall in with the threads of a task.
         let lanes = threads.iter().copied().step_by(threads.len().div_ceil(MAX_LANES) | 1).collect();
         Self { bins_per_window, lanes, ..Self::even(from_ns, to_ns, bins) }

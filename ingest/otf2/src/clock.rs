@@ -47,29 +47,37 @@ pub struct Timebase {
     first_tick: i128,
     ticks: u64,
     ticks_per_second: u64,
+    /// The length of a tick, with 64 binary digits after the point, rounded down.
+    tick_ns: u128,
 }
 
 impl Timebase {
     /// `None` if the run would last longer than `max_ns`.
     pub fn new(first_tick: i128, last_tick: i128, ticks_per_second: u64, max_ns: i64) -> Option<Self> {
-        let timebase = Self { first_tick, ticks: (last_tick - first_tick).try_into().ok()?, ticks_per_second };
-        (timebase.length_ns(timebase.ticks) <= max_ns as u128).then_some(timebase)
+        let ticks: u64 = (last_tick - first_tick).try_into().ok()?;
+        let duration_ns = u128::from(ticks) * NS_PER_SECOND / u128::from(ticks_per_second);
+        let tick_ns = (NS_PER_SECOND << 64) / u128::from(ticks_per_second);
+        (duration_ns <= max_ns as u128).then_some(Self { first_tick, ticks, ticks_per_second, tick_ns })
     }
 
     pub fn duration_ns(&self) -> i64 {
-        self.length_ns(self.ticks) as i64
+        self.length_ns(self.ticks)
     }
 
     /// A tick outside the run counts as its nearer end.
     #[inline(always)]
     pub fn ns(&self, corrected_tick: i128) -> i64 {
         let ticks = (corrected_tick - self.first_tick).clamp(0, self.ticks.into());
-        self.length_ns(ticks as u64) as i64
+        self.length_ns(ticks as u64)
     }
 
+    /// Exact, without a division, which would be the dearest step of every event.
     #[inline(always)]
-    fn length_ns(&self, ticks: u64) -> u128 {
-        u128::from(ticks) * NS_PER_SECOND / u128::from(self.ticks_per_second)
+    fn length_ns(&self, ticks: u64) -> i64 {
+        let at_most_one_short = ((u128::from(ticks) * self.tick_ns) >> 64) as u64;
+        let is_short =
+            u128::from(at_most_one_short + 1) * u128::from(self.ticks_per_second) <= u128::from(ticks) * NS_PER_SECOND;
+        (at_most_one_short + u64::from(is_short)) as i64
     }
 }
 
@@ -92,6 +100,18 @@ mod tests {
         let huge = 10_i64.pow(16) + 1;
         let correction = correction(&[(0, huge), (4, huge + 2)]);
         assert_eq!([1, 3].map(|tick| correction.apply(tick) - i128::from(huge)), [1, 5]);
+    }
+
+    #[test]
+    fn ticks_become_the_nanoseconds_that_a_division_gives() {
+        for ticks_per_second in [1, 3, 1_000_000, 999_999_999, 1_000_000_000, 2_095_197_216, u64::MAX] {
+            let longest = ticks_per_second.saturating_mul(1 << 30);
+            let timebase = Timebase::new(0, longest.into(), ticks_per_second, i64::MAX).unwrap();
+            for ticks in [0, 1, ticks_per_second - 1, ticks_per_second, longest / 7, longest - 1, longest] {
+                let divided = u128::from(ticks) * NS_PER_SECOND / u128::from(ticks_per_second);
+                assert_eq!(timebase.ns(ticks.into()), divided as i64, "{ticks} of {ticks_per_second}");
+            }
+        }
     }
 
     #[test]

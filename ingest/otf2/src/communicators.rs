@@ -9,15 +9,16 @@ use crate::layout::Layout;
 /// Tasks are indices into the layout's, throughout.
 pub struct Communicators {
     by_id: FxHashMap<u32, Communicator>,
-    groups: FxHashMap<u32, Group>,
+    groups: Vec<Group>,
     world: Vec<Option<u32>>,
     /// `MPI_COMM_SELF` has one id for all tasks. Each task's own is stored under this number plus its index.
     first_own_id: i64,
 }
 
+/// Its groups are indices into [`Communicators::groups`].
 enum Communicator {
-    Within { group: u32 },
-    Between { groups: [u32; 2] },
+    Within { group: usize },
+    Between { groups: [usize; 2] },
     Caller,
 }
 
@@ -30,15 +31,17 @@ struct Group {
 impl Communicators {
     pub fn new(definitions: &Definitions, layout: &Layout) -> Self {
         let groups = definitions.groups.iter().filter_map(|(id, group)| Some((*id, Group::new(group, layout)?)));
-        let groups: FxHashMap<u32, Group> = groups.collect();
+        let (group_ids, groups): (Vec<u32>, Vec<Group>) = groups.unzip();
+        let indices: FxHashMap<u32, usize> = group_ids.into_iter().zip(0..).collect();
+        let index_of = |group: u32| indices.get(&group).copied();
         let resolve = |communicator: &definitions::Communicator| match *communicator {
             definitions::Communicator::Within(group) => match definitions.groups.get(&group)? {
-                definitions::Group::Ranks { .. } => Some(Communicator::Within { group }),
+                definitions::Group::Ranks { .. } => Some(Communicator::Within { group: index_of(group)? }),
                 definitions::Group::Caller => Some(Communicator::Caller),
             },
-            definitions::Communicator::Between(one, other) => (groups.contains_key(&one)
-                && groups.contains_key(&other))
-            .then_some(Communicator::Between { groups: [one, other] }),
+            definitions::Communicator::Between(one, other) => {
+                Some(Communicator::Between { groups: [index_of(one)?, index_of(other)?] })
+            }
         };
         let by_id = definitions.communicators.iter().filter_map(|(id, defined)| Some((*id, resolve(defined)?)));
         let last_id = definitions.communicators.keys().next_back().copied().unwrap_or(0);
@@ -50,13 +53,13 @@ impl Communicators {
     }
 
     /// `None` for a rank that the communicator lacks, such as `MPI_PROC_NULL`.
-    #[inline]
+    #[inline(always)]
     pub fn task(&self, communicator: u32, rank: u32, caller: u32) -> Option<u32> {
         let group = match self.by_id.get(&communicator)? {
             Communicator::Caller => return (rank == 0).then_some(caller),
-            Communicator::Within { group } => &self.groups[group],
+            Communicator::Within { group } => &self.groups[*group],
             Communicator::Between { groups } => {
-                groups.iter().map(|group| &self.groups[group]).find(|group| !group.contains(caller))?
+                groups.iter().map(|group| &self.groups[*group]).find(|group| !group.contains(caller))?
             }
         };
         let tasks = if group.has_world_ranks { &self.world } else { &group.by_rank };
@@ -81,7 +84,7 @@ impl Communicators {
                 Communicator::Between { groups } => groups,
                 Communicator::Caller => &[],
             };
-            let tasks = groups.iter().flat_map(|group| &self.groups[group].sorted);
+            let tasks = groups.iter().flat_map(|group| &self.groups[*group].sorted);
             members.extend(tasks.map(|task| member(id.into(), *task)));
         }
         if self.by_id.values().any(|communicator| matches!(communicator, Communicator::Caller)) {

@@ -95,7 +95,9 @@ fn worker_count(setting: &Setting) -> usize {
 
 fn output<'a>(setting: &'a Setting, plan: &'a TallyPlan, sink: &'a dyn Sink) -> Output<'a> {
     let batcher = Batcher::new(sink, &setting.layout.threads).tallying(plan);
-    Output { flattener: Flattener::new(batcher), usage: Usage::new(setting), diagnostics: Diagnostics::default() }
+    let has_counters = setting.metrics.all.iter().any(|metric| metric.counter.is_some());
+    let flattener = Flattener::new(batcher).expecting_counters(has_counters);
+    Output { flattener, usage: Usage::new(setting), diagnostics: Diagnostics::default() }
 }
 
 /// Gives each job to the next worker that is free. The results are in no order, and a failure ends all work.

@@ -100,6 +100,8 @@ pub struct Regions {
     /// The last stands in for all that are not defined.
     pub all: Vec<Region>,
     by_id: FxHashMap<u32, u32>,
+    /// The same for the ids 0, 1, 2 and so on, which is how tracers number their regions.
+    by_dense_id: Vec<u32>,
     /// No region has MPI's paradigm, so its calls were told by their names.
     pub has_mpi_by_name: bool,
     pub has_hip: bool,
@@ -121,12 +123,20 @@ impl Regions {
             Defined { name: "undefined region".into(), source: None, role: role::FUNCTION, paradigm: paradigm::USER };
         let all = distinct.values().iter().chain([&undefined]).enumerate();
         let has_hip = definitions.regions.values().any(|region| region.paradigm == paradigm::HIP);
-        Self { all: all.map(|(index, defined)| defined.resolve(index)).collect(), by_id, has_mpi_by_name, has_hip }
+        let by_dense_id = (0..).map_while(|id| by_id.get(&id).copied()).collect();
+        Self {
+            all: all.map(|(index, defined)| defined.resolve(index)).collect(),
+            by_id,
+            by_dense_id,
+            has_mpi_by_name,
+            has_hip,
+        }
     }
 
     #[inline(always)]
     pub fn get(&self, id: u32) -> &Region {
-        self.by_id.get(&id).map_or_else(|| self.undefined(), |index| &self.all[*index as usize])
+        let index = self.by_dense_id.get(id as usize).or_else(|| self.by_id.get(&id));
+        index.map_or_else(|| self.undefined(), |index| &self.all[*index as usize])
     }
 
     pub fn undefined(&self) -> &Region {

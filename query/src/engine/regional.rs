@@ -35,6 +35,28 @@ pub struct RegionSums {
     sums: Vec<Option<i64>>,
 }
 
+/// The latest row's path. The next row's mostly begins alike, which spares looking its regions up.
+#[derive(Default)]
+struct Nest {
+    path: String,
+    /// For each name of the path, where it ends, and the position of its sums if it is kept.
+    levels: Vec<(usize, Option<usize>)>,
+}
+
+impl Nest {
+    fn move_to(&mut self, path: &str, mut position: impl FnMut(&str) -> Option<usize>) {
+        let (old, new) = (self.path.as_bytes(), path.as_bytes());
+        let is_shared = |end: usize| new.starts_with(&old[..end]) && new.get(end).is_none_or(|next| *next == b'\n');
+        while self.levels.pop_if(|(end, _)| !is_shared(*end)).is_some() {}
+        let mut start = self.levels.last().map_or(0, |(end, _)| end + 1);
+        for name in path.get(start..).into_iter().flat_map(|rest| rest.split('\n')) {
+            self.levels.push((start + name.len(), position(name)));
+            start += name.len() + 1;
+        }
+        path.clone_into(&mut self.path);
+    }
+}
+
 impl RegionSums {
     pub fn new(input: &Schema) -> Result<Self> {
         let keys = input.index_of(PATH)?;
@@ -63,13 +85,20 @@ impl RegionSums {
         let columns: Vec<&Int64Array> =
             batch.columns()[self.keys + 1..].iter().map(AsArray::as_primitive::<Int64Type>).collect();
         let mut amounts = Vec::new();
+        let mut nest = Nest::default();
+        let mut latest_class = None;
         for (row, (run_id, path)) in run_ids.as_string_view().iter().zip(paths.as_string_view()).enumerate() {
             let Some((cut, path)) = run_id.and_then(|run_id| cuts.0.get(run_id)).zip(path) else { continue };
             let class = self.class(keys.row(row));
+            if latest_class.replace(class) != Some(class) {
+                nest.levels.clear();
+            }
+            nest.move_to(path, |region| cut.keeps_region(region).then(|| self.position(class, region)));
             amounts.clear();
             amounts.extend(columns.iter().map(|column| column.is_valid(row).then(|| column.value(row))));
-            for region in path.split('\n').filter(|region| cut.keeps_region(region)) {
-                self.add_to(class, region, &amounts);
+            self.sums.resize(self.groups.len() * amounts.len(), None);
+            for position in nest.levels.iter().filter_map(|(_, position)| *position) {
+                self.add_to(position, &amounts);
             }
         }
         Ok(())
@@ -95,15 +124,36 @@ impl RegionSums {
         *self.classes.entry(keys.as_ref().into()).or_insert(self.class_rows.len() as u32 - 1)
     }
 
-    fn add_to(&mut self, class: u32, region: &str, amounts: &[Option<i64>]) {
+    fn position(&mut self, class: u32, region: &str) -> usize {
         let number = self.regions.intern_text(region);
-        let position = *self.positions.entry((class, number)).or_insert_with(|| {
+        *self.positions.entry((class, number)).or_insert_with(|| {
             self.groups.push((class, number));
-            self.sums.resize(self.groups.len() * amounts.len(), None);
             self.groups.len() - 1
-        });
+        })
+    }
+
+    fn add_to(&mut self, position: usize, amounts: &[Option<i64>]) {
         for (sum, amount) in self.sums[position * amounts.len()..].iter_mut().zip(amounts) {
             *sum = amount.map(|amount| amount.wrapping_add(sum.unwrap_or(0))).or(*sum);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_names_past_the_shared_ones_are_looked_up() {
+        let mut nest = Nest::default();
+        let mut looked_up = Vec::new();
+        for path in ["a\nb", "a\nbc\nd", "a", "a", "a\nbc", "ab"] {
+            nest.move_to(path, |name| {
+                looked_up.push(name.to_owned());
+                None
+            });
+            assert_eq!(nest.levels.len(), path.lines().count());
+        }
+        assert_eq!(looked_up, ["a", "b", "bc", "d", "bc", "ab"]);
     }
 }

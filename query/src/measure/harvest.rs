@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use arrow::array::{Float64Array, Int64Array, RecordBatch, StringArray};
+use datafusion::execution::memory_pool::MemoryLimit;
 use poplake_lake::Results;
 use poplake_model::Diagnostic;
 use poplake_results::{Detail, Measure};
@@ -12,6 +13,9 @@ use crate::engine::Session;
 use crate::engine::rows::{self, cell};
 use crate::library::View;
 use crate::{DEFINITIONS_VERSION, Result};
+
+/// Under a memory limit, each view that runs is given this much.
+const BYTES_PER_VIEW: usize = 250 << 20;
 
 /// Declares the fields of [`Detail`] that come from SQL. The view `_detail_X` fills the field X.
 macro_rules! detail_tables {
@@ -46,15 +50,21 @@ detail_tables!(
 pub struct Outputs(HashMap<String, Vec<RecordBatch>>);
 
 impl Outputs {
-    /// Plans and runs the views side by side.
+    /// Plans and runs the views side by side, as many as the memory allows.
     pub async fn evaluate(session: &Session, names: &[&str]) -> Result<Self> {
+        let at_once = match session.context.runtime_env().memory_pool.memory_limit() {
+            MemoryLimit::Finite(bytes) => (bytes / BYTES_PER_VIEW).max(1),
+            MemoryLimit::Infinite | MemoryLimit::Unknown => usize::MAX,
+        };
+        let mut waiting = names.iter();
         let mut tasks = tokio::task::JoinSet::new();
-        for name in names.iter().map(|name| name.to_string()) {
-            let session = session.clone();
-            tasks.spawn(async move { session.view(&name).await.map(|batches| (name, batches)) });
-        }
         let mut outputs = HashMap::new();
-        while let Some(output) = tasks.join_next().await {
+        loop {
+            for name in waiting.by_ref().take(at_once - tasks.len()).map(|name| name.to_string()) {
+                let session = session.clone();
+                tasks.spawn(async move { session.view(&name).await.map(|batches| (name, batches)) });
+            }
+            let Some(output) = tasks.join_next().await else { break };
             outputs.extend([output??]);
         }
         Ok(Self(outputs))

@@ -28,8 +28,8 @@ pub async fn of_run(lake: &Lake, entry: &Entry, stretch: Stretch) -> Result<Regi
     }
     let mut times_ns = FxHashMap::default();
     for group in groups {
-        for batch in group.read(&["start_ns", "end_ns", "name", "kind"]).await.map_err(unreadable)? {
-            add_times(&batch, kind, stretch, &mut times_ns)?;
+        for batch in group.fetch(&["start_ns", "end_ns", "name", "kind"]).await.map_err(unreadable)? {
+            add_times(&batch.map_err(unreadable)?, kind, stretch, &mut times_ns)?;
         }
     }
     if times_ns.len() <= MOST_REGIONS {

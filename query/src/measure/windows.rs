@@ -12,6 +12,9 @@ use crate::{Error, Result};
 pub const MAX_WINDOWS: usize = 1_000_000;
 /// Windows times threads, which is what their totals take in memory.
 const MAX_WINDOW_ROWS: usize = 20_000_000;
+/// The totals cannot spill. These are the measured peak for each row, and that of the program without any.
+const BYTES_PER_WINDOW_ROW: usize = 1200;
+const BASE_BYTES: usize = 150_000_000;
 
 /// What is being cut.
 pub struct Timespan<'a> {
@@ -29,12 +32,12 @@ impl Timespan<'_> {
             Windows::Default if depth == Depth::Detail => return Ok(Grid::for_report(from_ns, to_ns, self.threads)),
             Windows::Default => Vec::new(),
             Windows::Count(count) => {
-                self.check_count(*count)?;
+                self.check_count(engine, *count)?;
                 return Ok(Grid::even(from_ns, to_ns, (*count).clamp(1, length_ns)));
             }
             Windows::Length(ns) => {
                 let step_ns = (*ns).max(1) as usize;
-                self.check_count(length_ns.div_ceil(step_ns))?;
+                self.check_count(engine, length_ns.div_ceil(step_ns))?;
                 (from_ns..to_ns).step_by(step_ns).collect()
             }
             Windows::Edges(edges) => edges.clone(),
@@ -45,7 +48,7 @@ impl Timespan<'_> {
         };
         let inside = inner_edges.into_iter().filter(|edge| from_ns < *edge && *edge < to_ns);
         let edges: Vec<i64> = [from_ns].into_iter().chain(inside).chain([to_ns]).collect();
-        self.check_count(edges.len() - 1)?;
+        self.check_count(engine, edges.len() - 1)?;
         Ok(Grid::of_windows(edges))
     }
 
@@ -57,11 +60,20 @@ impl Timespan<'_> {
         Ok(times)
     }
 
-    fn check_count(&self, count: usize) -> Result<()> {
+    fn check_count(&self, engine: &Engine, count: usize) -> Result<()> {
         let limit = MAX_WINDOWS.min(MAX_WINDOW_ROWS / self.threads.len().max(1)).max(1);
         if count > limit {
             let cause = format!("{count} windows are more than the limit of {limit} for this run; ask for longer ones");
             return Err(Error::Usage(cause));
+        }
+        let needed_bytes = BASE_BYTES + count * self.threads.len() * BYTES_PER_WINDOW_ROW;
+        if count > 1 && engine.memory_limit.is_some_and(|limit| limit < needed_bytes) {
+            return Err(Error::Unusable(format!(
+                "{}: {count} windows of {} threads need --memory-limit {}MB; raise it, or ask for fewer",
+                self.entry.manifest.name,
+                self.threads.len(),
+                needed_bytes.div_ceil(1_000_000)
+            )));
         }
         Ok(())
     }

@@ -57,7 +57,12 @@ async fn load(engine: &Engine, entry: &Entry, eager_limit: u64, stretch: Option<
     if let Some(reason) = obstacle(entry) {
         return Err(Error::Unusable(format!("{} cannot be replayed: {reason}", entry.manifest.name)));
     }
-    let loader = Loader { session: engine.local_session([entry.clone()])?, stretch };
+    let session = engine.local_session([entry.clone()])?;
+    if stretch.is_some() {
+        // A stretch has few of a row group's rows, so only their columns are decoded.
+        session.context.state_ref().write().config_mut().options_mut().execution.parquet.pushdown_filters = true;
+    }
+    let loader = Loader { session, stretch };
     let mut run = loader.outline(entry).await?;
     let mut builder = ProgramBuilder::new(&engine.budget);
     let calls = loader.calls(run.threads.len(), &engine.budget).await?;

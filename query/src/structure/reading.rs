@@ -26,7 +26,7 @@ pub async fn find(lake: &Lake, entry: &Entry, Request { extent, window, marker }
     let analyse = move || {
         let mut trace = StoredTrace::open(&lake, &entry, subject.threads.clone(), &labels)?;
         drop(labels);
-        Ok(poplake_structure::analyse(&mut trace, &subject)?)
+        Ok(poplake_structure::analyse_stored(&mut trace, &subject)?)
     };
     on_own_thread(analyse).await
 }
@@ -53,8 +53,8 @@ async fn whole_table<T: DeserializeOwned>(lake: &Lake, entry: &Entry, table: &Ta
     let columns: Vec<&str> = table.columns().map(|column| column.name).collect();
     let mut rows = Vec::new();
     for group in lake.row_groups(entry, table).await? {
-        for batch in group.read(&columns).await? {
-            rows.extend(serde_arrow::from_record_batch::<Vec<T>>(&batch)?);
+        for batch in group.fetch(&columns).await? {
+            rows.extend(serde_arrow::from_record_batch::<Vec<T>>(&batch?)?);
         }
     }
     Ok(rows)

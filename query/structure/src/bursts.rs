@@ -22,6 +22,17 @@ pub struct Place {
 }
 
 impl Place {
+    /// All of it, for a key that is quick to hash and compare.
+    #[inline(always)]
+    pub fn words(&self) -> [u64; 3] {
+        let word = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        [
+            word(self.begins_after.number(), self.ends_at.number()),
+            word(self.lines.number(), self.function.number()),
+            word(self.region.number(), self.on_device.into()),
+        ]
+    }
+
     pub fn site(&self, callers: &Callers, names: &Names) -> Site {
         Site {
             begins_after: names.owned(self.begins_after),
@@ -128,7 +139,7 @@ impl Cutter {
         self.reach(Name::NONE, Lines::default(), &mut complete);
     }
 
-    #[inline]
+    #[inline(always)]
     fn extend(&mut self, interval: &Interval) {
         if !self.is_open {
             self.is_open = true;
@@ -137,8 +148,8 @@ impl Cutter {
         }
         let Some(burst) = self.bursts.last_mut() else { return };
         burst.span.end_ns = interval.span.end_ns;
-        burst.instructions = add(burst.instructions, interval.instructions);
-        burst.cycles = add(burst.cycles, interval.cycles);
+        burst.instructions = add(burst.instructions, interval.instructions.get());
+        burst.cycles = add(burst.cycles, interval.cycles.get());
         burst.last_region = interval.region;
         if interval.span.length_ns() > self.longest_ns {
             self.longest_ns = interval.span.length_ns();
@@ -174,7 +185,11 @@ impl Cutter {
             burst.place.lines = lines;
             complete(burst);
         }
-        self.bursts.drain(..waiting);
+        if self.is_open {
+            self.bursts.drain(..waiting);
+        } else {
+            self.bursts.clear();
+        }
         self.last_call = call;
     }
 }

@@ -12,6 +12,13 @@ use crate::trace::{CALLER_LEVELS, Caller};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Lines(u32);
 
+impl Lines {
+    #[inline]
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
+
 type Queue = VecDeque<(i64, Name)>;
 
 #[derive(Default)]

@@ -47,6 +47,11 @@ pub struct Analysis {
     pub iterations: Vec<Iteration>,
 }
 
+/// Generic code is compiled with its caller. This has it compiled here, where it is fully optimised.
+pub fn analyse_stored(trace: &mut StoredTrace, subject: &Subject) -> poplake_lake::Result<Analysis> {
+    analyse(trace, subject)
+}
+
 pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T::Error> {
     let mut device_calls = DeviceCalls::new(subject);
     let outline = main_loop::find(trace, subject, |call| device_calls.add(call))?;

@@ -8,6 +8,11 @@ pub struct Name(u32);
 
 impl Name {
     pub const NONE: Self = Self(0);
+
+    #[inline]
+    pub fn number(self) -> u32 {
+        self.0
+    }
 }
 
 /// A call's name, with what the analysis has to know about it.

@@ -1,6 +1,6 @@
 //! What the analysis reads of a run.
 
-use poplake_model::{Activity, CallKind, Facts, Role};
+use poplake_model::{ABSENT, Activity, CallKind, Facts, Role};
 
 use crate::names::{Callee, Name, Names, Purpose};
 use crate::span::Span;
@@ -154,10 +154,26 @@ pub struct Interval {
     pub region: Name,
     /// As in the table `intervals`, with 0 for NULL.
     pub parallel_region: i64,
-    pub instructions: Option<i64>,
-    pub cycles: Option<i64>,
+    pub instructions: Count,
+    pub cycles: Count,
     /// It is useful, and the next interval is part of the same burst.
     pub burst_goes_on: bool,
+}
+
+/// A counter's value, if there is one. It is half the size of an `Option`, which fits an interval into a cache line.
+#[derive(Clone, Copy, Debug)]
+pub struct Count(i64);
+
+impl Count {
+    #[inline]
+    pub fn new(value: Option<i64>) -> Self {
+        Self(value.unwrap_or(ABSENT))
+    }
+
+    #[inline]
+    pub fn get(self) -> Option<i64> {
+        (self.0 != ABSENT).then_some(self.0)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

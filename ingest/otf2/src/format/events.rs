@@ -248,15 +248,15 @@ impl<'a> Event<'a> {
                 Self::File { handle: ids.file_handles.global(fields.u32()?), action: file_action(kind, fields)? }
             }
             CONTEXT_ENTER | CONTEXT_LEAVE | CONTEXT_SAMPLE => Self::CallingContext,
-            _ => message(kind, &mut fields, ids)?.map_or(Self::Other, Self::Message),
+            _ => message(kind, &mut fields, ids)?,
         })
     }
 }
 
 #[inline(always)]
-fn message(kind: u8, fields: &mut Fields, ids: &Mappings) -> Result<Option<MessageEvent>, Malformed> {
+fn message<'a>(kind: u8, fields: &mut Fields, ids: &Mappings) -> Result<Event<'a>, Malformed> {
     use MessageEvent::*;
-    Ok(Some(match kind {
+    Ok(Event::Message(match kind {
         SEND => Send { envelope: envelope(fields, ids)?, bytes: fields.u64()?, request: None },
         ISEND => Send { envelope: envelope(fields, ids)?, bytes: fields.u64()?, request: Some(fields.u64()?) },
         ISEND_DONE => SendDone { request: fields.u64()? },
@@ -269,13 +269,13 @@ fn message(kind: u8, fields: &mut Fields, ids: &Mappings) -> Result<Option<Messa
         }
         CANCELLED => Cancelled { request: fields.u64()? },
         PROBE => match (envelope(fields, ids)?, fields.u64()?) {
-            (_, UNDEFINED_64) => return Ok(None),
+            (_, UNDEFINED_64) => return Ok(Event::Other),
             (envelope, message) => Claimed { envelope, message },
         },
         MRECV => ClaimedReceive { message: fields.u64()? },
         IMRECV_POSTED => ClaimedPosted { message: fields.u64()?, request: fields.u64()? },
         IMRECV_DONE => ClaimedPostedDone { request: fields.u64()? },
-        _ => return Ok(None),
+        _ => return Ok(Event::Other),
     }))
 }
 

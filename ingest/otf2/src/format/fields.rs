@@ -44,9 +44,11 @@ impl ByteOrder {
     #[inline(always)]
     fn number(self, bytes: &[u8]) -> u64 {
         let append = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
-        match self {
-            Self::Little => bytes.iter().rev().fold(0, append),
-            Self::Big => bytes.iter().fold(0, append),
+        match (bytes, self) {
+            ([], _) => 0,
+            ([only], _) => u64::from(*only),
+            (_, Self::Little) => bytes.iter().rev().fold(0, append),
+            (_, Self::Big) => bytes.iter().fold(0, append),
         }
     }
 }

@@ -17,6 +17,8 @@ pub struct Location<'a> {
     definitions_hash: String,
     /// Of the current event or, at the end, the last.
     pub time_ns: i64,
+    /// The tick that this time was made from. Many events share one.
+    tick: Option<u64>,
     pub has_ended: bool,
     backward_events: u64,
     reported_bytes: u64,
@@ -33,6 +35,7 @@ impl<'a> Location<'a> {
             correction: Correction::new(&local.clock_offsets),
             definitions_hash,
             time_ns: 0,
+            tick: None,
             has_ended: false,
             backward_events: 0,
             reported_bytes: 0,
@@ -41,8 +44,12 @@ impl<'a> Location<'a> {
 
     #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
-        match self.file.advance()?.map(|tick| self.ns(tick)) {
-            Some(time_ns) if time_ns >= self.time_ns => self.time_ns = time_ns,
+        let tick = self.file.advance()?;
+        if tick.is_some() && tick == self.tick {
+            return Ok(());
+        }
+        match tick.map(|tick| self.ns(tick)) {
+            Some(time_ns) if time_ns >= self.time_ns => (self.tick, self.time_ns) = (tick, time_ns),
             Some(_) => self.backward_events += 1,
             None => self.has_ended = true,
         }

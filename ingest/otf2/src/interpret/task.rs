@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use poplake_model::cpu::vectorised;
 use poplake_model::input::Fingerprint;
 use poplake_model::{Activity, Result};
 
@@ -50,7 +51,10 @@ pub fn read<'a>(setting: &'a Setting, index: usize, out: &mut Output<'a>) -> Res
 
     let requests = Requests::new(index as u32, rows, &setting.communicators, &setting.options.budget);
     let mut around = Surroundings { out, requests };
-    merge(setting, &mut lanes, &mut around)?;
+    vectorised(
+        #[inline(always)]
+        || merge(setting, &mut lanes, &mut around),
+    )?;
     let (ends, diagnostics) = around.requests.finish();
     out.diagnostics.merge(diagnostics, 0);
     out.flattener.end_tasks(setting.timebase.duration_ns())?;
@@ -64,6 +68,7 @@ pub fn read<'a>(setting: &'a Setting, index: usize, out: &mut Output<'a>) -> Res
 }
 
 /// Of steps at one time, those of the earlier thread come first: a fork precedes its team.
+#[inline(always)]
 fn merge(setting: &Setting, lanes: &mut [Lane], around: &mut Surroundings) -> Result<()> {
     let turn_of = |(index, lane): (usize, &Lane)| Some(Reverse((lane.next_ns()?, index)));
     let mut waiting: BinaryHeap<_> = lanes.iter().enumerate().filter_map(turn_of).collect();

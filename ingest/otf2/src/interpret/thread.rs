@@ -182,6 +182,7 @@ impl<'a> Thread<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn pop(&mut self, ending: Ending, around: &mut Surroundings) {
         let flattener = &mut around.out.flattener;
         match self.stack.pop() {

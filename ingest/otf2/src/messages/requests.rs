@@ -73,6 +73,7 @@ impl<'a> Requests<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn apply(&mut self, event: MessageEvent, at: Moment) {
         match event {
             MessageEvent::Send { envelope, bytes, request } => self.send(envelope, bytes, request, at),
@@ -126,6 +127,7 @@ impl<'a> Requests<'a> {
         (self.ends, self.diagnostics)
     }
 
+    #[inline(always)]
     fn send(&mut self, envelope: Envelope, bytes: u64, request: Option<u64>, at: Moment) {
         let Some(receiver) = self.peer(envelope) else { return };
         let sends = self.ends.sends.entry(receiver).or_insert_with(|| self.budget.array());
@@ -145,6 +147,7 @@ impl<'a> Requests<'a> {
     }
 
     /// Returns the new receive's index.
+    #[inline(always)]
     fn post(&mut self, outcome: Outcome, at: Moment) -> usize {
         let receive = ReceiveEnd { thread: at.thread, outcome, post_ns: at.entry_ns(), receive_ns: at.time_ns };
         self.ends.receives.push(receive);
@@ -156,6 +159,7 @@ impl<'a> Requests<'a> {
         self.post(outcome, at)
     }
 
+    #[inline(always)]
     fn complete(&mut self, receive: usize, at: Moment) {
         let end = &mut self.ends.receives[receive];
         end.thread = at.thread;
@@ -163,6 +167,7 @@ impl<'a> Requests<'a> {
         self.stamp_at_exit(Stamp::Received(receive), at);
     }
 
+    #[inline(always)]
     fn complete_posted(&mut self, envelope: Envelope, request: u64, at: Moment) {
         let receive = match self.take_request(request, at) {
             Some(Request::Receive(receive)) => receive,
@@ -185,16 +190,19 @@ impl<'a> Requests<'a> {
         take(&mut self.open, request, at.thread, &self.threads)
     }
 
+    #[inline(always)]
     fn stamp_at_exit(&mut self, stamp: Stamp, at: Moment) {
         if at.call_entry_ns.is_some() {
             self.awaiting_exit[(at.thread - self.threads.start) as usize].push(stamp);
         }
     }
 
+    #[inline(always)]
     fn outcome(&mut self, envelope: Envelope) -> Outcome {
         self.peer(envelope).map_or(Outcome::Nothing, |task| Outcome::From { task, channel: channel(envelope) })
     }
 
+    #[inline(always)]
     fn peer(&mut self, envelope: Envelope) -> Option<u32> {
         let peer = self.communicators.task(envelope.communicator, envelope.peer, self.task);
         if peer.is_none() {

@@ -45,9 +45,9 @@ impl Graph {
         transfers: Vec<Array<Transfer>>,
         eager_limit: u64,
     ) -> Self {
-        let collectives = Instances::of(&program, collectives);
-        let MessageEdges { mut edges, has_message, outside_calls, skew } =
-            MessageEdges::of(&program, transfers, eager_limit);
+        let (collectives, messages) =
+            rayon::join(|| Instances::of(&program, collectives), || MessageEdges::of(&program, transfers, eager_limit));
+        let MessageEdges { mut edges, has_message, outside_calls, skew } = messages;
 
         let tasks = program.task_ids().into_par_iter().zip(&mut edges).zip(has_message);
         let loose_calls = tasks.map(|((task, edges), has_message)| {

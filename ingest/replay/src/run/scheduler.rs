@@ -67,6 +67,7 @@ impl<C: Costs> Scheduler<'_, '_, C> {
         while let Some(task) = self.runnable.pop_front() {
             self.prefetch_next();
             self.advance(task);
+            self.wake_watchers(task);
         }
     }
 
@@ -124,8 +125,13 @@ impl<C: Costs> Scheduler<'_, '_, C> {
                 }
             }
         }
+    }
+
+    /// Wakes those that wait for a call which the task has entered.
+    fn wake_watchers(&mut self, task: u32) {
+        let reached = self.clocks.timeline.reached(task);
         while let Some(&Reverse((awaited_call, waiter))) = self.call_watchers[task as usize].peek()
-            && awaited_call <= call
+            && awaited_call < reached
         {
             self.call_watchers[task as usize].pop();
             self.wake(waiter);

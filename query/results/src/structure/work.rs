@@ -36,8 +36,9 @@ impl Work {
 impl AddAssign for Work {
     #[inline]
     fn add_assign(&mut self, other: Self) {
-        self.time_ns = self.time_ns.saturating_add(other.time_ns);
-        self.counted_ns = self.counted_ns.saturating_add(other.counted_ns);
+        // Readers limit a run's time so that its sums fit. Counters have no limit.
+        self.time_ns += other.time_ns;
+        self.counted_ns += other.counted_ns;
         self.instructions = self.instructions.saturating_add(other.instructions);
         self.cycles = self.cycles.saturating_add(other.cycles);
     }

@@ -1,23 +1,35 @@
-//! The columns of a batch. One that the batch lacks is NULL throughout.
+//! The columns of a batch. One that the batch lacks is NULL throughout, or has its usual value.
 
 use std::ops::Range;
 
 use arrow::array::{Array, AsArray, Int32Array, Int64Array, RecordBatch};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{ArrowPrimitiveType, Int32Type};
+use poplake_lake::StoredGroup;
+use rustc_hash::FxHashMap;
 
 use crate::span::Span;
 use crate::trace::Thread;
 
 const FEW_TEXTS: usize = 256;
+/// What these columns hold in most traces.
+const USUAL_VALUES: [(&str, i64); 4] = [("app", 1), ("thread", 1), ("in_posix_io", 0), ("flushing", 0)];
+
+/// Leaves out those that have their usual value throughout the group.
+pub fn telling(group: &StoredGroup, names: &[&'static str]) -> Vec<&'static str> {
+    let is_usual =
+        |name: &str| USUAL_VALUES.iter().any(|&(own, usual)| own == name && group.range(name) == (usual..=usual));
+    names.iter().copied().filter(|name| !is_usual(name)).collect()
+}
 
 /// A column that is never NULL.
 pub fn values<'a, T: ArrowPrimitiveType>(batch: &'a RecordBatch, name: &str) -> &'a [T::Native] {
     batch[name].as_primitive::<T>().values()
 }
 
-pub fn flags<'a>(batch: &'a RecordBatch, name: &str) -> &'a BooleanBuffer {
-    batch[name].as_boolean().values()
+/// Whether a flag is set in each row, or `None` if it is in none.
+pub fn flags<'a>(batch: &'a RecordBatch, name: &str) -> Option<&'a BooleanBuffer> {
+    Some(batch.column_by_name(name)?.as_boolean().values())
 }
 
 pub struct Spans<'a> {
@@ -45,7 +57,8 @@ pub struct Numbers<'a> {
 impl<'a> Numbers<'a> {
     pub fn new(batch: &'a RecordBatch, name: &str) -> Self {
         let column: Option<&Int64Array> = batch.column_by_name(name).map(AsArray::as_primitive);
-        Self { values: column.map_or(&[], |column| column.values()), nulls: column.and_then(Array::nulls) }
+        let nulls = column.and_then(Array::nulls).filter(|nulls| nulls.null_count() > 0);
+        Self { values: column.map_or(&[], |column| column.values()), nulls }
     }
 
     #[inline]
@@ -54,50 +67,56 @@ impl<'a> Numbers<'a> {
     }
 }
 
-/// A text column, with what each of its distinct texts means. NULL means the default.
-pub struct Texts<'a, Meaning> {
-    keys: Option<&'a Int32Array>,
-    meanings: Vec<Option<Meaning>>,
+/// What each row of a text column means. NULL means the default.
+pub fn meanings<Meaning: Copy + Default>(
+    batch: &RecordBatch,
+    name: &str,
+    mut meaning: impl FnMut(&str) -> Meaning,
+) -> Vec<Meaning> {
+    let mut by_row = vec![Meaning::default(); batch.num_rows()];
+    let Some(column) = batch.column_by_name(name) else { return by_row };
+    let dictionary = column.as_dictionary::<Int32Type>();
+    let texts = dictionary.values().as_string::<i32>();
+    let keys = dictionary.keys();
+    // The dictionary is the whole row group's, and may be far longer than the batch.
+    if texts.len() <= FEW_TEXTS {
+        let by_key: Vec<Meaning> = (0..texts.len()).map(|key| meaning(texts.value(key))).collect();
+        for_each_valid(keys, |row, key| by_row[row] = by_key[key]);
+    } else {
+        let mut by_key = FxHashMap::default();
+        for_each_valid(keys, |row, key| by_row[row] = *by_key.entry(key).or_insert_with(|| meaning(texts.value(key))));
+    }
+    by_row
 }
 
-impl<'a, Meaning: Copy + Default> Texts<'a, Meaning> {
-    pub fn new(batch: &'a RecordBatch, name: &str, mut meaning: impl FnMut(&str) -> Meaning) -> Self {
-        let Some(column) = batch.column_by_name(name) else { return Self { keys: None, meanings: Vec::new() } };
-        let dictionary = column.as_dictionary::<Int32Type>();
-        let texts = dictionary.values().as_string::<i32>();
-        // The dictionary is the whole row group's, and may be far longer than the batch.
-        let mut meanings = vec![None; texts.len()];
-        let mut look_up = |key: usize| _ = meanings[key].get_or_insert_with(|| meaning(texts.value(key)));
-        if texts.len() <= FEW_TEXTS {
-            (0..texts.len()).for_each(look_up);
-        } else {
-            dictionary.keys().iter().flatten().for_each(|key| look_up(key as usize));
-        }
-        Self { keys: Some(dictionary.keys()), meanings }
-    }
-
-    #[inline]
-    pub fn at(&self, row: usize) -> Meaning {
-        match self.keys {
-            Some(keys) if keys.is_valid(row) => self.meanings[keys.values()[row] as usize].unwrap_or_default(),
-            _ => Meaning::default(),
-        }
+/// Visits each row that is not NULL, with its key.
+#[inline]
+fn for_each_valid(keys: &Int32Array, mut visit: impl FnMut(usize, usize)) {
+    let visit_row = |row: usize| visit(row, keys.values()[row] as usize);
+    match keys.nulls() {
+        Some(nulls) => nulls.valid_indices().for_each(visit_row),
+        None => (0..keys.len()).for_each(visit_row),
     }
 }
 
 /// The stretches of rows that belong to one of `threads`, each with that thread's index. Those are in order.
 pub fn by_thread(batch: &RecordBatch, threads: &[Thread]) -> Vec<(u32, Range<usize>)> {
-    let [apps, tasks, numbers] = ["app", "task", "thread"].map(|name| values::<Int32Type>(batch, name));
-    let owner = |row: usize| (apps[row] as u32, tasks[row] as u32, numbers[row] as u32);
+    let column = |name| batch.column_by_name(name).map(|_| values::<Int32Type>(batch, name));
+    let columns = ["app", "task", "thread"].map(column);
     let mut stretches = Vec::new();
     let mut first = 0;
     while first < batch.num_rows() {
-        let own = owner(first);
-        let end = (first..batch.num_rows()).find(|row| owner(*row) != own).unwrap_or(batch.num_rows());
-        if let Ok(index) = threads.binary_search_by_key(&own, |thread| (thread.app, thread.task, thread.thread)) {
+        let owner = columns.map(|numbers| numbers.map_or(1, |numbers| numbers[first] as u32));
+        let end =
+            columns.iter().rev().flatten().fold(batch.num_rows(), |end, numbers| end_of_run(&numbers[..end], first));
+        if let Ok(index) = threads.binary_search_by_key(&owner, |thread| [thread.app, thread.task, thread.thread]) {
             stretches.push((index as u32, first..end));
         }
         first = end;
     }
     stretches
+}
+
+fn end_of_run(numbers: &[i32], first: usize) -> usize {
+    first + numbers[first..].iter().take_while(|number| **number == numbers[first]).count()
 }

@@ -23,7 +23,7 @@ impl InOrder {
         Self { span, threads: vec![Progress { reached_ns: span.start_ns, early: Vec::new() }; threads] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, interval: Interval, out: &mut Vec<Interval>) {
         if interval.span.within(self.span).is_none() {
             return;
@@ -40,8 +40,11 @@ impl InOrder {
         }
     }
 
-    pub fn finish(&mut self, out: &mut Vec<Interval>) {
-        self.threads.iter_mut().for_each(|thread| thread.release(out));
+    /// The intervals that are still held.
+    pub fn finish(mut self) -> Vec<Interval> {
+        let mut rest = Vec::new();
+        self.threads.iter_mut().for_each(|thread| thread.release(&mut rest));
+        rest
     }
 }
 

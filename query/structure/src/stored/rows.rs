@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Int64Type, UInt64Type};
+use poplake_lake::StoredGroup;
 use poplake_model::{Activity, CallKind, EventKind};
 
-use super::columns::{Numbers, Spans, Texts, flags, values};
-use crate::names::Names;
+use super::columns::{Numbers, Spans, flags, meanings, telling, values};
+use crate::names::{Name, Names};
 use crate::source_lines::SourceLines;
-use crate::trace::{Call, Caller, Doing, Interval, Wait};
+use crate::trace::{Call, Caller, Count, Doing, Interval, Wait};
 
-pub const INTERVAL_COLUMNS: &[&str] = &[
+const INTERVAL_COLUMNS: &[&str] = &[
     "app",
     "task",
     "thread",
@@ -28,35 +29,67 @@ pub const INTERVAL_COLUMNS: &[&str] = &[
     "in_posix_io",
     "flushing",
 ];
-pub const CALL_COLUMNS: &[&str] = &["app", "task", "thread", "start_ns", "end_ns", "name", "kind", "event_type"];
-pub const CALLER_COLUMNS: &[&str] = &["app", "task", "thread", "time_ns", "event_type", "value"];
-pub const WAIT_COLUMNS: &[&str] = &["start_ns", "end_ns", "call", "ideal_ns"];
 
 /// The rows to take, by thread.
 type Stretches<'a> = &'a [(u32, Range<usize>)];
 
-pub fn intervals(batch: &RecordBatch, stretches: Stretches, names: &mut Names, mut take: impl FnMut(Interval)) {
+pub fn interval_columns(group: &StoredGroup) -> Vec<&'static str> {
+    let mut columns = telling(group, INTERVAL_COLUMNS);
+    columns.retain(|column| *column != "call_kind" || kind_of_all_calls(group).is_none());
+    columns
+}
+
+pub fn call_columns(group: &StoredGroup) -> Vec<&'static str> {
+    telling(group, &["app", "task", "thread", "start_ns", "end_ns", "name", "kind", "event_type"])
+}
+
+pub fn caller_columns(group: &StoredGroup) -> Vec<&'static str> {
+    telling(group, &["app", "task", "thread", "time_ns", "event_type", "value"])
+}
+
+pub fn wait_columns(_: &StoredGroup) -> Vec<&'static str> {
+    vec!["start_ns", "end_ns", "call", "ideal_ns"]
+}
+
+/// Of a group of intervals whose calls are all of one kind, as in a pure MPI program.
+fn kind_of_all_calls(group: &StoredGroup) -> Option<CallKind> {
+    let has_kind_with_call = group.nulls("call")? == group.nulls("call_kind")?;
+    group.only_text("call_kind").filter(|_| has_kind_with_call)?.parse().ok()
+}
+
+/// `batch` is one of `group`.
+pub fn intervals(
+    group: &StoredGroup,
+    batch: &RecordBatch,
+    stretches: Stretches,
+    names: &mut Names,
+    mut take: impl FnMut(Interval),
+) {
     let spans = Spans::new(batch);
     let states = values::<Int64Type>(batch, "state_id");
-    let calls = Texts::new(batch, "call", |text| names.callee(text));
-    let kinds = kinds(batch, "call_kind");
-    let regions = Texts::new(batch, "region", |text| names.name(text));
+    let calls = meanings(batch, "call", |text| names.callee(text));
+    let kinds = match kind_of_all_calls(group) {
+        Some(kind) => calls.iter().map(|call| if call.name == Name::NONE { CallKind::None } else { kind }).collect(),
+        None => kinds(batch, "call_kind"),
+    };
+    let regions = meanings(batch, "region", |text| names.name(text));
     let [parallel_regions, instructions, cycles, bursts_ns] =
         ["parallel_region", "instructions", "cycles", "burst_ns"].map(|name| Numbers::new(batch, name));
     let [in_posix_io, flushing] = ["in_posix_io", "flushing"].map(|name| flags(batch, name));
     for (thread, rows) in stretches {
         for row in rows.clone() {
-            let call = calls.at(row);
+            let call = calls[row];
             let activity = Activity::from_id(states[row] as u32);
+            let [flushing, in_posix_io] = [flushing, in_posix_io].map(|set| set.is_some_and(|set| set.value(row)));
             take(Interval {
                 thread: *thread,
                 span: spans.at(row),
-                doing: Doing::of(activity, kinds.at(row), call, flushing.value(row), in_posix_io.value(row)),
+                doing: Doing::of(activity, kinds[row], call, flushing, in_posix_io),
                 call,
-                region: regions.at(row),
+                region: regions[row],
                 parallel_region: parallel_regions.at(row).unwrap_or(0),
-                instructions: instructions.at(row),
-                cycles: cycles.at(row),
+                instructions: Count::new(instructions.at(row)),
+                cycles: Count::new(cycles.at(row)),
                 burst_goes_on: bursts_ns.at(row) == Some(0),
             });
         }
@@ -65,14 +98,14 @@ pub fn intervals(batch: &RecordBatch, stretches: Stretches, names: &mut Names, m
 
 pub fn calls(batch: &RecordBatch, stretches: Stretches, names: &mut Names) -> Vec<Call> {
     let spans = Spans::new(batch);
-    let callees = Texts::new(batch, "name", |text| names.callee(text));
+    let callees = meanings(batch, "name", |text| names.callee(text));
     let kinds = kinds(batch, "kind");
     let types = values::<Int64Type>(batch, "event_type");
     let call = |thread, row| Call {
         thread,
         span: spans.at(row),
-        callee: callees.at(row),
-        kind: kinds.at(row),
+        callee: callees[row],
+        kind: kinds[row],
         is_task: types[row] == i64::from(EventKind::TaskFunction.id()),
     };
     each_row(stretches).map(|(thread, row)| call(thread, row)).collect()
@@ -88,15 +121,13 @@ pub fn callers(batch: &RecordBatch, stretches: Stretches, lines: &SourceLines) -
 
 pub fn waits(batch: &RecordBatch, names: &mut Names) -> Vec<Wait> {
     let spans = Spans::new(batch);
-    let calls = Texts::new(batch, "call", |text| names.callee(text));
+    let calls = meanings(batch, "call", |text| names.callee(text));
     let waits_ns = values::<Int64Type>(batch, "ideal_ns");
-    (0..batch.num_rows())
-        .map(|row| Wait { span: spans.at(row), call: calls.at(row), ideal_ns: waits_ns[row] })
-        .collect()
+    (0..batch.num_rows()).map(|row| Wait { span: spans.at(row), call: calls[row], ideal_ns: waits_ns[row] }).collect()
 }
 
-fn kinds<'a>(batch: &'a RecordBatch, name: &str) -> Texts<'a, CallKind> {
-    Texts::new(batch, name, |label| label.parse().unwrap_or_default())
+fn kinds(batch: &RecordBatch, name: &str) -> Vec<CallKind> {
+    meanings(batch, name, |label| label.parse().unwrap_or_default())
 }
 
 fn each_row(stretches: Stretches<'_>) -> impl Iterator<Item = (u32, usize)> {

@@ -1,36 +1,39 @@
-//! Decodes row groups on other cores, a little ahead of the one that uses them.
+//! Fetches row groups a little ahead of their use, which hides a bucket's latency.
 
 use std::collections::VecDeque;
 
-use arrow::array::RecordBatch;
-use poplake_lake::{Result, StoredGroup};
+use poplake_lake::{Batches, Result, StoredGroup};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
-const GROUPS_AHEAD: usize = 2;
+const GROUPS_AHEAD: usize = 4;
+
+/// Says which columns of a row group are worth decoding.
+pub type Columns = fn(&StoredGroup) -> Vec<&'static str>;
 
 /// It blocks, so it must not run on the async runtime's own threads.
 pub struct Scan {
-    columns: &'static [&'static str],
+    columns: Columns,
     waiting: VecDeque<StoredGroup>,
-    begun: VecDeque<JoinHandle<Result<Vec<RecordBatch>>>>,
+    begun: VecDeque<JoinHandle<Result<Batches>>>,
 }
 
 impl Scan {
-    pub fn new(groups: impl IntoIterator<Item = StoredGroup>, columns: &'static [&'static str]) -> Self {
+    pub fn new(groups: impl IntoIterator<Item = StoredGroup>, columns: Columns) -> Self {
         Self { columns, waiting: groups.into_iter().collect(), begun: VecDeque::new() }
     }
 }
 
 impl Iterator for Scan {
-    type Item = Result<Vec<RecordBatch>>;
+    type Item = Result<Batches>;
 
     /// The batches of the next row group.
     fn next(&mut self) -> Option<Self::Item> {
         while self.begun.len() <= GROUPS_AHEAD
             && let Some(group) = self.waiting.pop_front()
         {
-            self.begun.push_back(tokio::spawn(group.read(self.columns)));
+            let columns = (self.columns)(&group);
+            self.begun.push_back(tokio::spawn(async move { group.fetch(&columns).await }));
         }
         let joined = Handle::current().block_on(self.begun.pop_front()?);
         Some(joined.unwrap_or_else(|cause| Err(cause.into())))

@@ -11,14 +11,14 @@ use tokio::runtime::Handle;
 
 use super::columns::by_thread;
 use super::in_order::InOrder;
-use super::rows::{self, CALL_COLUMNS, CALLER_COLUMNS, INTERVAL_COLUMNS, WAIT_COLUMNS};
+use super::rows;
 use super::scan::Scan;
 use crate::names::Names;
 use crate::source_lines::SourceLines;
 use crate::span::Span;
 use crate::trace::{Call, Caller, Interval, Rows, Thread, Trace, Wait};
 
-const BATCHES_AHEAD: usize = 4;
+const BATCHES_AHEAD: usize = 8;
 
 /// Its methods block, so they must not run on the async runtime's own threads.
 pub struct StoredTrace {
@@ -45,29 +45,25 @@ impl StoredTrace {
     }
 
     /// Like [`Trace::scan_intervals`], with the names so far. It stops once `visit` returns false.
-    pub fn follow_intervals(
-        &mut self,
-        span: Span,
-        mut visit: impl FnMut(Rows<Interval>, &Names) -> bool,
-    ) -> Result<()> {
+    pub fn follow_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Scanned, &Names) -> bool) -> Result<()> {
         let groups = Vec::from_iter(self.intervals.iter().filter(|group| touches(group, span)).cloned());
         let mut callers =
             CallerFeed::new(self.callers.iter().filter(|group| *group.range("time_ns").end() >= span.start_ns));
         let mut in_order = InOrder::new(self.threads.len(), span);
-        let mut intervals = Vec::new();
-        for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), INTERVAL_COLUMNS)) {
-            callers.advance(group, &self.threads, &self.lines, |rows| _ = visit(Rows::Callers(rows), &self.names))?;
+        for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), rows::interval_columns)) {
+            callers
+                .advance(group, &self.threads, &self.lines, |rows| _ = visit(Scanned::Callers(rows), &self.names))?;
             for batch in batches? {
+                let batch = batch?;
                 let stretches = by_thread(&batch, &self.threads);
-                rows::intervals(&batch, &stretches, &mut self.names, |row| in_order.push(row, &mut intervals));
-                if !visit(Rows::Main(&intervals), &self.names) {
+                let mut intervals = Vec::with_capacity(batch.num_rows());
+                rows::intervals(group, &batch, &stretches, &mut self.names, |row| in_order.push(row, &mut intervals));
+                if !visit(Scanned::Intervals(intervals), &self.names) {
                     return Ok(());
                 }
-                intervals.clear();
             }
         }
-        in_order.finish(&mut intervals);
-        visit(Rows::Main(&intervals), &self.names);
+        visit(Scanned::Intervals(in_order.finish()), &self.names);
         Ok(())
     }
 }
@@ -82,9 +78,10 @@ impl Trace for StoredTrace {
         let has_task = |group: &&StoredGroup| has_any(group.range("task"), &tasks);
         let groups = Vec::from_iter(self.calls.iter().filter(has_task).cloned());
         let mut callers = CallerFeed::new(self.callers.iter().filter(has_task));
-        for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), CALL_COLUMNS)) {
-            callers.advance(group, &self.threads, &self.lines, |rows| visit(Rows::Callers(rows)))?;
+        for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), rows::call_columns)) {
+            callers.advance(group, &self.threads, &self.lines, |rows| visit(Rows::Callers(&rows)))?;
             for batch in batches? {
+                let batch = batch?;
                 let mut stretches = by_thread(&batch, &self.threads);
                 stretches.retain(|(thread, _)| wanted.binary_search(thread).is_ok());
                 if !stretches.is_empty() {
@@ -96,27 +93,24 @@ impl Trace for StoredTrace {
     }
 
     fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<()> {
-        // Making the rows takes a quarter of the time of using them, so another thread does it.
+        // Making the rows takes as long as using them, so another thread does it.
         let (sender, made) = sync_channel(BATCHES_AHEAD);
         let runtime = Handle::current();
         std::thread::scope(|scope| {
             let maker = scope.spawn(move || {
                 let _inside = runtime.enter();
-                self.follow_intervals(span, |rows, _| sender.send(Made::from(rows)).is_ok())
+                self.follow_intervals(span, &mut |scanned, _| sender.send(scanned).is_ok())
             });
-            for rows in made {
-                match rows {
-                    Made::Callers(callers) => visit(Rows::Callers(&callers)),
-                    Made::Intervals(intervals) => visit(Rows::Main(&intervals)),
-                }
-            }
+            made.into_iter().for_each(|scanned| visit(scanned.rows()));
             maker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
 
     fn scan_waits(&mut self, span: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<()> {
-        for batches in Scan::new(self.waits.iter().filter(|group| touches(group, span)).cloned(), WAIT_COLUMNS) {
-            batches?.iter().for_each(|batch| visit(&rows::waits(batch, &mut self.names)));
+        for batches in Scan::new(self.waits.iter().filter(|group| touches(group, span)).cloned(), rows::wait_columns) {
+            for batch in batches? {
+                visit(&rows::waits(&batch?, &mut self.names));
+            }
         }
         Ok(())
     }
@@ -126,16 +120,17 @@ impl Trace for StoredTrace {
     }
 }
 
-enum Made {
+/// [`Rows`] that can pass to another thread.
+pub enum Scanned {
     Callers(Vec<Caller>),
     Intervals(Vec<Interval>),
 }
 
-impl From<Rows<'_, Interval>> for Made {
-    fn from(rows: Rows<Interval>) -> Self {
-        match rows {
-            Rows::Callers(callers) => Self::Callers(callers.to_vec()),
-            Rows::Main(intervals) => Self::Intervals(intervals.to_vec()),
+impl Scanned {
+    pub fn rows(&self) -> Rows<'_, Interval> {
+        match self {
+            Self::Callers(callers) => Rows::Callers(callers),
+            Self::Intervals(intervals) => Rows::Main(intervals),
         }
     }
 }
@@ -155,7 +150,7 @@ impl CallerFeed {
             let later_ns = earliest_ns.front().copied().unwrap_or(i64::MAX);
             earliest_ns.push_front(later_ns.min(*group.range("time_ns").start()));
         }
-        Self { scan: Scan::new(groups, CALLER_COLUMNS), earliest_ns }
+        Self { scan: Scan::new(groups, rows::caller_columns), earliest_ns }
     }
 
     /// Gives the callers of all that begins in `group`.
@@ -164,12 +159,13 @@ impl CallerFeed {
         group: &StoredGroup,
         threads: &[Thread],
         lines: &SourceLines,
-        mut visit: impl FnMut(&[Caller]),
+        mut visit: impl FnMut(Vec<Caller>),
     ) -> Result<()> {
         let needed_ns = *group.range("start_ns").end();
         while self.earliest_ns.pop_front_if(|earliest_ns| *earliest_ns <= needed_ns).is_some() {
-            for batch in self.scan.next().transpose()?.unwrap_or_default() {
-                visit(&rows::callers(&batch, &by_thread(&batch, threads), lines));
+            for batch in self.scan.next().transpose()?.into_iter().flatten() {
+                let batch = batch?;
+                visit(rows::callers(&batch, &by_thread(&batch, threads), lines));
             }
         }
         Ok(())

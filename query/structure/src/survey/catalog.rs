@@ -43,39 +43,52 @@ impl Cell {
 pub struct Catalog {
     sites: FxHashMap<Place, u32>,
     pub places: Vec<Place>,
-    /// By place, class and thread, each with its site.
-    cells: FxHashMap<(Place, Class, u32), (u32, Cell)>,
+    /// Each with its variety and thread.
+    cells: FxHashMap<Key, (Variety, u32, Cell)>,
+}
+
+/// A place, a class and a thread in four words, since every burst is looked up.
+type Key = (u64, u64, u64, u64);
+
+#[inline(always)]
+fn key(place: &Place, class: Class, thread: u32) -> Key {
+    let [first, second, third] = place.words();
+    (first, second, third, u64::from(thread) << 16 | u64::from(class.size) << 8 | u64::from(class.speed))
 }
 
 impl Catalog {
     /// `None` if there is no room for its site.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, thread: u32, burst: &Burst, part: Span, work: Work) -> Option<Variety> {
         let class = class_of(burst);
-        let Some((site, cell)) = self.cells.get_mut(&(burst.place, class, thread)) else {
-            let site = self.site(&burst.place)?;
-            if self.cells.len() < MOST_CELLS {
-                let cell = Cell { bursts: 1, work, excess_ns: 0, latest: part };
-                self.cells.insert((burst.place, class, thread), (site, cell));
-            }
-            return Some(Variety { site, class });
+        let Some((variety, _, cell)) = self.cells.get_mut(&key(&burst.place, class, thread)) else {
+            return self.add_first(&burst.place, class, thread, Cell { bursts: 1, work, excess_ns: 0, latest: part });
         };
         cell.bursts += 1;
         cell.work += work;
         if part == burst.span {
             cell.latest = part;
         }
-        Some(Variety { site: *site, class })
+        Some(*variety)
     }
 
     pub fn add_excess(&mut self, thread: u32, variety: Variety, excess_ns: i64) {
-        let place = self.places[variety.site as usize];
-        self.cells.entry((place, variety.class, thread)).and_modify(|(_, cell)| cell.excess_ns += excess_ns);
+        let key = key(&self.places[variety.site as usize], variety.class, thread);
+        self.cells.entry(key).and_modify(|(.., cell)| cell.excess_ns += excess_ns);
     }
 
     /// Each with its variety and thread.
     pub fn cells(&self) -> impl Iterator<Item = (Variety, u32, &Cell)> {
-        self.cells.iter().map(|(&(_, class, thread), &(site, ref cell))| (Variety { site, class }, thread, cell))
+        self.cells.values().map(|(variety, thread, cell)| (*variety, *thread, cell))
+    }
+
+    #[cold]
+    fn add_first(&mut self, place: &Place, class: Class, thread: u32, cell: Cell) -> Option<Variety> {
+        let variety = Variety { site: self.site(place)?, class };
+        if self.cells.len() < MOST_CELLS {
+            self.cells.insert(key(place, class, thread), (variety, thread, cell));
+        }
+        Some(variety)
     }
 
     fn site(&mut self, place: &Place) -> Option<u32> {

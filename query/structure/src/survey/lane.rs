@@ -91,7 +91,10 @@ impl<'a> Lane<'a> {
         match interval.doing {
             Doing::Useful => {
                 survey.per_iteration.add(&mut self.progress, interval);
-                self.compute(interval, work_in(part, interval.span, interval.instructions, interval.cycles));
+                self.compute(
+                    interval,
+                    work_in(part, interval.span, interval.instructions.get(), interval.cycles.get()),
+                );
             }
             Doing::Tracer | Doing::Io => self.intrude(interval, time_ns, survey),
             Doing::Threading | Doing::Runtime if self.is_member && self.plan.members_lead => {
@@ -164,7 +167,9 @@ impl<'a> Lane<'a> {
         if is_inside || interval.doing == Doing::Threading {
             self.since_fork.inside_ns += time_ns;
         }
-        survey.devices.meet(interval);
+        if !survey.devices.each.is_empty() {
+            survey.devices.meet(interval);
+        }
     }
 
     #[inline]
@@ -231,7 +236,7 @@ struct Filer {
 
 impl Filer {
     /// Those that could be noise are also added to `held`.
-    #[inline]
+    #[inline(always)]
     fn file(&self, burst: &Burst, catalog: &mut Catalog, pictures: &mut Pictures, held: &mut Vec<Timed>) {
         let Some(part) = burst.span.within(self.window) else { return };
         let work = work_in(part, burst.span, burst.instructions, burst.cycles);

@@ -28,7 +28,12 @@ pub fn survey<'a, T: Trace>(trace: &mut T, plan: &Plan<'a>, devices: Devices) ->
     let mut lanes: Vec<Lane> = (0..plan.subject.threads.len() as u32).map(|thread| Lane::new(plan, thread)).collect();
     trace.scan_intervals(plan.subject.window.unwrap_or(Span::ALL), &mut |rows| match rows {
         Rows::Callers(callers) => survey.callers.add(callers),
-        Rows::Main(intervals) => intervals.iter().for_each(|row| lanes[row.thread as usize].push(row, &mut survey)),
+        Rows::Main(intervals) => {
+            for own in intervals.chunk_by(|a, b| a.thread == b.thread) {
+                let lane = &mut lanes[own[0].thread as usize];
+                own.iter().for_each(|interval| lane.push(interval, &mut survey));
+            }
+        }
     })?;
     lanes.into_iter().for_each(|lane| lane.finish(&mut survey));
     survey.close_teams();

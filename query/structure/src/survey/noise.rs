@@ -25,10 +25,26 @@ pub struct Timed {
     pub parallel_region: i64,
 }
 
+impl Timed {
+    fn pace(&self) -> f64 {
+        self.span.length_ns() as f64 / self.amount
+    }
+
+    /// What it takes beyond its time at another pace.
+    fn excess_ns(&self, pace: f64) -> i64 {
+        self.span.length_ns() - (pace * self.amount) as i64
+    }
+}
+
 /// The long ones among a thread's successive bursts, each with its excess, if that is at least `least_ns`.
 pub fn long_bursts(bursts: &[Timed], least_ns: i64) -> Vec<(Timed, i64)> {
+    let long_enough = bursts.iter().filter(|burst| burst.span.length_ns() > least_ns);
+    // One bit for each site, modulo 64.
+    let bit = |burst: &Timed| 1_u64 << (burst.variety.site % 64);
+    let suspects = long_enough.fold(0, |sites, burst| sites | bit(burst));
     let mut alike: FxHashMap<(u32, u8), Vec<&Timed>> = FxHashMap::default();
-    for in_a_row in bursts.chunk_by(|a, b| a.variety.site == b.variety.site && a.step == b.step) {
+    let rows = bursts.chunk_by(|a, b| a.variety.site == b.variety.site && a.step == b.step);
+    for in_a_row in rows.filter(|in_a_row| suspects & bit(&in_a_row[0]) != 0) {
         for (repeats, burst) in in_a_row.iter().enumerate() {
             let repeats = repeats.min(MOST_REPEATS.into()) as u8;
             update(&mut alike, (burst.variety.site, likeness(burst, repeats)), |others| others.push(burst));
@@ -38,12 +54,18 @@ pub fn long_bursts(bursts: &[Timed], least_ns: i64) -> Vec<(Timed, i64)> {
     for bursts in alike.values().filter(|bursts| bursts.len() >= FEWEST_NEIGHBOURS) {
         let groups = bursts.len().div_ceil(NEIGHBOURS);
         for group in bursts.chunks(bursts.len().div_ceil(groups)) {
-            if group.iter().any(|burst| burst.span.length_ns() > least_ns) {
+            if may_have_excess(group, least_ns) {
                 long.extend(excesses(group.iter().copied()).filter(|(_, excess_ns)| *excess_ns >= least_ns));
             }
         }
     }
     long
+}
+
+/// Spares most groups the search for their quantiles, which are no less than their quickest pace.
+fn may_have_excess(group: &[&Timed], least_ns: i64) -> bool {
+    let quickest = group.iter().map(|burst| burst.pace()).fold(f64::INFINITY, f64::min);
+    group.iter().any(|burst| burst.pace() > LONG * quickest && burst.excess_ns(quickest) >= least_ns)
 }
 
 /// With counters, the instructions to a factor of four.
@@ -52,10 +74,9 @@ fn likeness(burst: &Timed, repeats: u8) -> u8 {
 }
 
 fn excesses<'a>(group: impl Iterator<Item = &'a Timed> + Clone) -> impl Iterator<Item = (Timed, i64)> {
-    let pace = |burst: &Timed| burst.span.length_ns() as f64 / burst.amount;
-    let mut paces: Vec<f64> = group.clone().map(pace).collect();
+    let mut paces: Vec<f64> = group.clone().map(Timed::pace).collect();
     let limit = LONG * quantile(&mut paces, 0.75);
     let usual = quantile(&mut paces, 0.5);
-    let long = group.filter(move |burst| pace(burst) > limit);
-    long.map(move |burst| (*burst, burst.span.length_ns() - (usual * burst.amount) as i64))
+    let long = group.filter(move |burst| burst.pace() > limit);
+    long.map(move |burst| (*burst, burst.excess_ns(usual)))
 }

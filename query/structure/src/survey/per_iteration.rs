@@ -34,14 +34,18 @@ impl<'a> PerIteration<'a> {
     pub fn add(&mut self, progress: &mut Progress, interval: &Interval) {
         while let Some(&[start_ns, end_ns]) = self.edges_ns.get(progress.iteration..progress.iteration + 2) {
             if let Some(part) = interval.span.within(Span::new(start_ns, end_ns)) {
-                progress.work += work_in(part, interval.span, interval.instructions, interval.cycles);
+                progress.work += work_in(part, interval.span, interval.instructions.get(), interval.cycles.get());
             }
             if interval.span.end_ns <= end_ns {
                 return;
             }
             self.leave(progress);
-            let begun = self.edges_ns[progress.iteration..].partition_point(|edge| *edge <= interval.span.start_ns);
-            progress.iteration += begun.saturating_sub(1).max(1);
+            progress.iteration += 1;
+            let later_ends_ns = &self.edges_ns[progress.iteration + 1..];
+            let is_past = |end_ns: &i64| *end_ns <= interval.span.start_ns;
+            if later_ends_ns.first().is_some_and(is_past) {
+                progress.iteration += later_ends_ns.partition_point(is_past);
+            }
         }
     }
 

@@ -76,8 +76,9 @@ impl Steps {
     fn after_collective(&self, step: usize, interval: &Interval) -> usize {
         let same = |step: usize| self.ends.get(step).filter(|end| end.call == interval.call.name);
         let overlaps = |step: &usize| same(*step).is_some_and(|end| end.span.distance_ns(interval.span) == 0);
-        let nearby = [step, step.saturating_sub(1), step + 1, self.at(interval.span.start_ns)];
-        let own = nearby.into_iter().find(overlaps).or(same(step).map(|_| step));
+        let nearby = [step, step.saturating_sub(1), step + 1].into_iter();
+        let anywhere = std::iter::once_with(|| self.at(interval.span.start_ns));
+        let own = nearby.chain(anywhere).find(overlaps).or(same(step).map(|_| step));
         own.map_or(step, |own| step.max(own + 1))
     }
 }

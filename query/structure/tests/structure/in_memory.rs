@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use poplake_model::{ABSENT, Activity, Batch, Dictionary, Event, ReadOptions, Reader, Sink};
 use poplake_paraver::Paraver;
 use poplake_replay::{DEFAULT_EAGER_LIMIT, Recorder};
-use poplake_structure::trace::{Call, Caller, Doing, Interval, Rows, Subject, Trace, Wait};
+use poplake_structure::trace::{Call, Caller, Count, Doing, Interval, Rows, Subject, Trace, Wait};
 use poplake_structure::{Analysis, Callee, Names, SourceLines, Span};
 
 #[derive(Default)]
@@ -119,7 +119,7 @@ fn convert_intervals(rows: &[poplake_model::Interval], dictionary: &Dictionary, 
     let present = |value: i64| (value != ABSENT).then_some(value);
     let convert = |row: &poplake_model::Interval| {
         let (doing, call, region) = meanings[row.context as usize];
-        let [instructions, cycles] = row.counters.map(present);
+        let [instructions, cycles] = row.counters.map(present).map(Count::new);
         let (span, parallel_region) = (Span::new(row.start_ns, row.end_ns), present(row.parallel_region).unwrap_or(0));
         Interval {
             thread: row.thread,
