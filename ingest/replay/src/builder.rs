@@ -87,12 +87,19 @@ impl ProgramBuilder {
     }
 
     /// Takes from `run` its length, threads, communicators and cuts.
-    pub fn link(mut self, run: &Run, eager_limit: u64) -> Result<Graph, TooLarge> {
+    pub fn link(self, run: &Run, eager_limit: u64) -> Result<Graph, TooLarge> {
+        self.check_size()?;
+        Ok(self.link_checked(run, eager_limit))
+    }
+
+    pub(crate) fn check_size(&self) -> Result<(), TooLarge> {
         let calls: usize = self.tasks.iter().map(|task| task.calls.len()).sum();
         let messages: usize = self.transfers.iter().map(|block| block.len()).sum();
-        if calls.max(messages) > MAX_CALLS {
-            return Err(TooLarge);
-        }
+        if calls.max(messages) > MAX_CALLS { Err(TooLarge) } else { Ok(()) }
+    }
+
+    /// After [`Self::check_size`].
+    pub(crate) fn link_checked(mut self, run: &Run, eager_limit: u64) -> Graph {
         self.set_ends(run);
         let program = Program {
             duration_ns: run.facts.duration_ns,
@@ -102,7 +109,7 @@ impl ProgramBuilder {
             is_cut: run.is_cut,
             budget: self.budget,
         };
-        Ok(Graph::link(program, self.collectives, self.transfers, eager_limit))
+        Graph::link(program, self.collectives, self.transfers, eager_limit)
     }
 
     fn add_site(&mut self, dictionary: &Dictionary, site: u32) -> KnownSite {

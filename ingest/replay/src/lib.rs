@@ -28,7 +28,7 @@ pub use machine::hardware::Machine;
 pub use machine::placement::PlacementError;
 pub use machine::settings::Settings;
 pub use pace::Change;
-pub use recorder::{Recorder, is_skipped, skip};
+pub use recorder::{Recorder, Recording, is_skipped, skip};
 pub use run::replay::Replay;
 pub use timeline::Timeline;
 pub use what_if::combine::combine;

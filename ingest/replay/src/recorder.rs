@@ -21,26 +21,13 @@ impl<'a> Recorder<'a> {
         Self { sink, budget: budget.clone(), builder: Mutex::new(ProgramBuilder::new(budget)) }
     }
 
-    /// Writes the ideal replay's tables, and adds to `run` how it went.
-    ///
-    /// Does nothing if the reader has named an obstacle in `facts.no_replay`.
-    pub fn replay(self, run: &mut Run, eager_limit: u64) -> Result<()> {
-        if run.facts.no_replay.is_some() {
-            return Ok(());
-        }
+    /// `None` if `run` cannot be replayed. Its `facts.no_replay` then says why.
+    pub fn finish(self, run: &mut Run) -> Option<Recording> {
         let builder = self.builder.into_inner().unwrap_or_else(PoisonError::into_inner);
-        run.diagnostics.add(&NULL_MESSAGE, builder.null_messages);
-        run.facts.replay_note = builder.has_calls_on_workers.then(|| APPROXIMATE.to_owned());
-        match builder.link(run, eager_limit) {
-            Ok(graph) => {
-                let replay = graph.ideal();
-                replay.write(self.sink)?;
-                run.diagnostics.merge(replay.diagnostics(), 0);
-                replay.describe_in(&mut run.facts);
-            }
-            Err(too_large) => run.facts.no_replay = Some(too_large.to_string()),
+        if let Err(too_large) = builder.check_size() {
+            run.facts.no_replay.get_or_insert(too_large.to_string());
         }
-        Ok(())
+        run.facts.no_replay.is_none().then_some(Recording(builder))
     }
 
     fn builder(&self) -> MutexGuard<'_, ProgramBuilder> {
@@ -61,6 +48,24 @@ impl Sink for Recorder<'_> {
     fn restart(&self) -> Result<()> {
         *self.builder() = ProgramBuilder::new(&self.budget);
         self.sink.restart()
+    }
+}
+
+/// The calls and messages of a run that can be replayed.
+pub struct Recording(ProgramBuilder);
+
+impl Recording {
+    /// Writes the ideal replay's tables, and adds to `run` how it went.
+    pub fn replay(self, run: &mut Run, eager_limit: u64, sink: &dyn Sink) -> Result<()> {
+        let Self(builder) = self;
+        run.diagnostics.add(&NULL_MESSAGE, builder.null_messages);
+        run.facts.replay_note = builder.has_calls_on_workers.then(|| APPROXIMATE.to_owned());
+        let graph = builder.link_checked(run, eager_limit);
+        let replay = graph.ideal();
+        replay.write(sink)?;
+        run.diagnostics.merge(replay.diagnostics(), 0);
+        replay.describe_in(&mut run.facts);
+        Ok(())
     }
 }
 

@@ -7,18 +7,15 @@ use poplake_results::{Focus, Measure};
 use poplake_structure::{Analysis, Span};
 
 use super::harvest::{self, Outputs};
-use super::marks::Marks;
 use super::measured::{Measured, Outcomes};
 use super::measurement::{LOOP_METRICS, Measurement};
 use super::scope::Depth;
-use super::stretch;
-use crate::Result;
+use super::search::{self, EarlySearch};
 use crate::engine::{Engine, memory_table};
 use crate::select::has_table;
 use crate::structure::{self, Request};
+use crate::{Error, Result};
 
-/// The label by which a user names what comes once in each iteration.
-pub const LOOP_MARKER: &str = "loop_marker";
 const RUNS_AT_ONCE: usize = 4;
 
 impl Measurement {
@@ -27,9 +24,25 @@ impl Measurement {
         let has_structure = |entry: &&Entry| focus.region.is_none() && has_table(entry, "intervals");
         let searches: Vec<_> =
             self.runs.iter().filter(has_structure).map(|entry| self.find(engine, entry, focus)).collect();
-        let all_found = futures::stream::iter(searches).buffered(RUNS_AT_ONCE).try_collect::<Vec<_>>();
+        self.run_beside(futures::stream::iter(searches).buffered(RUNS_AT_ONCE).try_collect(), engine, depth).await
+    }
+
+    /// The same for a measurement of one whole run, whose search has begun.
+    pub async fn run_with_search(&self, engine: &Engine, search: EarlySearch, depth: Depth) -> Result<Outcomes> {
+        let [entry] = &*self.runs else { return Err(Error::Internal("a search is of one run".to_owned())) };
+        let found = async { Ok(vec![(entry.manifest.run_id.as_str(), search.finish(engine, entry).await?)]) };
+        self.run_beside(found, engine, depth).await
+    }
+
+    /// `searches` gives the analyses with their runs' ids.
+    async fn run_beside(
+        &self,
+        searches: impl Future<Output = Result<Vec<(&str, Analysis)>>>,
+        engine: &Engine,
+        depth: Depth,
+    ) -> Result<Outcomes> {
         let with_metrics = async {
-            let analyses = all_found.await?;
+            let analyses = searches.await?;
             let outputs = self.loop_metrics(&analyses).await?;
             Ok((analyses, outputs))
         };
@@ -48,18 +61,12 @@ impl Measurement {
         let run_id = entry.manifest.run_id.as_str();
         let (from_ns, to_ns) = self.window(run_id).unwrap_or_default();
         let measured = Span::new(from_ns, to_ns);
-        let marker = match entry.label(LOOP_MARKER) {
-            Some(text) => {
-                Some(Marks::of_run(engine, entry)?.loop_marker(text, entry.manifest.facts.duration_ns).await?)
-            }
-            None => None,
-        };
+        let whole = search::of_whole_run(engine, entry).await?;
         let request = if focus.iterations.is_some() || focus.is_fixed_window() {
             // The iterations keep the numbers that they have in the whole run.
-            let whole = stretch::by_default(entry);
-            Request { extent: Span::new(whole.from_ns, whole.to_ns), window: Some(measured), marker }
+            Request { window: Some(measured), ..whole }
         } else {
-            Request { extent: measured, window: None, marker }
+            Request { extent: measured, ..whole }
         };
         Ok((run_id, structure::find(&engine.lake, entry, request).await?))
     }

@@ -1,7 +1,9 @@
 //! Finds a run's structure in its tables, or loads what was found before.
 
+use std::sync::mpsc::Receiver;
+
 use poplake_lake::schema::{EVENT_LABELS, THREADS, Table};
-use poplake_lake::{Entry, Lake};
+use poplake_lake::{Entry, Lake, StoredGroup};
 use poplake_model::EventLabel;
 use poplake_results::structure::Structure;
 use poplake_structure::trace::{Marker, Subject};
@@ -12,20 +14,24 @@ use serde::de::DeserializeOwned;
 use super::own_thread::on_own_thread;
 use crate::{Error, Result};
 
-/// What to examine of a run. The fields are those of [`Subject`].
+/// What to examine of a run. The first fields are those of [`Subject`].
 pub struct Request {
     pub extent: Span,
     pub window: Option<Span>,
     pub marker: Option<Marker>,
+    /// Brings the waits of a replay that is still under way.
+    pub coming_waits: Option<Receiver<Vec<StoredGroup>>>,
 }
 
-pub async fn find(lake: &Lake, entry: &Entry, Request { extent, window, marker }: Request) -> Result<Analysis> {
+pub async fn find(lake: &Lake, entry: &Entry, request: Request) -> Result<Analysis> {
+    let Request { extent, window, marker, coming_waits } = request;
     let (threads, labels) = threads_and_labels(lake, entry).await?;
     let subject = Subject { extent, window, marker, ..Subject::new(&entry.manifest.facts, &threads) };
     let (lake, entry) = (lake.clone(), entry.clone());
     let analyse = move || {
         let mut trace = StoredTrace::open(&lake, &entry, subject.threads.clone(), &labels)?;
         drop(labels);
+        trace.coming_waits = coming_waits;
         Ok(poplake_structure::analyse_stored(&mut trace, &subject)?)
     };
     on_own_thread(analyse).await

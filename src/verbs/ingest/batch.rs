@@ -7,14 +7,15 @@ use chrono::{TimeDelta, Utc};
 use futures::StreamExt;
 use poplake_lake::Entry;
 use poplake_model::tally::Tallies;
-use poplake_query::measure::{Depth, Measured, Measurement, Scope};
+use poplake_query::measure::{Depth, EarlySearch, Measured, Measurement, Scope};
 use poplake_results::Focus;
 
 use super::commit::commit;
 use super::inputs::Input;
 use super::outcome::Ingested;
 use super::plan::Plan;
-use super::read::{self, Staged};
+use super::read;
+use super::staged::Staged;
 use crate::runtime::parallel_reads;
 use crate::{Error, Lake, Result};
 
@@ -43,9 +44,9 @@ pub async fn ingest(plan: &Arc<Plan>, inputs: &[Input], ingested: &mut Ingested)
     if lake.interruption.is_requested() {
         return;
     }
-    let staged = stage_all(plan, inputs, ingested).await;
+    let mut staged = stage_all(plan, inputs, ingested).await;
     let mut results = tokio::select! {
-        results = roll_up(lake, &staged) => results,
+        results = roll_up(lake, &mut staged) => results,
         () = lake.interruption.requested() => HashMap::new(),
     };
     let commits = staged.into_iter().map(|run| {
@@ -89,21 +90,23 @@ async fn side_by_side<T: Send + 'static>(
 }
 
 /// By run id. All at once; if that fails, one by one, so that only the run at fault is lost.
-async fn roll_up(lake: &Lake, staged: &[Staged]) -> HashMap<String, Result<Measured>> {
+async fn roll_up(lake: &Lake, staged: &mut [Staged]) -> HashMap<String, Result<Measured>> {
     let mut runs = Vec::new();
     let mut tallies = HashMap::new();
-    for Staged { draft, .. } in staged.iter().filter(|run| run.draft.is_kept) {
+    let mut searches = HashMap::new();
+    for Staged { draft, .. } in staged.iter_mut().filter(|run| run.draft.is_kept) {
+        searches.extend(draft.search.take().map(|search| (draft.entry.manifest.run_id.clone(), search)));
         runs.push(draft.entry.clone());
         tallies.extend(draft.tallies.clone().map(|sums| (draft.entry.manifest.run_id.clone(), sums)));
     }
     if runs.len() > 1
-        && let Ok(results) = measure(lake, &runs, &tallies).await
+        && let Ok(results) = measure(lake, &runs, &tallies, None).await
     {
         return results;
     }
     let mut results = HashMap::new();
     for entry in &runs {
-        match measure(lake, std::slice::from_ref(entry), &tallies).await {
+        match measure(lake, std::slice::from_ref(entry), &tallies, searches.remove(&entry.manifest.run_id)).await {
             Ok(result) => results.extend(result),
             Err(error) => drop(results.insert(entry.manifest.run_id.clone(), Err(error))),
         }
@@ -115,13 +118,16 @@ async fn measure(
     lake: &Lake,
     runs: &[Entry],
     tallies: &HashMap<String, Arc<Tallies>>,
+    search: Option<EarlySearch>,
 ) -> Result<HashMap<String, Result<Measured>>> {
     let measurement = Measurement::new(&lake.engine, runs, &Scope::default(), Depth::Detail).await?;
     measurement.use_tallies(tallies)?;
-    let results = if lake.finds_structure {
-        measurement.run_with_structure(&lake.engine, &Focus::default(), Depth::Detail).await?
-    } else {
-        measurement.run(Depth::Detail).await?
+    let results = match search {
+        Some(search) => measurement.run_with_search(&lake.engine, search, Depth::Detail).await?,
+        None if lake.finds_structure => {
+            measurement.run_with_structure(&lake.engine, &Focus::default(), Depth::Detail).await?
+        }
+        None => measurement.run(Depth::Detail).await?,
     };
     Ok(results.into_iter().map(|(run_id, result)| (run_id, result.map_err(Error::unusable))).collect())
 }

@@ -10,7 +10,7 @@ use poplake_query::measure::{LOOP_MARKER, Measured, store_results};
 
 use super::outcome::{IngestedRun, Outcome};
 use super::plan::Plan;
-use super::read::{Draft, Staged};
+use super::staged::{Draft, Staged};
 use crate::{Error, Result, Run};
 
 /// `measured` matters only for a reading that is kept.

@@ -10,6 +10,8 @@ pub mod labels;
 mod outcome;
 mod plan;
 mod read;
+mod replay;
+mod staged;
 
 use std::sync::Arc;
 

@@ -7,53 +7,53 @@ use std::time::Duration;
 
 use chrono::Utc;
 use poplake_lake::{Difference, Entry, Manifest, Reading, Staging};
-use poplake_model::tally::Tallies;
 use poplake_model::{Content, ReadOptions, Run};
-use poplake_replay::Recorder;
+use poplake_query::measure::LOOP_MARKER;
+use poplake_replay::{Recorder, Recording};
 
 use super::inputs::Input;
 use super::plan::Plan;
+use super::replay;
+use super::staged::{Draft, Staged};
 use crate::{Date, Event, IngestOptions, Result};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(200);
 
-/// A run whose tables are written, and whose results are not.
-pub struct Staged {
-    pub staging: Staging,
-    pub draft: Draft,
+struct Contents {
+    runs: Vec<Run>,
+    /// Of the only run, if that is to be replayed.
+    recording: Option<Recording>,
 }
 
-pub struct Draft {
-    pub entry: Entry,
-    /// The lake's run with the same content.
-    pub stored: Option<Entry>,
-    pub differences: Vec<Difference>,
-    /// Whether this reading goes into the lake.
-    pub is_kept: bool,
-    pub tallies: Option<Arc<Tallies>>,
-}
-
-/// On failure nothing stays staged.
-pub async fn stage(plan: Arc<Plan>, input: Input, tells_progress: bool) -> Result<Vec<Staged>> {
+/// An input that `is_alone` has all cores, and tells its progress. On failure nothing stays staged.
+pub async fn stage(plan: Arc<Plan>, input: Input, is_alone: bool) -> Result<Vec<Staged>> {
     let storage = &plan.lake.engine.lake;
-    let (runs, first_staging) = read_in_background(&plan, &input, tells_progress).await?;
+    let (contents, first_staging) = read_in_background(&plan, &input, is_alone).await?;
     let mut stagings = vec![first_staging];
-    let drafts: Result<Vec<Draft>> = async {
+    let drafted: Result<(Contents, Vec<Draft>)> = async {
+        let contents = contents?;
         let mut drafts = Vec::new();
-        for (index, run) in runs?.into_iter().enumerate() {
+        for (index, run) in contents.runs.iter().enumerate() {
             stagings.resize_with(index + 1, || storage.stage());
             drafts.push(draft(&plan, &input, run, &stagings[index]).await?);
         }
-        Ok(drafts)
+        Ok((contents, drafts))
     }
     .await;
-    match drafts {
-        Ok(drafts) => Ok(stagings.into_iter().zip(drafts).map(|(staging, draft)| Staged { staging, draft }).collect()),
+    let (Contents { mut runs, recording }, drafts) = match drafted {
+        Ok(drafted) => drafted,
         Err(error) => {
             futures::future::join_all(stagings.into_iter().map(Staging::discard)).await;
-            Err(input.blame(error))
+            return Err(input.blame(error));
         }
+    };
+    let mut staged = Vec::from_iter(stagings.into_iter().zip(drafts).map(|(staging, draft)| Staged { staging, draft }));
+    if let Some((run, recording)) = runs.pop().zip(recording)
+        && let Some(only) = staged.pop_if(|only| only.draft.is_kept)
+    {
+        staged.push(replay::add(&plan, only, run, recording, is_alone).await.map_err(|error| input.blame(error))?);
     }
+    Ok(staged)
 }
 
 /// Hands the staging back even if the input is bad, so that it can be discarded.
@@ -61,7 +61,7 @@ async fn read_in_background(
     plan: &Arc<Plan>,
     input: &Input,
     tells_progress: bool,
-) -> Result<(Result<Vec<Run>>, Staging)> {
+) -> Result<(Result<Contents>, Staging)> {
     let read_bytes = Arc::new(AtomicU64::new(0));
     let mut reading = tokio::task::spawn_blocking({
         let (plan, input, read_bytes) = (Arc::clone(plan), input.clone(), Arc::clone(&read_bytes));
@@ -88,7 +88,7 @@ async fn read_in_background(
     }
 }
 
-fn read(plan: &Plan, input: &Input, progress: Arc<AtomicU64>, staging: &Staging) -> Result<Vec<Run>> {
+fn read(plan: &Plan, input: &Input, progress: Arc<AtomicU64>, staging: &Staging) -> Result<Contents> {
     let Plan { lake, options, .. } = plan;
     let budget = &lake.engine.budget;
     let read_options = ReadOptions {
@@ -100,34 +100,24 @@ fn read(plan: &Plan, input: &Input, progress: Arc<AtomicU64>, staging: &Staging)
         interrupted: Arc::clone(&lake.interruption.flag),
     };
     let has_timeline = input.reader.content() == Content::Trace;
-    let runs = if !has_timeline {
-        input.reader.read(&input.path, &read_options, staging)?
-    } else if options.no_replay {
+    if !has_timeline || options.no_replay {
         let mut runs = input.reader.read(&input.path, &read_options, staging)?;
-        runs.iter_mut().for_each(poplake_replay::skip);
-        runs
-    } else {
-        let recorder = Recorder::new(staging, budget);
-        let mut runs = input.reader.read(&input.path, &read_options, &recorder)?;
-        if let [only] = runs.as_mut_slice() {
-            recorder.replay(only, options.eager_limit_bytes())?;
-        }
-        runs
-    };
-    if let Some(cause) = budget.take_failure() {
-        let folder = std::env::temp_dir();
-        lake.warn(format!(
-            "the replay may have exceeded --memory-limit: cannot spill to {}: {cause}",
-            folder.display()
-        ));
+        runs.iter_mut().filter(|_| has_timeline).for_each(poplake_replay::skip);
+        return Ok(Contents { runs, recording: None });
     }
-    Ok(runs)
+    let recorder = Recorder::new(staging, budget);
+    let mut runs = input.reader.read(&input.path, &read_options, &recorder)?;
+    let recording = match runs.as_mut_slice() {
+        [only] => recorder.finish(only),
+        _ => None,
+    };
+    Ok(Contents { runs, recording })
 }
 
-async fn draft(plan: &Plan, input: &Input, run: Run, staging: &Staging) -> Result<Draft> {
+async fn draft(plan: &Plan, input: &Input, run: &Run, staging: &Staging) -> Result<Draft> {
     let stored = plan.lake.engine.lake.find(&run.content_hash).await?;
-    let mut manifest = manifest(plan, input, &run, staging);
-    let reading = reading(&run, &plan.options);
+    let mut manifest = manifest(plan, input, run, staging);
+    let reading = reading(run, &plan.options);
     let mut differences = stored.as_ref().map(|stored| stored.differences(&reading)).unwrap_or_default();
     manifest.reading = Some(reading);
     let is_kept = stored.is_none() || plan.options.replace && !differences.is_empty();
@@ -136,9 +126,20 @@ async fn draft(plan: &Plan, input: &Input, run: Run, staging: &Staging) -> Resul
         differences.retain(|difference| *difference != Difference::Unrecorded);
     }
     if is_kept {
-        manifest.files = staging.finish_run(&run).await?;
+        // The other labels of a run that is replaced are inherited later. This one steers the analysis.
+        if let Some(marker) = stored.as_ref().and_then(|stored| stored.label(LOOP_MARKER)) {
+            manifest.labels.entry(LOOP_MARKER.to_owned()).or_insert_with(|| marker.to_owned());
+        }
+        manifest.files = staging.finish_run(run).await?;
     }
-    Ok(Draft { entry: Entry::new(String::new(), manifest), stored, differences, is_kept, tallies: run.tallies })
+    Ok(Draft {
+        entry: Entry::new(String::new(), manifest),
+        stored,
+        differences,
+        is_kept,
+        tallies: run.tallies.clone(),
+        search: None,
+    })
 }
 
 fn manifest(plan: &Plan, input: &Input, run: &Run, staging: &Staging) -> Manifest {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use poplake_lake::schema::{CALLS, INTERVALS, OTHER_EVENTS, REPLAY_STEPS, Table};
 use poplake_lake::{Entry, Error, Lake, Result, StoredGroup};
@@ -30,6 +30,8 @@ pub struct StoredTrace {
     /// Those of the other events that may hold callers.
     callers: Vec<StoredGroup>,
     waits: Vec<StoredGroup>,
+    /// Brings the waits of a replay that is still under way.
+    pub coming_waits: Option<Receiver<Vec<StoredGroup>>>,
 }
 
 impl StoredTrace {
@@ -41,7 +43,7 @@ impl StoredTrace {
         let mut callers = if lines.types().is_empty() { Vec::new() } else { groups(&OTHER_EVENTS)? };
         callers.retain(|group| has_any(group.range("event_type"), lines.types()));
         let [intervals, calls, waits] = [groups(&INTERVALS)?, groups(&CALLS)?, groups(&REPLAY_STEPS)?];
-        Ok(Self { threads, names, lines, intervals, calls, callers, waits })
+        Ok(Self { threads, names, lines, intervals, calls, callers, waits, coming_waits: None })
     }
 
     /// Like [`Trace::scan_intervals`], with the names so far. It stops once `visit` returns false.
@@ -107,6 +109,8 @@ impl Trace for StoredTrace {
     }
 
     fn scan_waits(&mut self, span: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<()> {
+        // If none come, the replay has failed, and nobody asks for the result.
+        self.waits.extend(self.coming_waits.take().and_then(|coming| coming.recv().ok()).into_iter().flatten());
         for batches in Scan::new(self.waits.iter().filter(|group| touches(group, span)).cloned(), rows::wait_columns) {
             for batch in batches? {
                 visit(&rows::waits(&batch?, &mut self.names));

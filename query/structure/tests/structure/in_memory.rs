@@ -29,7 +29,9 @@ pub fn read(path: &Path) -> (InMemory, Subject) {
     let (collector, options) = (Collector::default(), ReadOptions::default());
     let recorder = Recorder::new(&collector, &options.budget);
     let mut run = Paraver.read(path, &options, &recorder).unwrap().remove(0);
-    recorder.replay(&mut run, DEFAULT_EAGER_LIMIT).unwrap();
+    if let Some(recording) = recorder.finish(&mut run) {
+        recording.replay(&mut run, DEFAULT_EAGER_LIMIT, &collector).unwrap();
+    }
     let mut trace = collector.0.into_inner().unwrap();
     let subject = Subject::new(&run.facts, &run.threads);
     let index = |row: &poplake_model::Thread| subject.index_of(row.task, row.thread).filter(|_| row.app == 1);

@@ -1,0 +1,44 @@
+//! Adds its ideal replay to a staged trace.
+
+use poplake_model::Run;
+use poplake_query::measure::EarlySearch;
+use poplake_replay::Recording;
+
+use super::plan::Plan;
+use super::staged::Staged;
+use crate::Result;
+
+/// `run` is the one that is staged. `is_alone` says that no other input wants the cores. On failure nothing stays staged.
+pub async fn add(plan: &Plan, staged: Staged, mut run: Run, recording: Recording, is_alone: bool) -> Result<Staged> {
+    let Staged { staging, mut draft } = staged;
+    let lake = &plan.lake;
+    draft.search = (is_alone && lake.finds_structure).then(|| EarlySearch::begin(&lake.engine, &draft.entry));
+    let eager_limit = plan.options.eager_limit_bytes();
+    let replay = move || (recording.replay(&mut run, eager_limit, &staging).map(|()| run), staging);
+    let (replayed, staging) = tokio::task::spawn_blocking(replay).await?;
+    warn_if_unspilled(plan);
+
+    let completed = async {
+        let run = replayed?;
+        let manifest = &mut draft.entry.manifest;
+        manifest.facts = run.facts;
+        manifest.diagnostics = run.diagnostics.into_rows();
+        manifest.files = staging.finish_run(&Run::default()).await?;
+        Ok(())
+    };
+    match completed.await {
+        Ok(()) => Ok(Staged { staging, draft }),
+        Err(error) => {
+            staging.discard().await;
+            Err(error)
+        }
+    }
+}
+
+fn warn_if_unspilled(plan: &Plan) {
+    if let Some(cause) = plan.lake.engine.budget.take_failure() {
+        let folder = std::env::temp_dir();
+        let folder = folder.display();
+        plan.lake.warn(format!("the replay may have exceeded --memory-limit: cannot spill to {folder}: {cause}"));
+    }
+}

@@ -1,0 +1,24 @@
+//! A run between its reading and its commit.
+
+use std::sync::Arc;
+
+use poplake_lake::{Difference, Entry, Staging};
+use poplake_model::tally::Tallies;
+use poplake_query::measure::EarlySearch;
+
+/// A run whose tables are written, and whose results are not.
+pub struct Staged {
+    pub staging: Staging,
+    pub draft: Draft,
+}
+
+pub struct Draft {
+    pub entry: Entry,
+    /// The lake's run with the same content.
+    pub stored: Option<Entry>,
+    pub differences: Vec<Difference>,
+    /// Whether this reading goes into the lake.
+    pub is_kept: bool,
+    pub tallies: Option<Arc<Tallies>>,
+    pub search: Option<EarlySearch>,
+}
