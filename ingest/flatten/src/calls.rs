@@ -154,10 +154,14 @@ impl Flattener<'_> {
     #[inline(always)]
     fn open(&mut self, index: usize, start_ns: i64, callee: Callee, name: impl FnOnce() -> String) -> OpenCall {
         let region = self.threads[index].timeline.context.region;
-        let site_id = match self.sites.get(&(callee.event_type, callee.value, region)) {
-            Some(known) => *known,
-            None => self.add_site(callee, region, &name()),
-        };
+        let key = (callee.event_type, callee.value, region);
+        let hint = callee.event_type ^ (callee.value as u32) << 4 ^ region.number() << 16;
+        let is_meant = |site: &Site| (site.event_type, site.value, site.region) == key && site.ending == Ending::Exit;
+        let site_id = self.out.dictionary.sites.find_hinted(hint, is_meant).unwrap_or_else(|| {
+            let id = self.sites.get(&key).copied().unwrap_or_else(|| self.add_site(callee, region, &name()));
+            self.out.dictionary.sites.remember(hint, id);
+            id
+        });
         let state = &mut self.threads[index];
         state.entries += 1;
         let site = self.out.dictionary.sites[site_id];

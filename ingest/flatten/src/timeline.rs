@@ -157,7 +157,7 @@ impl Timeline {
             self.count_doubtful_time(length_ns);
             ABSENT
         };
-        let context = dictionary.contexts.intern(&self.context);
+        let context = dictionary.contexts.intern_hinted(&self.context, self.context.hint());
         let plain = Interval::new(self.thread, context, start_ns, end_ns);
         Interval { parallel_region: self.parallel_region, burst_ns, ..plain }
     }

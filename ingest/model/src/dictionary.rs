@@ -1,60 +1,11 @@
 //! Rows refer to what repeats (names, regions, combinations of them) by number.
 
 use std::hash::Hash;
-use std::ops::Index;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Activity, MpiOperation};
-
-/// Numbers distinct values from 0, in order of first appearance.
-#[derive(Debug)]
-pub struct Interner<T> {
-    values: Vec<T>,
-    ids: FxHashMap<T, u32>,
-}
-
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Self { values: Vec::new(), ids: FxHashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Interner<T> {
-    #[inline(always)]
-    pub fn intern(&mut self, value: &T) -> u32 {
-        self.ids.get(value).copied().unwrap_or_else(|| self.insert(value.clone()))
-    }
-
-    #[cold]
-    fn insert(&mut self, value: T) -> u32 {
-        let id = self.values.len() as u32;
-        self.values.push(value.clone());
-        self.ids.insert(value, id);
-        id
-    }
-
-    pub fn values(&self) -> &[T] {
-        &self.values
-    }
-}
-
-impl Interner<String> {
-    /// Copies the text only if it is new.
-    pub fn intern_text(&mut self, text: &str) -> u32 {
-        self.ids.get(text).copied().unwrap_or_else(|| self.insert(text.to_owned()))
-    }
-}
-
-impl<T> Index<u32> for Interner<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, id: u32) -> &T {
-        &self.values[id as usize]
-    }
-}
+use crate::{Activity, Interner, MpiOperation};
 
 /// A text in a [`Dictionary`]. The default is no text, stored as NULL.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -63,6 +14,13 @@ pub struct Name(u32);
 /// A nest of user regions in a [`Dictionary`]. The default is outside every region.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Region(u32);
+
+impl Region {
+    #[inline(always)]
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
 
 /// The runtime or family that a call belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::EnumString, strum::IntoStaticStr)]
@@ -122,6 +80,12 @@ impl Context {
     #[inline(always)]
     pub fn is(&self, activity: Activity) -> bool {
         self.state == activity.id()
+    }
+
+    /// For [`Interner::intern_hinted`].
+    #[inline(always)]
+    pub fn hint(&self) -> u32 {
+        self.state ^ self.call.0 << 6 ^ self.region.0 << 16 ^ u32::from(self.task_in_mpi) << 31
     }
 
     /// Three words in place of nine fields, in the order of memory: this runs once per interval.

@@ -92,10 +92,13 @@ impl ProgramBuilder {
         Ok(self.link_checked(run, eager_limit))
     }
 
+    pub(crate) fn call_count(&self) -> usize {
+        self.tasks.iter().map(|task| task.calls.len()).sum()
+    }
+
     pub(crate) fn check_size(&self) -> Result<(), TooLarge> {
-        let calls: usize = self.tasks.iter().map(|task| task.calls.len()).sum();
         let messages: usize = self.transfers.iter().map(|block| block.len()).sum();
-        if calls.max(messages) > MAX_CALLS { Err(TooLarge) } else { Ok(()) }
+        if self.call_count().max(messages) > MAX_CALLS { Err(TooLarge) } else { Ok(()) }
     }
 
     /// After [`Self::check_size`].

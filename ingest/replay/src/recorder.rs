@@ -55,6 +55,10 @@ impl Sink for Recorder<'_> {
 pub struct Recording(ProgramBuilder);
 
 impl Recording {
+    pub fn mpi_calls(&self) -> usize {
+        self.0.call_count()
+    }
+
     /// Writes the ideal replay's tables, and adds to `run` how it went.
     pub fn replay(self, run: &mut Run, eager_limit: u64, sink: &dyn Sink) -> Result<()> {
         let Self(builder) = self;

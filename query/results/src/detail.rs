@@ -32,7 +32,7 @@ pub struct Detail {
     /// A study moves it to the run's result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub structure: Option<Structure>,
-    /// Made for each report, and never stored.
+    /// Stored only for a long run. Otherwise each report makes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<NetworkStudy>,
     /// Likewise, for a small run: its cells lie between the edges of all its intervals, and it has no profile.

@@ -8,4 +8,4 @@ mod network;
 pub use bursts::bursts;
 pub use ideal::measure_replayed;
 pub use load::{eager_limit, graph};
-pub use network::{add_network_studies, network_study};
+pub use network::{add_network_studies, network_study, study_ahead};

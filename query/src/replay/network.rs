@@ -14,13 +14,15 @@ use crate::error::{Error, Result};
 const MOST_CALLS: i64 = 60_000;
 /// Of a longer run it takes a stretch from the middle, with about this many.
 const SAMPLED_CALLS: i64 = 30_000;
+/// From this many, picking the stretch out of the lake would be most of a report's time.
+const AHEAD_CALLS: i64 = 1_000_000;
 /// Fewer say little about the run.
 const LEAST_SAMPLED_CALLS_PER_RANK: i64 = 50;
 
 /// Completes the detail of the results that have one, where their run can be replayed.
 pub async fn add_network_studies(engine: &Engine, runs: &[Entry], results: &mut [RunResult]) -> Result<()> {
     let studies = results.iter_mut().filter_map(|result| {
-        let detail = result.detail.as_mut()?;
+        let detail = result.detail.as_mut().filter(|detail| detail.network.is_none())?;
         let entry = runs.iter().find(|entry| entry.manifest.run_id == result.run.run_id)?;
         Some(async move {
             detail.network = study_for_report(engine, entry, mpi_calls(detail)).await?;
@@ -28,6 +30,11 @@ pub async fn add_network_studies(engine: &Engine, runs: &[Entry], results: &mut 
         })
     });
     futures::future::try_join_all(studies).await.map(drop)
+}
+
+/// The study of a long run, to be stored with its detail. It fills a core that an ingest leaves idle.
+pub async fn study_ahead(engine: &Engine, entry: &Entry, mpi_calls: i64) -> Result<Option<NetworkStudy>> {
+    if mpi_calls > AHEAD_CALLS { study_for_report(engine, entry, mpi_calls).await } else { Ok(None) }
 }
 
 pub fn network_study(fit: &Fit, sweeps: Option<&Sweeps>, measured_runtime_ns: i64) -> NetworkStudy {

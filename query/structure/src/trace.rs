@@ -160,16 +160,11 @@ pub struct Interval {
     pub burst_goes_on: bool,
 }
 
-/// A counter's value, if there is one. It is half the size of an `Option`, which fits an interval into a cache line.
+/// A counter's value, or [`ABSENT`]. It is half the size of an `Option`, which fits an interval into a cache line.
 #[derive(Clone, Copy, Debug)]
-pub struct Count(i64);
+pub struct Count(pub i64);
 
 impl Count {
-    #[inline]
-    pub fn new(value: Option<i64>) -> Self {
-        Self(value.unwrap_or(ABSENT))
-    }
-
     #[inline]
     pub fn get(self) -> Option<i64> {
         (self.0 != ABSENT).then_some(self.0)

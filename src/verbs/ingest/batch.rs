@@ -7,7 +7,8 @@ use chrono::{TimeDelta, Utc};
 use futures::StreamExt;
 use poplake_lake::Entry;
 use poplake_model::tally::Tallies;
-use poplake_query::measure::{Depth, EarlySearch, Measured, Measurement, Scope};
+use poplake_query::measure::{Depth, Measured, Measurement, Scope};
+use poplake_query::replay::study_ahead;
 use poplake_results::Focus;
 
 use super::commit::commit;
@@ -15,7 +16,7 @@ use super::inputs::Input;
 use super::outcome::Ingested;
 use super::plan::Plan;
 use super::read;
-use super::staged::Staged;
+use super::staged::{HeadStart, Staged};
 use crate::runtime::parallel_reads;
 use crate::{Error, Lake, Result};
 
@@ -93,9 +94,9 @@ async fn side_by_side<T: Send + 'static>(
 async fn roll_up(lake: &Lake, staged: &mut [Staged]) -> HashMap<String, Result<Measured>> {
     let mut runs = Vec::new();
     let mut tallies = HashMap::new();
-    let mut searches = HashMap::new();
+    let mut head_starts = HashMap::new();
     for Staged { draft, .. } in staged.iter_mut().filter(|run| run.draft.is_kept) {
-        searches.extend(draft.search.take().map(|search| (draft.entry.manifest.run_id.clone(), search)));
+        head_starts.extend(draft.head_start.take().map(|begun| (draft.entry.manifest.run_id.clone(), begun)));
         runs.push(draft.entry.clone());
         tallies.extend(draft.tallies.clone().map(|sums| (draft.entry.manifest.run_id.clone(), sums)));
     }
@@ -106,7 +107,7 @@ async fn roll_up(lake: &Lake, staged: &mut [Staged]) -> HashMap<String, Result<M
     }
     let mut results = HashMap::new();
     for entry in &runs {
-        match measure(lake, std::slice::from_ref(entry), &tallies, searches.remove(&entry.manifest.run_id)).await {
+        match measure(lake, std::slice::from_ref(entry), &tallies, head_starts.remove(&entry.manifest.run_id)).await {
             Ok(result) => results.extend(result),
             Err(error) => drop(results.insert(entry.manifest.run_id.clone(), Err(error))),
         }
@@ -118,12 +119,17 @@ async fn measure(
     lake: &Lake,
     runs: &[Entry],
     tallies: &HashMap<String, Arc<Tallies>>,
-    search: Option<EarlySearch>,
+    head_start: Option<HeadStart>,
 ) -> Result<HashMap<String, Result<Measured>>> {
     let measurement = Measurement::new(&lake.engine, runs, &Scope::default(), Depth::Detail).await?;
     measurement.use_tallies(tallies)?;
-    let results = match search {
-        Some(search) => measurement.run_with_search(&lake.engine, search, Depth::Detail).await?,
+    let results = match head_start {
+        Some(HeadStart { search, mpi_calls }) => {
+            let measuring = measurement.run_with_search(&lake.engine, search, Depth::Detail);
+            let (mut results, network) = futures::try_join!(measuring, study_ahead(&lake.engine, &runs[0], mpi_calls))?;
+            results.values_mut().flatten().for_each(|measured| measured.detail.network.clone_from(&network));
+            results
+        }
         None if lake.finds_structure => {
             measurement.run_with_structure(&lake.engine, &Focus::default(), Depth::Detail).await?
         }

@@ -138,7 +138,7 @@ async fn draft(plan: &Plan, input: &Input, run: &Run, staging: &Staging) -> Resu
         differences,
         is_kept,
         tallies: run.tallies.clone(),
-        search: None,
+        head_start: None,
     })
 }
 

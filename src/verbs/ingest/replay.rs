@@ -5,14 +5,17 @@ use poplake_query::measure::EarlySearch;
 use poplake_replay::Recording;
 
 use super::plan::Plan;
-use super::staged::Staged;
+use super::staged::{HeadStart, Staged};
 use crate::Result;
 
 /// `run` is the one that is staged. `is_alone` says that no other input wants the cores. On failure nothing stays staged.
 pub async fn add(plan: &Plan, staged: Staged, mut run: Run, recording: Recording, is_alone: bool) -> Result<Staged> {
     let Staged { staging, mut draft } = staged;
     let lake = &plan.lake;
-    draft.search = (is_alone && lake.finds_structure).then(|| EarlySearch::begin(&lake.engine, &draft.entry));
+    if is_alone && lake.finds_structure {
+        let search = EarlySearch::begin(&lake.engine, &draft.entry);
+        draft.head_start = Some(HeadStart { search, mpi_calls: recording.mpi_calls() as i64 });
+    }
     let eager_limit = plan.options.eager_limit_bytes();
     let replay = move || (recording.replay(&mut run, eager_limit, &staging).map(|()| run), staging);
     let (replayed, staging) = tokio::task::spawn_blocking(replay).await?;

@@ -20,5 +20,11 @@ pub struct Draft {
     /// Whether this reading goes into the lake.
     pub is_kept: bool,
     pub tallies: Option<Arc<Tallies>>,
-    pub search: Option<EarlySearch>,
+    pub head_start: Option<HeadStart>,
+}
+
+/// What a trace that is ingested alone has begun during its replay.
+pub struct HeadStart {
+    pub search: EarlySearch,
+    pub mpi_calls: i64,
 }

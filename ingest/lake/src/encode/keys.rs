@@ -1,5 +1,7 @@
 //! Columns whose value follows from a small key of each row, such as its thread or its context.
 
+use std::cell::RefCell;
+
 use poplake_model::counting_sort;
 
 use super::bits;
@@ -16,9 +18,17 @@ pub struct Keys {
 }
 
 enum Rows {
-    Each(Vec<u32>),
+    /// With the encodings so far: columns such as a state's name and its number have the same codes.
+    Each(Vec<u32>, RefCell<Vec<Encoded>>),
     /// (index, length) pairs.
     Runs(Vec<(u32, usize)>),
+}
+
+struct Encoded {
+    codes: Vec<u32>,
+    width: u32,
+    bytes: Vec<u8>,
+    count: usize,
 }
 
 impl Keys {
@@ -40,7 +50,7 @@ impl Keys {
             Rows::Runs(keys.chunk_by(|a, b| a == b).map(|equal| (index_of(equal[0]), equal.len())).collect())
         } else {
             keys.iter_mut().for_each(|key| *key = index_of(*key));
-            Rows::Each(keys)
+            Rows::Each(keys, RefCell::default())
         };
         Self { distinct, rows }
     }
@@ -52,6 +62,10 @@ impl Keys {
     /// The order that groups rows by key and leaves them otherwise as they are, and the keys in that order.
     pub fn grouping(keys: &[u32]) -> (Vec<u32>, Self) {
         let (least, span) = range(keys);
+        if span == 1 {
+            let all = Self { distinct: vec![least], ..Self::constant(keys.len()) };
+            return ((0..keys.len() as u32).collect(), all);
+        }
         let mut ends = vec![0; span];
         let mut order = vec![0; keys.len()];
         let offsets = keys.iter().map(|key| (key - least) as usize);
@@ -74,7 +88,17 @@ impl Keys {
     pub fn encode(&self, codes: &[u32], width: u32, out: &mut Vec<u8>) -> usize {
         match &self.rows {
             Rows::Runs(runs) => encode_runs(runs, codes, width, out),
-            Rows::Each(rows) => encode_each(rows, codes, width, out),
+            Rows::Each(rows, earlier) => {
+                let mut earlier = earlier.borrow_mut();
+                if let Some(same) = earlier.iter().find(|encoded| encoded.codes == codes && encoded.width == width) {
+                    out.extend(&same.bytes);
+                    return same.count;
+                }
+                let start = out.len();
+                let count = encode_each(rows, codes, width, out);
+                earlier.push(Encoded { codes: codes.to_vec(), width, bytes: out[start..].to_vec(), count });
+                count
+            }
         }
     }
 }

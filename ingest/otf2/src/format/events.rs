@@ -78,6 +78,7 @@ pub const EVENT_FRAMINGS: Framings = {
 
 /// A record, with global ids.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub enum Event<'a> {
     Enter {
         region: u32,
@@ -128,6 +129,7 @@ pub enum Event<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub enum MessageEvent {
     /// Has a request if it does not block.
     Send {
@@ -248,7 +250,7 @@ impl<'a> Event<'a> {
                 Self::File { handle: ids.file_handles.global(fields.u32()?), action: file_action(kind, fields)? }
             }
             CONTEXT_ENTER | CONTEXT_LEAVE | CONTEXT_SAMPLE => Self::CallingContext,
-            _ => message(kind, &mut fields, ids)?,
+            _ => return message(kind, &mut fields, ids),
         })
     }
 }

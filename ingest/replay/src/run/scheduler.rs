@@ -12,6 +12,8 @@ use crate::link::graph::Graph;
 use crate::pace::Pace;
 use crate::program::AHEAD;
 
+const TASKS_IN_CACHE: usize = 256;
+
 pub struct Finished<'a> {
     pub clocks: Clocks<'a>,
     pub repairs: Repairs,
@@ -65,7 +67,9 @@ struct Scheduler<'a, 'c, C> {
 impl<C: Costs> Scheduler<'_, '_, C> {
     fn run_until_all_wait(&mut self) {
         while let Some(task) = self.runnable.pop_front() {
-            self.prefetch_next();
+            if self.cursors.len() > TASKS_IN_CACHE {
+                self.prefetch_next();
+            }
             self.advance(task);
             self.wake_watchers(task);
         }

@@ -1,9 +1,10 @@
 //! The columns of a batch. One that the batch lacks is NULL throughout, or has its usual value.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use arrow::array::{Array, AsArray, Int32Array, Int64Array, RecordBatch};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{ArrowPrimitiveType, Int32Type};
 use poplake_lake::StoredGroup;
 use rustc_hash::FxHashMap;
@@ -49,22 +50,17 @@ impl<'a> Spans<'a> {
     }
 }
 
-pub struct Numbers<'a> {
-    values: &'a [i64],
-    nulls: Option<&'a NullBuffer>,
-}
-
-impl<'a> Numbers<'a> {
-    pub fn new(batch: &'a RecordBatch, name: &str) -> Self {
-        let column: Option<&Int64Array> = batch.column_by_name(name).map(AsArray::as_primitive);
-        let nulls = column.and_then(Array::nulls).filter(|nulls| nulls.null_count() > 0);
-        Self { values: column.map_or(&[], |column| column.values()), nulls }
+/// A column of integers, with `filler` for NULL.
+pub fn numbers_or<'a>(batch: &'a RecordBatch, name: &str, filler: i64) -> Cow<'a, [i64]> {
+    let column: Option<&Int64Array> = batch.column_by_name(name).map(AsArray::as_primitive);
+    if let Some(column) = column.filter(|column| column.null_count() == 0) {
+        return Cow::Borrowed(column.values());
     }
-
-    #[inline]
-    pub fn at(&self, row: usize) -> Option<i64> {
-        self.values.get(row).copied().filter(|_| self.nulls.is_none_or(|nulls| nulls.is_valid(row)))
+    let mut numbers = vec![filler; batch.num_rows()];
+    if let Some((column, nulls)) = column.and_then(|column| Some((column, column.nulls()?))) {
+        nulls.valid_indices().for_each(|row| numbers[row] = column.values()[row]);
     }
+    Cow::Owned(numbers)
 }
 
 /// What each row of a text column means. NULL means the default.

@@ -23,8 +23,35 @@ impl InOrder {
         Self { span, threads: vec![Progress { reached_ns: span.start_ns, early: Vec::new() }; threads] }
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, interval: Interval, out: &mut Vec<Interval>) {
+    /// Takes the next stored intervals, and gives those that are due.
+    pub fn arrange(&mut self, stored: Vec<Interval>) -> Vec<Interval> {
+        let mut due = Vec::new();
+        let mut in_place = 0;
+        for own in stored.chunk_by(|a, b| a.thread == b.thread) {
+            if !self.follow_on(own) {
+                due.extend_from_slice(&stored[..in_place]);
+                stored[in_place..].iter().for_each(|interval| self.push(*interval, &mut due));
+                return due;
+            }
+            in_place += own.len();
+        }
+        stored
+    }
+
+    /// Passes a thread's intervals if they are in order already, and all inside the span.
+    fn follow_on(&mut self, own: &[Interval]) -> bool {
+        let whole = Span::new(own[0].span.start_ns, own[own.len() - 1].span.end_ns);
+        let thread = &mut self.threads[own[0].thread as usize];
+        let are_next = thread.early.is_empty() && whole.start_ns == thread.reached_ns;
+        let are_in_order = own.array_windows().all(|[a, b]| a.span.end_ns == b.span.start_ns);
+        let can_pass = are_next && are_in_order && whole.end_ns <= self.span.end_ns;
+        if can_pass {
+            thread.reached_ns = whole.end_ns;
+        }
+        can_pass
+    }
+
+    fn push(&mut self, interval: Interval, out: &mut Vec<Interval>) {
         if interval.span.within(self.span).is_none() {
             return;
         }

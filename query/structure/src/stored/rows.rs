@@ -5,9 +5,9 @@ use std::ops::Range;
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Int64Type, UInt64Type};
 use poplake_lake::StoredGroup;
-use poplake_model::{Activity, CallKind, EventKind};
+use poplake_model::{ABSENT, Activity, CallKind, EventKind};
 
-use super::columns::{Numbers, Spans, flags, meanings, telling, values};
+use super::columns::{Spans, flags, meanings, numbers_or, telling, values};
 use crate::names::{Name, Names};
 use crate::source_lines::SourceLines;
 use crate::trace::{Call, Caller, Count, Doing, Interval, Wait};
@@ -58,13 +58,7 @@ fn kind_of_all_calls(group: &StoredGroup) -> Option<CallKind> {
 }
 
 /// `batch` is one of `group`.
-pub fn intervals(
-    group: &StoredGroup,
-    batch: &RecordBatch,
-    stretches: Stretches,
-    names: &mut Names,
-    mut take: impl FnMut(Interval),
-) {
+pub fn intervals(group: &StoredGroup, batch: &RecordBatch, stretches: Stretches, names: &mut Names) -> Vec<Interval> {
     let spans = Spans::new(batch);
     let states = values::<Int64Type>(batch, "state_id");
     let calls = meanings(batch, "call", |text| names.callee(text));
@@ -73,27 +67,31 @@ pub fn intervals(
         None => kinds(batch, "call_kind"),
     };
     let regions = meanings(batch, "region", |text| names.name(text));
-    let [parallel_regions, instructions, cycles, bursts_ns] =
-        ["parallel_region", "instructions", "cycles", "burst_ns"].map(|name| Numbers::new(batch, name));
+    let parallel_regions = numbers_or(batch, "parallel_region", 0);
+    let [instructions, cycles, bursts_ns] =
+        ["instructions", "cycles", "burst_ns"].map(|name| numbers_or(batch, name, ABSENT));
+    let (parallel_regions, instructions, cycles, bursts_ns) =
+        (&*parallel_regions, &*instructions, &*cycles, &*bursts_ns);
     let [in_posix_io, flushing] = ["in_posix_io", "flushing"].map(|name| flags(batch, name));
+    let mut intervals = Vec::with_capacity(batch.num_rows());
     for (thread, rows) in stretches {
-        for row in rows.clone() {
-            let call = calls[row];
+        intervals.extend(rows.clone().map(|row| {
             let activity = Activity::from_id(states[row] as u32);
             let [flushing, in_posix_io] = [flushing, in_posix_io].map(|set| set.is_some_and(|set| set.value(row)));
-            take(Interval {
+            Interval {
                 thread: *thread,
                 span: spans.at(row),
-                doing: Doing::of(activity, kinds[row], call, flushing, in_posix_io),
-                call,
+                doing: Doing::of(activity, kinds[row], calls[row], flushing, in_posix_io),
+                call: calls[row],
                 region: regions[row],
-                parallel_region: parallel_regions.at(row).unwrap_or(0),
-                instructions: Count::new(instructions.at(row)),
-                cycles: Count::new(cycles.at(row)),
-                burst_goes_on: bursts_ns.at(row) == Some(0),
-            });
-        }
+                parallel_region: parallel_regions[row],
+                instructions: Count(instructions[row]),
+                cycles: Count(cycles[row]),
+                burst_goes_on: bursts_ns[row] == 0,
+            }
+        }));
     }
+    intervals
 }
 
 pub fn calls(batch: &RecordBatch, stretches: Stretches, names: &mut Names) -> Vec<Call> {

@@ -58,8 +58,7 @@ impl StoredTrace {
             for batch in batches? {
                 let batch = batch?;
                 let stretches = by_thread(&batch, &self.threads);
-                let mut intervals = Vec::with_capacity(batch.num_rows());
-                rows::intervals(group, &batch, &stretches, &mut self.names, |row| in_order.push(row, &mut intervals));
+                let intervals = in_order.arrange(rows::intervals(group, &batch, &stretches, &mut self.names));
                 if !visit(Scanned::Intervals(intervals), &self.names) {
                     return Ok(());
                 }

@@ -1,5 +1,6 @@
 //! Sums the bursts of each thread by site and class, which is what phases are made from.
 
+use poplake_model::Interner;
 use poplake_results::structure::{Class, Work};
 use rustc_hash::FxHashMap;
 
@@ -43,8 +44,9 @@ impl Cell {
 pub struct Catalog {
     sites: FxHashMap<Place, u32>,
     pub places: Vec<Place>,
-    /// Each with its variety and thread.
-    cells: FxHashMap<Key, (Variety, u32, Cell)>,
+    keys: Interner<Key>,
+    /// By key, each with its variety and thread.
+    cells: Vec<(Variety, u32, Cell)>,
 }
 
 /// A place, a class and a thread in four words, since every burst is looked up.
@@ -61,9 +63,11 @@ impl Catalog {
     #[inline(always)]
     pub fn add(&mut self, thread: u32, burst: &Burst, part: Span, work: Work) -> Option<Variety> {
         let class = class_of(burst);
-        let Some((variety, _, cell)) = self.cells.get_mut(&key(&burst.place, class, thread)) else {
+        let key = key(&burst.place, class, thread);
+        let Some(index) = self.find(&key) else {
             return self.add_first(&burst.place, class, thread, Cell { bursts: 1, work, excess_ns: 0, latest: part });
         };
+        let (variety, _, cell) = &mut self.cells[index as usize];
         cell.bursts += 1;
         cell.work += work;
         if part == burst.span {
@@ -74,19 +78,33 @@ impl Catalog {
 
     pub fn add_excess(&mut self, thread: u32, variety: Variety, excess_ns: i64) {
         let key = key(&self.places[variety.site as usize], variety.class, thread);
-        self.cells.entry(key).and_modify(|(.., cell)| cell.excess_ns += excess_ns);
+        if let Some(index) = self.keys.find(&key) {
+            self.cells[index as usize].2.excess_ns += excess_ns;
+        }
     }
 
     /// Each with its variety and thread.
     pub fn cells(&self) -> impl Iterator<Item = (Variety, u32, &Cell)> {
-        self.cells.values().map(|(variety, thread, cell)| (*variety, *thread, cell))
+        self.cells.iter().map(|(variety, thread, cell)| (*variety, *thread, cell))
+    }
+
+    #[inline(always)]
+    fn find(&mut self, key: &Key) -> Option<u32> {
+        let mixed = key.0 ^ key.1 << 5 ^ key.2 << 10;
+        let hint = mixed as u32 ^ (mixed >> 16) as u32 ^ (key.3 as u32).rotate_left(24);
+        self.keys.find_hinted(hint, |known| known == key).or_else(|| {
+            let index = self.keys.find(key)?;
+            self.keys.remember(hint, index);
+            Some(index)
+        })
     }
 
     #[cold]
     fn add_first(&mut self, place: &Place, class: Class, thread: u32, cell: Cell) -> Option<Variety> {
         let variety = Variety { site: self.site(place)?, class };
         if self.cells.len() < MOST_CELLS {
-            self.cells.insert(key(place, class, thread), (variety, thread, cell));
+            self.keys.intern(&key(place, class, thread));
+            self.cells.push((variety, thread, cell));
         }
         Some(variety)
     }

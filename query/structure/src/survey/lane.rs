@@ -14,7 +14,6 @@ use crate::bursts::{Burst, Cutter, Parallel, work_in};
 use crate::callers::Lines;
 use crate::names::Name;
 use crate::span::Span;
-use crate::statistics::update;
 use crate::trace::{Doing, Interval, Thread};
 
 pub struct Lane<'a> {
@@ -161,7 +160,7 @@ impl<'a> Lane<'a> {
     #[inline]
     fn account(&mut self, interval: &Interval, lines: Lines, time_ns: i64, survey: &mut Survey) {
         if !matches!(interval.doing, Doing::Useful | Doing::Idle) {
-            update(&mut survey.calls_ns, (interval.doing, interval.call.name, lines), |total_ns| *total_ns += time_ns);
+            survey.calls_ns.add((interval.doing, interval.call.name, lines), time_ns);
         }
         let is_inside = self.cutter.parallel().number != 0 && !matches!(interval.doing, Doing::Mpi | Doing::Untraced);
         if is_inside || interval.doing == Doing::Threading {

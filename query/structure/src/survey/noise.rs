@@ -14,6 +14,8 @@ const FEWEST_NEIGHBOURS: usize = 4;
 const LONG: f64 = 1.25;
 /// Without counters, calls that repeat in a row are told apart by their position, up to this one.
 const MOST_REPEATS: u8 = 15;
+/// Sites that share a slot only cost some time.
+const SLOTS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Timed {
@@ -30,6 +32,10 @@ impl Timed {
         self.span.length_ns() as f64 / self.amount
     }
 
+    fn stands_out(&self, pace: f64, least_ns: i64) -> bool {
+        self.pace() > LONG * pace && self.excess_ns(pace) >= least_ns
+    }
+
     /// What it takes beyond its time at another pace.
     fn excess_ns(&self, pace: f64) -> i64 {
         self.span.length_ns() - (pace * self.amount) as i64
@@ -38,13 +44,10 @@ impl Timed {
 
 /// The long ones among a thread's successive bursts, each with its excess, if that is at least `least_ns`.
 pub fn long_bursts(bursts: &[Timed], least_ns: i64) -> Vec<(Timed, i64)> {
-    let long_enough = bursts.iter().filter(|burst| burst.span.length_ns() > least_ns);
-    // One bit for each site, modulo 64.
-    let bit = |burst: &Timed| 1_u64 << (burst.variety.site % 64);
-    let suspects = long_enough.fold(0, |sites, burst| sites | bit(burst));
+    let suspects = suspect_sites(bursts, least_ns);
     let mut alike: FxHashMap<(u32, u8), Vec<&Timed>> = FxHashMap::default();
     let rows = bursts.chunk_by(|a, b| a.variety.site == b.variety.site && a.step == b.step);
-    for in_a_row in rows.filter(|in_a_row| suspects & bit(&in_a_row[0]) != 0) {
+    for in_a_row in rows.filter(|in_a_row| suspects[slot(&in_a_row[0])]) {
         for (repeats, burst) in in_a_row.iter().enumerate() {
             let repeats = repeats.min(MOST_REPEATS.into()) as u8;
             update(&mut alike, (burst.variety.site, likeness(burst, repeats)), |others| others.push(burst));
@@ -62,10 +65,29 @@ pub fn long_bursts(bursts: &[Timed], least_ns: i64) -> Vec<(Timed, i64)> {
     long
 }
 
+/// By [`slot`], whether a site may have a long burst. The bursts of the others need not be sorted into their like.
+fn suspect_sites(bursts: &[Timed], least_ns: i64) -> [bool; SLOTS] {
+    let mut quickest = [f64::INFINITY; SLOTS];
+    for burst in bursts {
+        if burst.pace() < quickest[slot(burst)] {
+            quickest[slot(burst)] = burst.pace();
+        }
+    }
+    let mut suspects = [false; SLOTS];
+    for burst in bursts.iter().filter(|burst| burst.span.length_ns() > least_ns) {
+        suspects[slot(burst)] |= burst.stands_out(quickest[slot(burst)], least_ns);
+    }
+    suspects
+}
+
+fn slot(burst: &Timed) -> usize {
+    burst.variety.site as usize % SLOTS
+}
+
 /// Spares most groups the search for their quantiles, which are no less than their quickest pace.
 fn may_have_excess(group: &[&Timed], least_ns: i64) -> bool {
     let quickest = group.iter().map(|burst| burst.pace()).fold(f64::INFINITY, f64::min);
-    group.iter().any(|burst| burst.pace() > LONG * quickest && burst.excess_ns(quickest) >= least_ns)
+    group.iter().any(|burst| burst.stands_out(quickest, least_ns))
 }
 
 /// With counters, the instructions to a factor of four.

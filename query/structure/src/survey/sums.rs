@@ -53,6 +53,28 @@ pub struct TaskSums {
     pub around: BTreeMap<u32, Around>,
 }
 
+/// Time by what a thread does, in which call, and from where.
+#[derive(Default)]
+pub struct CallTimes {
+    calls: Interner<(Doing, Name, Lines)>,
+    totals_ns: Vec<i64>,
+}
+
+impl CallTimes {
+    #[inline(always)]
+    pub fn add(&mut self, call @ (_, name, lines): (Doing, Name, Lines), time_ns: i64) {
+        let index = self.calls.intern_hinted(&call, name.number() ^ lines.number() << 16) as usize;
+        match self.totals_ns.get_mut(index) {
+            Some(total_ns) => *total_ns += time_ns,
+            None => self.totals_ns.push(time_ns),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&(Doing, Name, Lines), &i64)> + Clone {
+        self.calls.values().iter().zip(&self.totals_ns)
+    }
+}
+
 pub struct Survey<'a> {
     /// By thread.
     pub totals: Vec<Totals>,
@@ -67,7 +89,7 @@ pub struct Survey<'a> {
     pub io: Intrusions,
     pub noise: Intrusions,
     /// The members' time in each call.
-    pub calls_ns: FxHashMap<(Doing, Name, Lines), i64>,
+    pub calls_ns: CallTimes,
     /// Their waits in each call on the ideal network.
     pub ideal_waits_ns: FxHashMap<Name, i64>,
     /// Only for a run without a replay.
@@ -98,7 +120,7 @@ impl<'a> Survey<'a> {
             tracer: Intrusions::default(),
             io: Intrusions::default(),
             noise: Intrusions::default(),
-            calls_ns: FxHashMap::default(),
+            calls_ns: CallTimes::default(),
             ideal_waits_ns: FxHashMap::default(),
             standstill: (!plan.subject.is_replayed).then(|| Standstill::new(plan.window)),
             outside: outside.unwrap_or_default(),

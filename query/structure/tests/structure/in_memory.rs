@@ -121,7 +121,7 @@ fn convert_intervals(rows: &[poplake_model::Interval], dictionary: &Dictionary, 
     let present = |value: i64| (value != ABSENT).then_some(value);
     let convert = |row: &poplake_model::Interval| {
         let (doing, call, region) = meanings[row.context as usize];
-        let [instructions, cycles] = row.counters.map(present).map(Count::new);
+        let [instructions, cycles] = row.counters.map(Count);
         let (span, parallel_region) = (Span::new(row.start_ns, row.end_ns), present(row.parallel_region).unwrap_or(0));
         Interval {
             thread: row.thread,
