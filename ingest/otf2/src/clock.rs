@@ -37,8 +37,16 @@ impl Correction {
         let line = earlier.get(earlier.partition_point(|line| line.to_tick < tick)).unwrap_or(last);
         // Offsets reach 10^16, where a float has no single ticks left. Only the drift may be one.
         let drift = line.slope * tick.wrapping_sub(line.from.tick).cast_signed() as f64;
-        i128::from(tick) + i128::from(line.from.offset) + i128::from(drift.round_ties_even() as i64)
+        i128::from(tick) + i128::from(line.from.offset) + i128::from(nearest(drift))
     }
+}
+
+/// Rounds halves to even, for numbers below 2^51. Unlike a cast, it has no checks that every event would wait for.
+#[inline(always)]
+fn nearest(number: f64) -> i64 {
+    // Around this float the last binary digit is worth 1, so the addition does the rounding.
+    const WHOLE: f64 = (3_u64 << 51) as f64;
+    (number + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits()).cast_signed()
 }
 
 /// The span of the archive's clock that the run takes.

@@ -5,6 +5,11 @@ use std::fmt;
 use datafusion::common::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
 
+/// What the program and a query's scans take, which no operator counts.
+const UNCOUNTED_BYTES: usize = 150_000_000;
+/// A limit too low to be kept still leaves queries this much.
+const LEAST_BYTES: usize = 100_000_000;
+
 /// Shares a limit fairly, but never refuses the batches that are on their way between partitions.
 ///
 /// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are few, since
@@ -13,8 +18,11 @@ use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLi
 pub struct Pool(FairSpillPool);
 
 impl Pool {
+    /// The limit is that of the whole process.
     pub fn new(limit_bytes: usize) -> Self {
-        Self(FairSpillPool::new(limit_bytes))
+        // Operators take up to a tenth more than they reserve.
+        let room_bytes = (limit_bytes / 10 * 9).saturating_sub(UNCOUNTED_BYTES);
+        Self(FairSpillPool::new(room_bytes.max(limit_bytes.min(LEAST_BYTES))))
     }
 
     fn counting(&self, consumer: &MemoryConsumer) -> Option<&FairSpillPool> {
@@ -72,6 +80,15 @@ mod tests {
     use datafusion::prelude::{SessionConfig, SessionContext};
 
     use super::*;
+
+    #[test]
+    fn the_pool_leaves_room_for_the_program() {
+        let size_mb = |limit_mb: usize| match Pool::new(limit_mb * 1_000_000).memory_limit() {
+            MemoryLimit::Finite(bytes) => Some(bytes / 1_000_000),
+            MemoryLimit::Infinite | MemoryLimit::Unknown => None,
+        };
+        assert_eq!([50, 200, 300, 1000].map(size_mb), [50, 100, 120, 750].map(Some));
+    }
 
     /// This also fails if DataFusion renames the consumer.
     #[tokio::test]

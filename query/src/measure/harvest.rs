@@ -14,8 +14,8 @@ use crate::engine::rows::{self, cell};
 use crate::library::View;
 use crate::{DEFINITIONS_VERSION, Result};
 
-/// Under a memory limit, each view that runs is given this much.
-const BYTES_PER_VIEW: usize = 250 << 20;
+/// Under a memory limit, each view that runs is given this much of the pool.
+const BYTES_PER_VIEW: usize = 150_000_000;
 
 /// Declares the fields of [`Detail`] that come from SQL. The view `_detail_X` fills the field X.
 macro_rules! detail_tables {

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use arrow::array::RecordBatch;
 use poplake_lake::Results;
-use poplake_results::structure::Iteration;
 use poplake_results::{Detail, RegionResult};
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,8 @@ pub struct Measured {
     /// The most costly first. `detail` has only the first few.
     pub regions: Vec<RegionResult>,
     pub thread_times: Vec<ThreadTime>,
-    pub iterations: Vec<Iteration>,
+    /// The rows of `iterations`, if the run has a loop.
+    pub iterations: Option<RecordBatch>,
 }
 
 /// A row of `thread_times`.

@@ -141,7 +141,7 @@ impl Measurement {
         };
         let mut thread_times: Vec<ThreadTime> = outputs.rows("_thread_times", run_id)?;
         thread_times.sort_by_key(|time| (time.task, time.thread));
-        Ok(Measured { results, detail, regions, thread_times, iterations: Vec::new() })
+        Ok(Measured { results, detail, regions, thread_times, iterations: None })
     }
 
     /// Takes the measures by the window's number.

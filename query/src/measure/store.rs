@@ -1,7 +1,7 @@
 //! Keeps a run's results beside its intervals, so that reading them costs nothing per record.
 
 use arrow::array::RecordBatch;
-use poplake_lake::schema::{REGION_METRICS, RUN_METRICS, THREAD_TIMES, Table};
+use poplake_lake::schema::{ITERATIONS, REGION_METRICS, RUN_METRICS, THREAD_TIMES, Table};
 use poplake_lake::{Entry, Lake, Results, Staging};
 use poplake_results::Detail;
 use serde::Serialize;
@@ -13,8 +13,9 @@ use crate::{Error, Result, structure};
 pub async fn store_results(staging: &Staging, measured: Measured) -> Result<Results> {
     let mut files = Vec::new();
     let mut tables = Vec::from(result_tables(&staging.run_id, &measured)?);
+    tables.extend(measured.iterations.map(|rows| (&ITERATIONS, rows)));
     if let Some(found) = &measured.detail.structure {
-        tables.extend(structure::result_tables(&staging.run_id, found, &measured.iterations)?);
+        tables.extend(structure::result_tables(&staging.run_id, found)?);
     }
     for (table, batch) in tables {
         files.extend(staging.put_table(table, &batch).await?);

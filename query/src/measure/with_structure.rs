@@ -1,8 +1,12 @@
 //! A roll-up that also finds each run's structure.
 
+use std::collections::BTreeMap;
+
+use arrow::array::RecordBatch;
 use futures::{StreamExt, TryStreamExt};
 use poplake_lake::Entry;
 use poplake_lake::schema::ITERATIONS;
+use poplake_results::structure::Structure;
 use poplake_results::{Focus, Measure};
 use poplake_structure::{Analysis, Span};
 
@@ -43,15 +47,17 @@ impl Measurement {
     ) -> Result<Outcomes> {
         let with_metrics = async {
             let analyses = searches.await?;
-            let outputs = self.loop_metrics(&analyses).await?;
-            Ok((analyses, outputs))
+            let iterations = iteration_rows(&analyses)?;
+            let outputs = self.loop_metrics(iterations.values().cloned().collect()).await?;
+            Ok((analyses, iterations, outputs))
         };
-        let (mut outcomes, (analyses, outputs)) = futures::try_join!(self.run(depth), with_metrics)?;
+        let (mut outcomes, (analyses, mut iterations, outputs)) = futures::try_join!(self.run(depth), with_metrics)?;
 
         let mut metrics = harvest::metrics(engine.library.view(LOOP_METRICS).into_iter(), &outputs)?;
         for (run_id, analysis) in analyses {
             if let Some(Ok(measured)) = outcomes.get_mut(run_id) {
-                add(measured, analysis, metrics.remove(run_id).unwrap_or_default().whole);
+                measured.iterations = iterations.remove(run_id);
+                add(measured, analysis.structure, metrics.remove(run_id).unwrap_or_default().whole);
             }
         }
         Ok(outcomes)
@@ -71,23 +77,24 @@ impl Measurement {
         Ok((run_id, structure::find(&engine.lake, entry, request).await?))
     }
 
-    async fn loop_metrics(&self, analyses: &[(&str, Analysis)]) -> Result<Outputs> {
-        let mut batches = Vec::new();
-        for (run_id, analysis) in analyses.iter().filter(|(_, analysis)| !analysis.iterations.is_empty()) {
-            batches.push(ITERATIONS.batch(run_id, &analysis.iterations)?.1);
-        }
+    async fn loop_metrics(&self, batches: Vec<RecordBatch>) -> Result<Outputs> {
         let views = Vec::from_iter((!batches.is_empty()).then_some(LOOP_METRICS));
         self.provide(ITERATIONS.name, memory_table(ITERATIONS.arrow(), batches)?);
         Outputs::evaluate(&self.session, &views).await
     }
 }
 
-fn add(measured: &mut Measured, Analysis { structure, iterations }: Analysis, mut metrics: Vec<Measure>) {
+/// By run id, of the runs that have a loop.
+fn iteration_rows<'a>(analyses: &[(&'a str, Analysis)]) -> Result<BTreeMap<&'a str, RecordBatch>> {
+    let looping = analyses.iter().filter(|(_, analysis)| !analysis.iterations.is_empty());
+    looping.map(|(run_id, analysis)| Ok((*run_id, ITERATIONS.batch(run_id, &analysis.iterations)?.1))).collect()
+}
+
+fn add(measured: &mut Measured, structure: Structure, mut metrics: Vec<Measure>) {
     if let Some(reason) = &structure.no_loop {
         let note = Some(format!("no main loop: {reason}"));
         metrics.push(Measure { metric: ITERATIONS.name.to_owned(), value: None, note });
     }
     harvest::add_to_results(&mut measured.results, metrics);
     measured.detail.structure = Some(structure);
-    measured.iterations = iterations;
 }

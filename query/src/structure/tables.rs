@@ -1,20 +1,15 @@
 //! The rows of the tables that show a run's structure in SQL.
 
 use arrow::array::RecordBatch;
-use poplake_lake::schema::{DEVICE_GAPS, ITERATIONS, PARALLEL_REGIONS, PHASES, Table};
-use poplake_results::structure::{Iteration, Phase, Structure};
+use poplake_lake::schema::{DEVICE_GAPS, PARALLEL_REGIONS, PHASES, Table};
+use poplake_results::structure::{Phase, Structure};
 use serde_json::{Value, json};
 
 use crate::Result;
 
-pub fn result_tables(
-    run_id: &str,
-    structure: &Structure,
-    iterations: &[Iteration],
-) -> Result<[(&'static Table, RecordBatch); 4]> {
+pub fn result_tables(run_id: &str, structure: &Structure) -> Result<[(&'static Table, RecordBatch); 3]> {
     let phases: Vec<Value> = structure.phases.iter().map(phase_row).collect();
     Ok([
-        ITERATIONS.batch(run_id, iterations)?,
         PHASES.batch(run_id, &phases)?,
         PARALLEL_REGIONS.batch(run_id, &structure.parallel_regions)?,
         DEVICE_GAPS.batch(run_id, &structure.device_gaps)?,

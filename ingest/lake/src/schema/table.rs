@@ -3,12 +3,16 @@
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::{RecordBatch, StringArray};
+use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::schema::types::SchemaDescriptor;
 use serde::Serialize;
 
 use crate::error::Result;
+
+/// So many rows of a small table are turned into columns in one piece, which stays in the cache.
+const ROWS_AT_ONCE: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -97,9 +101,11 @@ impl Table {
 
 /// Rows as a batch, matching fields to columns by name.
 pub fn decode<T: Serialize>(schema: SchemaRef, rows: &[T]) -> Result<RecordBatch> {
-    if rows.is_empty() {
-        return Ok(RecordBatch::new_empty(schema));
-    }
+    let pieces = rows.chunks(ROWS_AT_ONCE).map(|piece| decode_piece(Arc::clone(&schema), piece));
+    Ok(concat_batches(&schema, &pieces.collect::<Result<Vec<_>>>()?)?)
+}
+
+fn decode_piece<T: Serialize>(schema: SchemaRef, rows: &[T]) -> Result<RecordBatch> {
     let mut decoder =
         arrow::json::ReaderBuilder::new(Arc::clone(&schema)).with_batch_size(rows.len()).build_decoder()?;
     decoder.serialize(rows)?;
