@@ -1,18 +1,19 @@
 //! One task's halves of its messages. These arrays are the reader's only memory that grows with the trace.
 
-use poplake_model::{Array, MemoryBudget};
-use rustc_hash::FxHashMap;
+use poplake_model::{Array, Interner, MemoryBudget};
 
 pub struct Ends {
-    /// By the receiving task, in the order of sending.
-    pub sends: FxHashMap<u32, Array<SendEnd>>,
+    /// The tasks that it sends to.
+    pub receivers: Interner<u32>,
+    /// For each of those, in the order of sending.
+    pub sends: Vec<Array<SendEnd>>,
     /// In the order of posting, which is the one that MPI matches in.
     pub receives: Array<ReceiveEnd>,
 }
 
 impl Ends {
     pub fn new(budget: &MemoryBudget) -> Self {
-        Self { sends: FxHashMap::default(), receives: budget.array() }
+        Self { receivers: Interner::default(), sends: Vec::new(), receives: budget.array() }
     }
 }
 

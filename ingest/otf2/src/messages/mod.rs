@@ -2,5 +2,6 @@
 //! through its `requests`, and once all tasks are read, `pairing` joins them.
 
 pub mod ends;
+mod open;
 pub mod pairing;
 pub mod requests;

@@ -21,10 +21,12 @@ pub struct Inbox {
 impl Inbox {
     /// Takes every task's ends, in order, and hands each send to its receiver.
     pub fn of_all(tasks: Vec<Ends>) -> Vec<Self> {
-        let split = |ends: Ends| (Self { receives: ends.receives, incoming: FxHashMap::default() }, ends.sends);
+        let split = |Ends { receivers, sends, receives }| {
+            (Self { receives, incoming: FxHashMap::default() }, (receivers, sends))
+        };
         let (mut inboxes, sends): (Vec<_>, Vec<_>) = tasks.into_iter().map(split).unzip();
-        for (sender, by_receiver) in (0..).zip(sends) {
-            for (receiver, sends) in by_receiver {
+        for (sender, (receivers, lists)) in (0..).zip(sends) {
+            for (&receiver, sends) in receivers.values().iter().zip(lists) {
                 let incoming = Incoming { sends, next: 0, passed: FxHashMap::default() };
                 inboxes[receiver as usize].incoming.insert(sender, incoming);
             }

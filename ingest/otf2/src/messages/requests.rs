@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use poplake_model::{Diagnostics, MemoryBudget};
-use rustc_hash::FxHashMap;
 
 use super::ends::{Channel, Ends, Outcome, ReceiveEnd, SendEnd};
+use super::open::Open;
 use crate::anomalies::{NO_SUCH_RANK, UNDEFINED_COMMUNICATOR};
 use crate::communicators::Communicators;
 use crate::format::events::{Envelope, MessageEvent};
@@ -31,10 +31,9 @@ pub struct Requests<'a> {
     communicators: &'a Communicators,
     budget: &'a MemoryBudget,
     ends: Ends,
-    /// By thread and request. An id is used again once its request has ended.
-    open: FxHashMap<(u32, u64), Request>,
-    /// By thread and message, the receives that a matched probe has posted.
-    claimed: FxHashMap<(u32, u64), usize>,
+    open: Open<Request>,
+    /// By message, the receives that a matched probe has posted.
+    claimed: Open<usize>,
     /// For each thread, the times that are the exit of its open MPI call.
     awaiting_exit: Vec<Vec<Stamp>>,
     diagnostics: Diagnostics,
@@ -48,7 +47,7 @@ enum Request {
 
 #[derive(Clone, Copy)]
 struct SendPlace {
-    receiver: u32,
+    list: u32,
     index: usize,
 }
 
@@ -63,12 +62,12 @@ impl<'a> Requests<'a> {
         Self {
             task,
             awaiting_exit: threads.clone().map(|_| Vec::new()).collect(),
+            open: Open::new(threads.clone()),
+            claimed: Open::new(threads.clone()),
             threads,
             communicators,
             budget,
             ends: Ends::new(budget),
-            open: FxHashMap::default(),
-            claimed: FxHashMap::default(),
             diagnostics: Diagnostics::default(),
         }
     }
@@ -77,7 +76,7 @@ impl<'a> Requests<'a> {
     pub fn apply(&mut self, event: MessageEvent, at: Moment) {
         match event {
             MessageEvent::Send { envelope, bytes, request } => self.send(envelope, bytes, request, at),
-            MessageEvent::SendDone { request } => _ = self.take_request(request, at),
+            MessageEvent::SendDone { request } => _ = self.open.end(at.thread, request),
             MessageEvent::Receive { envelope } => {
                 let receive = self.post_for(envelope, at);
                 self.complete(receive, at);
@@ -85,26 +84,26 @@ impl<'a> Requests<'a> {
             MessageEvent::Posted { request } => {
                 let receive = self.post(Outcome::Unknown, at);
                 self.stamp_at_exit(Stamp::Posted(receive), at);
-                self.open.insert((at.thread, request), Request::Receive(receive));
+                self.open.begin(at.thread, request, Request::Receive(receive));
             }
             MessageEvent::PostedDone { envelope, request } => self.complete_posted(envelope, request, at),
             MessageEvent::Cancelled { request } => self.cancel(request, at),
             MessageEvent::Claimed { envelope, message } => {
                 let receive = self.post_for(envelope, at);
-                self.claimed.insert((at.thread, message), receive);
+                self.claimed.begin(at.thread, message, receive);
             }
             MessageEvent::ClaimedReceive { message } => {
-                if let Some(receive) = take(&mut self.claimed, message, at.thread, &self.threads) {
+                if let Some(receive) = self.claimed.end(at.thread, message) {
                     self.complete(receive, at);
                 }
             }
             MessageEvent::ClaimedPosted { message, request } => {
-                if let Some(receive) = take(&mut self.claimed, message, at.thread, &self.threads) {
-                    self.open.insert((at.thread, request), Request::Receive(receive));
+                if let Some(receive) = self.claimed.end(at.thread, message) {
+                    self.open.begin(at.thread, request, Request::Receive(receive));
                 }
             }
             MessageEvent::ClaimedPostedDone { request } => {
-                if let Some(Request::Receive(receive)) = self.take_request(request, at) {
+                if let Some(Request::Receive(receive)) = self.open.end(at.thread, request) {
                     self.complete(receive, at);
                 }
             }
@@ -130,8 +129,12 @@ impl<'a> Requests<'a> {
     #[inline(always)]
     fn send(&mut self, envelope: Envelope, bytes: u64, request: Option<u64>, at: Moment) {
         let Some(receiver) = self.peer(envelope) else { return };
-        let sends = self.ends.sends.entry(receiver).or_insert_with(|| self.budget.array());
-        let place = SendPlace { receiver, index: sends.len() };
+        let list = self.ends.receivers.intern(&receiver);
+        if list as usize == self.ends.sends.len() {
+            self.ends.sends.push(self.budget.array());
+        }
+        let sends = &mut self.ends.sends[list as usize];
+        let place = SendPlace { list, index: sends.len() };
         sends.push(SendEnd {
             thread: at.thread,
             channel: channel(envelope),
@@ -142,7 +145,7 @@ impl<'a> Requests<'a> {
         });
         self.stamp_at_exit(Stamp::Sent(place), at);
         if let Some(request) = request {
-            self.open.insert((at.thread, request), Request::Send(place));
+            self.open.begin(at.thread, request, Request::Send(place));
         }
     }
 
@@ -169,7 +172,7 @@ impl<'a> Requests<'a> {
 
     #[inline(always)]
     fn complete_posted(&mut self, envelope: Envelope, request: u64, at: Moment) {
-        let receive = match self.take_request(request, at) {
+        let receive = match self.open.end(at.thread, request) {
             Some(Request::Receive(receive)) => receive,
             // It was posted while recording was off.
             _ => self.post(Outcome::Unknown, at),
@@ -179,15 +182,11 @@ impl<'a> Requests<'a> {
     }
 
     fn cancel(&mut self, request: u64, at: Moment) {
-        match self.take_request(request, at) {
+        match self.open.end(at.thread, request) {
             Some(Request::Send(place)) => send_at(&mut self.ends, place).is_cancelled = true,
             Some(Request::Receive(receive)) => self.ends.receives[receive].outcome = Outcome::Nothing,
             None => {}
         }
-    }
-
-    fn take_request(&mut self, request: u64, at: Moment) -> Option<Request> {
-        take(&mut self.open, request, at.thread, &self.threads)
     }
 
     #[inline(always)]
@@ -218,10 +217,5 @@ fn channel(envelope: Envelope) -> Channel {
 }
 
 fn send_at(ends: &mut Ends, place: SendPlace) -> &mut SendEnd {
-    &mut ends.sends.get_mut(&place.receiver).expect("a place is made by a send")[place.index]
-}
-
-/// Ids are a thread's own, but MPI lets one thread complete what another has begun.
-fn take<T>(by_id: &mut FxHashMap<(u32, u64), T>, id: u64, thread: u32, threads: &Range<u32>) -> Option<T> {
-    by_id.remove(&(thread, id)).or_else(|| threads.clone().find_map(|other| by_id.remove(&(other, id))))
+    &mut ends.sends[place.list as usize][place.index]
 }

@@ -33,16 +33,36 @@ enum End {
     Completion,
 }
 
+/// Where the last search ended, and how far on from the one before.
+#[derive(Clone, Copy, Default)]
+struct Hint {
+    call: usize,
+    stride: usize,
+    /// In a loop, one partner's messages lie equally far apart.
+    is_steady: bool,
+}
+
+impl Hint {
+    fn next_call(self) -> usize {
+        if self.is_steady { self.call + self.stride } else { self.call }
+    }
+
+    fn moved_to(self, call: usize) -> Self {
+        let stride = call.saturating_sub(self.call);
+        Self { call, stride, is_steady: stride == self.stride }
+    }
+}
+
 /// Remembers where each task was last searched, since messages come nearly in time order.
 pub struct Attacher<'a> {
     program: &'a Program,
     /// Per task and [`End`].
-    hints: Vec<[usize; 3]>,
+    hints: Vec<[Hint; 3]>,
 }
 
 impl<'a> Attacher<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self { program, hints: vec![[0; 3]; program.tasks.len()] }
+        Self { program, hints: vec![[Hint::default(); 3]; program.tasks.len()] }
     }
 
     /// Leaves out the messages with an end outside every call.
@@ -89,8 +109,8 @@ impl<'a> Attacher<'a> {
     fn calls_at(&mut self, task: u32, end: End, time_ns: i64) -> Range<u32> {
         let calls = &self.program.task(task).calls;
         let hint = &mut self.hints[task as usize][end as usize];
-        let first = gallop(calls, *hint, |call| call.exit < time_ns);
-        *hint = first;
+        let first = gallop(calls, hint.next_call().min(calls.len()), |call| call.exit < time_ns);
+        *hint = hint.moved_to(first);
         prefetch(calls, first + AHEAD);
         let after_last = gallop(calls, (first + 1).min(calls.len()), |call| call.entry <= time_ns);
         first as u32..after_last.max(first) as u32
@@ -107,7 +127,7 @@ impl<'a> Attacher<'a> {
 
     #[inline(always)]
     fn prefetch_calls(&self, task: u32, end: End) {
-        prefetch(&self.program.task(task).calls, self.hints[task as usize][end as usize] + 2);
+        prefetch(&self.program.task(task).calls, self.hints[task as usize][end as usize].next_call() + 2);
     }
 }
 
