@@ -6,7 +6,7 @@ use datafusion::common::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
 
 /// What the program and a query's scans take, which no operator counts.
-const UNCOUNTED_BYTES: usize = 150_000_000;
+pub const UNCOUNTED_BYTES: usize = 150_000_000;
 /// A limit too low to be kept still leaves queries this much.
 const LEAST_BYTES: usize = 100_000_000;
 

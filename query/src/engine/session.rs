@@ -41,7 +41,7 @@ impl Session {
         Ok(self.context.sql_with_options(&codes::fill_in(sql), read_only()).await?)
     }
 
-    /// The error for a failure while one of this session's queries runs.
+    /// The error for a failure while one of its queries runs.
     pub fn failure(&self, error: DataFusionError) -> Error {
         if self.is_on_cluster { Error::Cluster(error.find_root().strip_backtrace()) } else { error.into() }
     }
