@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use poplake_model::{Batch, Facts, MemoryBudget, Result, Run, Sink, Thread};
 
 use crate::builder::{NULL_MESSAGE, ProgramBuilder};
+use crate::link::graph::Graph;
 use crate::run::replay::APPROXIMATE;
 
 const SKIPPED: &str = "the replay was skipped (--no-replay)";
@@ -60,7 +61,7 @@ impl Recording {
     }
 
     /// Writes the ideal replay's tables, and adds to `run` how it went.
-    pub fn replay(self, run: &mut Run, eager_limit: u64, sink: &dyn Sink) -> Result<()> {
+    pub fn replay(self, run: &mut Run, eager_limit: u64, sink: &dyn Sink) -> Result<Graph> {
         let Self(builder) = self;
         run.diagnostics.add(&NULL_MESSAGE, builder.null_messages);
         run.facts.replay_note = builder.has_calls_on_workers.then(|| APPROXIMATE.to_owned());
@@ -69,7 +70,8 @@ impl Recording {
         replay.write(sink)?;
         run.diagnostics.merge(replay.diagnostics(), 0);
         replay.describe_in(&mut run.facts);
-        Ok(())
+        drop(replay);
+        Ok(graph)
     }
 }
 

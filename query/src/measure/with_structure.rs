@@ -74,7 +74,7 @@ impl Measurement {
         } else {
             Request { extent: measured, ..whole }
         };
-        Ok((run_id, structure::find(&engine.lake, entry, request).await?))
+        Ok((run_id, structure::find(engine, entry, request).await?))
     }
 
     async fn loop_metrics(&self, batches: Vec<RecordBatch>) -> Result<Outputs> {

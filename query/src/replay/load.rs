@@ -42,7 +42,7 @@ pub(super) async fn graph_of_stretch(engine: &Engine, entry: &Entry, stretch: Ra
     load(engine, entry, eager_limit(entry), Some(stretch)).await
 }
 
-pub(super) fn obstacle(entry: &Entry) -> Option<&str> {
+pub(crate) fn obstacle(entry: &Entry) -> Option<&str> {
     let facts = &entry.manifest.facts;
     if entry.intervals_dropped {
         return Some("its intervals were dropped");

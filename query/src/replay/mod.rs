@@ -7,5 +7,6 @@ mod network;
 
 pub use bursts::bursts;
 pub use ideal::measure_replayed;
+pub(crate) use load::obstacle;
 pub use load::{eager_limit, graph};
 pub use network::{add_network_studies, network_study, study_ahead};

@@ -6,5 +6,5 @@ mod reading;
 mod tables;
 
 pub use bursts::{BurstTable, phase_spans};
-pub use reading::{Request, find, load};
+pub use reading::{Request, find, load, replay_growth};
 pub use tables::result_tables;

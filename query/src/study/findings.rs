@@ -7,12 +7,12 @@ use poplake_lake::Entry;
 use poplake_results::RunResult;
 use poplake_results::structure::Structure;
 use poplake_structure::series::{Comparison, track};
-use poplake_structure::{from_metrics, ranked};
+use poplake_structure::{SpeedUp, from_metrics, ranked};
 
 use crate::Result;
 use crate::compare::series::Compared;
 use crate::engine::Engine;
-use crate::structure::load;
+use crate::structure::{load, replay_growth};
 
 /// Each costs a file to read. In a longer study, the other runs' findings come from their metrics alone.
 pub const MOST_STRUCTURES: usize = 200;
@@ -27,7 +27,13 @@ pub async fn stored_structures(engine: &Engine, runs: &[&Entry]) -> Result<HashM
 }
 
 /// `results` are in scaling order, and hold their structures.
-pub fn add_findings(results: &mut [RunResult], compared: &Compared) {
+pub async fn add_findings(
+    engine: &Engine,
+    runs: &[Entry],
+    results: &mut [RunResult],
+    compared: &Compared,
+) -> Result<()> {
+    let mut speed_ups = HashMap::new();
     let mut first = 0;
     for series in &compared.series {
         let places = first..first + series.run_ids.len();
@@ -36,7 +42,12 @@ pub fn add_findings(results: &mut [RunResult], compared: &Compared) {
         let members = &mut results[places];
         track(members.iter_mut().filter_map(|result| result.structure.as_mut()));
         if series.scaling.is_some() {
-            compare_with_reference(members, &series.reference, &workloads);
+            speed_ups.extend(compare_with_reference(members, &series.reference, &workloads));
+        }
+    }
+    for (run, result) in compared.order.iter().zip(&mut *results) {
+        if let Some((structure, causes)) = result.structure.as_mut().zip(speed_ups.remove(&result.run.run_id)) {
+            replay_growth(engine, &runs[*run], structure, causes).await?;
         }
     }
     for result in results {
@@ -45,15 +56,23 @@ pub fn add_findings(results: &mut [RunResult], compared: &Compared) {
             _ => from_metrics(result),
         });
     }
+    Ok(())
 }
 
-fn compare_with_reference(members: &mut [RunResult], reference_id: &str, workloads: &[Option<f64>]) {
+/// Returns by run id what replays are to check.
+fn compare_with_reference(
+    members: &mut [RunResult],
+    reference_id: &str,
+    workloads: &[Option<f64>],
+) -> HashMap<String, Vec<SpeedUp>> {
+    let mut speed_ups = HashMap::new();
     let reference = members.iter().find(|result| result.run.run_id == reference_id);
-    let Some(reference) = reference.and_then(|result| result.structure.clone()) else { return };
+    let Some(reference) = reference.and_then(|result| result.structure.clone()) else { return speed_ups };
     for (result, workload) in members.iter_mut().zip(workloads) {
         let Some((structure, workload)) = result.structure.as_mut().zip(*workload) else { continue };
         if let Some(comparison) = Comparison::new(&reference, structure, workload) {
-            comparison.apply(structure);
+            speed_ups.insert(result.run.run_id.clone(), comparison.apply(structure));
         }
     }
+    speed_ups
 }

@@ -43,7 +43,7 @@ pub async fn study(engine: &Engine, catalog: &[Entry], mut runs: Vec<Entry>, opt
             result.detail = closer.details.remove(run_id).map(|detail| Detail { replays, ..detail });
             result.structure = closer.structures.remove(run_id);
         }
-        add_findings(&mut results, &compared);
+        add_findings(engine, &runs, &mut results, &compared).await?;
         add_plots(&mut compared, &runs, &results)?;
         if is_whole {
             for series in &compared.series {

@@ -2,7 +2,7 @@
 //!
 //! [`analyse`] reads a [`Trace`] in two passes. `main_loop` finds the iterations in the calls of a few threads.
 //! `survey` then takes all sums in one pass over the intervals, `phases` groups its bursts, and `causes` blames the
-//! lost time. [`series`] compares the results of several runs.
+//! lost time. `what_if` checks the gains by replays. [`series`] compares the results of several runs.
 
 mod bursts;
 mod callers;
@@ -22,8 +22,9 @@ mod statistics;
 mod stored;
 mod survey;
 pub mod trace;
+mod what_if;
 
-use poplake_results::structure::{Iteration, Structure, Sums};
+use poplake_results::structure::{Finding, Iteration, Structure, Sums};
 
 use causes::Case;
 pub use from_metrics::from_metrics;
@@ -40,11 +41,13 @@ use survey::devices::DeviceCalls;
 use survey::steps::Steps;
 use survey::{Plan, Survey};
 use trace::{Subject, Trace};
+pub use what_if::{SpeedUp, SpeedUps, Trials};
 
-#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Analysis {
     pub structure: Structure,
     pub iterations: Vec<Iteration>,
+    /// Until they are run, the findings' gains are estimates.
+    pub trials: Option<Trials>,
 }
 
 /// Generic code is compiled with its caller. This has it compiled here, where it is fully optimised.
@@ -81,7 +84,9 @@ pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T
     for (phase, noise_ns) in verdict.noise_ns {
         structure.phases[phase].noise_ns = noise_ns;
     }
-    Ok(Analysis { structure, iterations })
+    let trials = Trials::new(trace, &plan, &structure.findings, verdict.remedies)?;
+    structure.findings.retain(Finding::gains_anything);
+    Ok(Analysis { structure, iterations, trials })
 }
 
 fn sums(plan: &Plan, survey: &Survey) -> Sums {

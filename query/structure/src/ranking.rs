@@ -3,7 +3,7 @@
 use poplake_results::structure::{Cause, Finding};
 
 /// Of the time examined.
-const LEAST_SHARE: f64 = 0.05;
+pub const LEAST_SHARE: f64 = 0.05;
 /// Every program has to start.
 const LEAST_START_UP: f64 = 0.1;
 /// Past this, start-up spoils every figure of the whole run.

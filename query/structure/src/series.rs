@@ -4,7 +4,9 @@ use poplake_results::structure::{
     Cause, Evidence, Finding, Location, Phase, Quantity, Scalability, Site, Structure, Work,
 };
 
+use crate::ranking::LEAST_SHARE;
 use crate::statistics::largest;
+use crate::what_if::SpeedUp;
 
 /// How a phase's time differs between two runs. Times are those of its slowest thread, per iteration.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,16 +79,20 @@ impl<'a> Comparison<'a> {
         self.of_works(self.reference.sums.useful, run.sums.useful)
     }
 
-    /// Sets the scalabilities of the run's tracked phases, and adds the findings on computation that grew.
-    pub fn apply(&self, run: &mut Structure) {
+    /// Sets the scalabilities of the run's tracked phases, and adds the findings on computation that grew. Returns what
+    /// a replay would have to try to check the gains of those worth telling.
+    pub fn apply(&self, run: &mut Structure) -> Vec<SpeedUp> {
         for phase in &mut run.phases {
             phase.scalability = self.counterpart(phase).map(|earlier| self.of_works(earlier.work, phase.work));
         }
         // A host that waits for its device by spinning looks as if it computed.
-        if run.device_gaps.is_empty() {
-            let findings = self.growth(run);
-            run.findings.extend(findings);
+        let grown = if run.device_gaps.is_empty() { self.growth(run) } else { Vec::new() };
+        let mut speed_ups = Vec::new();
+        for (finding, speed_up) in grown {
+            speed_ups.extend(speed_up.filter(|_| finding.gain_ns >= LEAST_SHARE * finding.of_ns));
+            run.findings.push(finding);
         }
+        speed_ups
     }
 
     fn counterpart(&self, phase: &Phase) -> Option<&Phase> {
@@ -107,7 +113,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// The time that computation grew by goes to the factors that fell, as if each were mended in turn.
-    fn growth(&self, run: &Structure) -> Vec<Finding> {
+    fn growth(&self, run: &Structure) -> Vec<(Finding, Option<SpeedUp>)> {
         let unslowed = |structure: &Structure| (structure.sums.useful.time_ns - structure.sums.slowed_ns).max(1) as f64;
         let grown_ns = (unslowed(run) - self.expected * unslowed(self.reference)) / f64::from(run.sums.threads.max(1));
         let all = self.scalability(run);
@@ -122,6 +128,7 @@ impl<'a> Comparison<'a> {
         let least_ns = left_ns - grown_ns;
         let finding = |(factor, fall): (&Factor, f64)| {
             let mean_gain_ns = left_ns - (left_ns / fall.exp()).max(least_ns);
+            let speed_up = speed_up(run, factor, mean_gain_ns / left_ns);
             left_ns -= mean_gain_ns;
             let phase = worst_phase(run, factor);
             let (location, evidence) = phase.map(|phase| self.describe(run, phase, factor)).unwrap_or_default();
@@ -131,7 +138,7 @@ impl<'a> Comparison<'a> {
             let balance = slowed_phase.and_then(|phase| phase.balance.instructions).unwrap_or(1.0);
             let gain_ns = (mean_gain_ns / balance).min(of_ns - of_ns / fall.exp());
             let in_loop = run.main_loop.is_some();
-            Finding { cause: factor.cause, gain_ns: gain_ns.round(), of_ns, in_loop, location, evidence }
+            (Finding { cause: factor.cause, gain_ns: gain_ns.round(), of_ns, in_loop, location, evidence }, speed_up)
         };
         by_size.into_iter().filter(|_| grown_ns > 0.0).map(finding).collect()
     }
@@ -155,17 +162,30 @@ impl<'a> Comparison<'a> {
 
 /// The phase that loses most time to the factor.
 fn worst_phase<'a>(run: &'a Structure, factor: &Factor) -> Option<&'a Phase> {
-    let kept = |phase: &Phase| {
-        phase.scalability.map_or(Some(f64::from(factor.cause != Cause::MoreInstructions)), |own| (factor.of)(&own))
-    };
-    let lost_ns = |phase: &&Phase| phase.work.time_ns as f64 * (1.0 - kept(phase).unwrap_or(1.0));
-    largest(&run.phases, lost_ns).filter(|phase| lost_ns(phase) > 0.0)
+    largest(&run.phases, |phase| factor.lost_ns(phase)).filter(|phase| factor.lost_ns(phase) > 0.0)
+}
+
+/// Takes this fraction of all computation out of the phases, by what each loses to the factor.
+fn speed_up(run: &Structure, factor: &Factor, saved: f64) -> Option<SpeedUp> {
+    let lost_ns: f64 = run.phases.iter().map(|phase| factor.lost_ns(phase)).sum();
+    let scale = saved * run.sums.useful.time_ns as f64 / lost_ns;
+    let kept = |phase: &Phase| (1.0 - scale * factor.lost_ns(phase) / phase.work.time_ns.max(1) as f64).max(0.0);
+    (lost_ns > 0.0).then(|| SpeedUp { cause: factor.cause, kept: run.phases.iter().map(kept).collect() })
 }
 
 struct Factor {
     cause: Cause,
     quantity: Quantity,
     of: fn(&Scalability) -> Option<f64>,
+}
+
+impl Factor {
+    /// A phase that the reference lacks is all added instructions.
+    fn lost_ns(&self, phase: &Phase) -> f64 {
+        let if_new = Some(f64::from(self.cause != Cause::MoreInstructions));
+        let kept = phase.scalability.map_or(if_new, |own| (self.of)(&own));
+        phase.work.time_ns as f64 * (1.0 - kept.unwrap_or(1.0)).max(0.0)
+    }
 }
 
 /// Without counters, longer computation counts as more work.

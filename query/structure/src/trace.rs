@@ -16,6 +16,9 @@ pub trait Trace {
 
     fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<(), Self::Error>;
 
+    /// All intervals, each time with the texts so far. It is slower.
+    fn scan_with_names(&mut self, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<(), Self::Error>;
+
     /// The waits of the replay on the ideal network.
     fn scan_waits(&mut self, span: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<(), Self::Error>;
 

@@ -17,7 +17,7 @@ pub async fn add(plan: &Plan, staged: Staged, mut run: Run, recording: Recording
         draft.head_start = Some(HeadStart { search, mpi_calls: recording.mpi_calls() as i64 });
     }
     let eager_limit = plan.options.eager_limit_bytes();
-    let replay = move || (recording.replay(&mut run, eager_limit, &staging).map(|()| run), staging);
+    let replay = move || (recording.replay(&mut run, eager_limit, &staging).map(|_| run), staging);
     let (replayed, staging) = tokio::task::spawn_blocking(replay).await?;
     warn_if_unspilled(plan);
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use poplake_lake::Entry;
 use poplake_model::{Diagnostic, Severity};
+use poplake_query::DEFINITIONS_VERSION;
 use poplake_query::measure::Measured;
 use poplake_query::replay::{bursts, eager_limit, graph, measure_replayed};
 use poplake_replay::{Graph, Predictor};
@@ -63,6 +64,39 @@ impl Lake {
     pub async fn replay(&self, run: &str, options: &ReplayOptions) -> Result<Replayed> {
         let questions = checked_questions(options)?;
         let loaded = self.load(run, options).await?;
+        self.measure_and_answer(loaded, questions, options).await
+    }
+
+    /// The same with the run's metrics, but no tables of the ideal replay. Stored metrics serve where they would not differ.
+    pub(crate) async fn replay_briefly(&self, run: &str, options: &ReplayOptions) -> Result<Replayed> {
+        let questions = checked_questions(options)?;
+        let loaded = self.load(run, options).await?;
+        if !loaded.has_stored_replay(options)? {
+            return self.measure_and_answer(loaded, questions, options).await;
+        }
+        let predictions = self.answer(&loaded, questions, options).await?;
+        let measured = Measured { results: loaded.entry.manifest.results.clone(), ..Measured::default() };
+        Ok(Replayed { run: Run(loaded.entry), measured, predictions })
+    }
+
+    /// The what-if runs alone, which spares measuring the run again.
+    pub(crate) async fn predict(&self, run: &str, options: &ReplayOptions) -> Result<Predictions> {
+        let questions = checked_questions(options)?;
+        let loaded = self.load(run, options).await?;
+        if !loaded.has_stored_replay(options)? {
+            let graph = Arc::clone(&loaded.graph);
+            let diagnostics = tokio::task::spawn_blocking(move || graph.ideal().diagnostics().into_rows()).await?;
+            self.warn_of_news(&diagnostics, &loaded.entry);
+        }
+        self.answer(&loaded, questions, options).await
+    }
+
+    async fn measure_and_answer(
+        &self,
+        loaded: Loaded,
+        questions: Questions,
+        options: &ReplayOptions,
+    ) -> Result<Replayed> {
         let scratch = self.open_scratch().await?;
         let graph = Arc::clone(&loaded.graph);
         let (replayed, measured) =
@@ -71,16 +105,6 @@ impl Lake {
         self.warn_of_news(&replayed.manifest.diagnostics, &loaded.entry);
         let predictions = self.answer(&loaded, questions, options).await?;
         Ok(Replayed { run: Run(replayed), measured, predictions })
-    }
-
-    /// The what-if runs alone, which spares measuring the run again.
-    pub(crate) async fn predict(&self, run: &str, options: &ReplayOptions) -> Result<Predictions> {
-        let questions = checked_questions(options)?;
-        let loaded = self.load(run, options).await?;
-        let graph = Arc::clone(&loaded.graph);
-        let diagnostics = tokio::task::spawn_blocking(move || graph.ideal().diagnostics().into_rows()).await?;
-        self.warn_of_news(&diagnostics, &loaded.entry);
-        self.answer(&loaded, questions, options).await
     }
 
     async fn load(&self, run: &str, options: &ReplayOptions) -> Result<Loaded> {
@@ -120,6 +144,14 @@ impl Lake {
 }
 
 impl Loaded {
+    /// Whether the run's stored results are those of the ideal replay that the options ask for.
+    fn has_stored_replay(&self, options: &ReplayOptions) -> Result<bool> {
+        let manifest = &self.entry.manifest;
+        let is_current = manifest.results.version == DEFINITIONS_VERSION && manifest.facts.no_replay.is_none();
+        let is_as_stored = options.eager_limit.is_none() && options.ignore_events.is_empty();
+        Ok(is_current && is_as_stored && options.part.focus()?.is_whole())
+    }
+
     async fn targets(&self, questions: &Questions) -> Result<Targets> {
         let mut targets = Targets::new();
         for name in questions.programs[0].iter().map(|improvement| &improvement.target) {

@@ -37,6 +37,11 @@ impl Graph {
         self.run(Network::default(), &[])
     }
 
+    /// The runtime of a changed program on the ideal network.
+    pub fn ideal_runtime_ns(&self, changes: &[Change]) -> i64 {
+        self.run(Network::default(), changes).runtime_ns()
+    }
+
     pub(crate) fn run(&self, network: Network, changes: &[Change]) -> Replay<'_> {
         let pace = Pace::new(vec![network.cpu_speed; self.program.tasks.len()], changes);
         let Finished { clocks, repairs } = scheduler::run(self, &network, pace);

@@ -14,6 +14,12 @@ pub struct Finding {
     pub evidence: Evidence,
 }
 
+impl Finding {
+    pub fn gains_anything(&self) -> bool {
+        self.gain_ns >= 1.0
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {

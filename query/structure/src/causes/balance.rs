@@ -55,11 +55,16 @@ pub struct Lasting {
     pub speed: Claim,
     /// What would then be saved if all had the same to do.
     pub work: Claim,
-    /// The useful time that slowness adds, summed over members.
-    pub slowed_ns: f64,
+    /// In the order of the loads: the useful time that slowness adds, and then the time beyond the mean.
+    pub delays_ns: Vec<f64>,
+    pub excesses_ns: Vec<f64>,
 }
 
 impl Lasting {
+    pub fn slowed_ns(&self) -> f64 {
+        self.delays_ns.iter().sum()
+    }
+
     /// Takes from the larger claim what would still be lost once its cause was gone.
     pub fn less(mut self, remaining_ns: f64) -> Self {
         let larger = if self.speed.gain_ns > self.work.gain_ns { &mut self.speed } else { &mut self.work };
@@ -98,7 +103,8 @@ pub fn lasting(loads: &[(u32, Load)], members: usize, pace: impl Fn(u32, &Load) 
     Lasting {
         speed: Claim { threads: outstanding(loads, &delays_ns, 0.0), ..speed },
         work: Claim { threads: outstanding(loads, &paced_ns, mean_ns), ..work },
-        slowed_ns: delays_ns.iter().sum(),
+        delays_ns,
+        excesses_ns: paced_ns.iter().map(|own_ns| own_ns - mean_ns).collect(),
     }
 }
 

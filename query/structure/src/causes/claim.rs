@@ -1,6 +1,6 @@
 //! Time that one rule blames on a cause, and how the claims on a cause become its finding.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use poplake_results::structure::{Cause, Evidence, Finding, Location};
 
@@ -8,6 +8,7 @@ use super::case::Case;
 use crate::callers::Lines;
 use crate::names::Name;
 use crate::statistics::{largest, mean};
+use crate::what_if::Remedy;
 
 #[derive(Clone, Debug, Default)]
 pub struct Claim {
@@ -21,6 +22,15 @@ pub struct Claim {
     /// An index into the phases.
     pub phase: Option<usize>,
     pub call: (Name, Lines),
+    /// `None` if no replay can tell its gain.
+    pub remedy: Option<Remedy>,
+}
+
+/// All claims on one cause that have a remedy.
+pub struct Remedied {
+    pub cause: Cause,
+    pub estimate_ns: f64,
+    pub remedy: Remedy,
 }
 
 impl Claim {
@@ -42,9 +52,22 @@ pub fn settle(claims: &mut [Claim], available_ns: &mut f64) {
     *available_ns = (*available_ns - claimed_ns).max(0.0);
 }
 
+pub fn remedies(claims: &[Claim]) -> Vec<Remedied> {
+    let mut by_cause = BTreeMap::new();
+    for claim in claims {
+        let Some(remedy) = &claim.remedy else { continue };
+        let new = || Remedied { cause: claim.cause, estimate_ns: 0.0, remedy: Remedy::default() };
+        let all = by_cause.entry(claim.cause).or_insert_with(new);
+        all.estimate_ns += claim.gain_ns;
+        all.remedy.extend(remedy);
+    }
+    by_cause.into_values().collect()
+}
+
 /// One finding for each cause, located where its largest claims are.
 pub fn findings(case: &Case, mut claims: Vec<Claim>) -> Vec<Finding> {
-    claims.retain(|claim| claim.gain_ns >= 1.0);
+    // A replay may yet give time to dependences.
+    claims.retain(|claim| claim.gain_ns >= 1.0 || claim.cause == Cause::Dependences);
     claims.sort_by_key(|claim| claim.cause);
     claims.chunk_by(|a, b| a.cause == b.cause).filter_map(|claims| finding(case, claims)).collect()
 }

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use poplake_results::structure::{Cause, Evidence, Quantity};
+use rustc_hash::FxHashSet;
 
 use super::case::Case;
 use super::claim::Claim;
 use crate::statistics::largest;
-use crate::survey::intrusions::{Filled, Intrusions};
+use crate::survey::intrusions::{Filled, Intrusions, Slot};
 use crate::trace::Doing;
+use crate::what_if::{Cut, Remedy};
 
 /// Long bursts are not on changing threads if one thread has this fraction of their time.
 const ONE_THREAD: f64 = 0.8;
@@ -80,7 +82,29 @@ fn noise(case: &Case) -> Option<Intruder> {
     };
     let phase = largest(noise_by_phase(case, &slots), |(_, time_ns)| *time_ns as f64).map(|(phase, _)| phase);
     let threads = Vec::from_iter(is_on_one_thread.then_some(worst));
-    Some(intruder(case, Claim { phase, threads, ..claim }, &slots))
+    let mut noise = intruder(case, Claim { phase, threads, remedy: Some(Remedy::default()), ..claim }, &slots);
+    noise.own.remedy = Some(without_noise(case, &slots));
+    Some(noise)
+}
+
+/// A rank is held up by the longest noise in each of its parallel regions, and by all noise outside them.
+fn without_noise(case: &Case, slots: &[&Filled]) -> Remedy {
+    let noisy: FxHashSet<Slot> = slots.iter().map(|filled| filled.longest.slot).collect();
+    let mut cuts = Vec::new();
+    let mut in_regions: BTreeMap<(u32, i64), Cut> = BTreeMap::new();
+    for (noise, at_ns) in case.survey.long_bursts.iter().filter(|(noise, _)| noisy.contains(&noise.slot)) {
+        let members = &case.plan.members;
+        let Some(&member) = members[..members.partition_point(|own| *own <= noise.thread)].last() else { continue };
+        let cut = Cut { member, at_ns: *at_ns, saved_ns: noise.time_ns };
+        if noise.slot.parallel_region != 0 {
+            let longest = in_regions.entry((member, noise.slot.parallel_region)).or_insert(cut);
+            longest.saved_ns = longest.saved_ns.max(cut.saved_ns);
+        } else if noise.thread == member {
+            cuts.push(cut);
+        }
+    }
+    cuts.extend(in_regions.into_values());
+    Remedy { cuts, ..Remedy::default() }
 }
 
 /// The members with at least half as much as any, unless they are most.

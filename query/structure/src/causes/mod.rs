@@ -15,7 +15,9 @@ use std::collections::BTreeMap;
 use poplake_results::structure::{DeviceGap, Finding, ParallelRegion};
 
 use crate::trace::Doing;
+use crate::what_if::Remedy;
 pub use case::Case;
+pub use claim::Remedied;
 use claim::{Claim, settle, total_ns};
 use intrusions::Intruder;
 use ranks::Waiting;
@@ -23,6 +25,7 @@ use solos::Solo;
 
 pub struct Verdict {
     pub findings: Vec<Finding>,
+    pub remedies: Vec<Remedied>,
     pub parallel_regions: Vec<ParallelRegion>,
     pub device_gaps: Vec<DeviceGap>,
     /// By phase.
@@ -59,12 +62,18 @@ pub fn judge(case: &Case, solos: &[Solo]) -> Verdict {
         claims.extend(devices::claims(case));
     }
     claims.extend(between_ranks);
-    let of_mean_rank = |claim: &Claim| Claim { gain_ns: claim.gain_ns * case.per_member(1), ..claim.clone() };
-    claims.extend(inner.claims.values().flatten().map(of_mean_rank));
+    for (first, own) in &inner.claims {
+        claims.extend(own.iter().map(|claim| Claim {
+            gain_ns: claim.gain_ns * case.per_member(1),
+            remedy: Some(Remedy::shifting(None, [(*first, -claim.gain_ns)])),
+            ..claim.clone()
+        }));
+    }
     claims.extend(outside::claims(case));
 
     let noise = intrusions::noise_slots(case);
     Verdict {
+        remedies: claim::remedies(&claims),
         findings: claim::findings(case, claims),
         parallel_regions: threads::parallel_regions(case),
         device_gaps: devices::gaps(case),

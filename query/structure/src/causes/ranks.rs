@@ -15,6 +15,7 @@ use super::threads::Inner;
 use crate::statistics::{largest, median};
 use crate::survey::team::{Kind, Load};
 use crate::trace::Doing;
+use crate::what_if::Remedy;
 
 /// The waiting of the mean member.
 pub struct Waiting {
@@ -87,7 +88,9 @@ pub fn imbalance(case: &Case, solos: &[Solo], inner: &Inner) -> Imbalance {
     let mut imbalance = Imbalance::default();
     for (number, kind) in case.survey.kinds.iter().filter(|_| members > 1) {
         if let Some(serial) = balance::serial(kind, members).filter(|_| is_lasting_or_in_step(case, kind)) {
-            imbalance.lasting.push(serial);
+            let mean_ns = balance::total_ns(kind) / members as f64;
+            let excesses_ns = kind.loads.iter().map(|(_, load)| load.busy_ns as f64 - mean_ns);
+            imbalance.lasting.push(Claim { remedy: Some(removing(*number, &kind.loads, excesses_ns)), ..serial });
             continue;
         }
         let mut hidden_ns = 0.0;
@@ -102,13 +105,26 @@ pub fn imbalance(case: &Case, solos: &[Solo], inner: &Inner) -> Imbalance {
         }
         let mut loads = without_workers_noise(case, *number, kind);
         let is_here = |solo: &&Solo| case.plan.steps.kind(case.plan.steps.at(solo.sample.middle_ns())) == *number;
-        imbalance.lasting.extend(solos.iter().filter(is_here).filter_map(|solo| set_aside(solo, &mut loads, members)));
+        let set_aside = |solo| set_aside(solo, *number, &mut loads, members);
+        imbalance.lasting.extend(solos.iter().filter(is_here).filter_map(set_aside));
         let lasting = balance::lasting(&loads, members, pace).less(hidden_ns);
-        imbalance.slowed_ns += lasting.slowed_ns;
-        imbalance.lasting.push(lasting.speed);
-        imbalance.lasting.extend(explain_from_inside(lasting.work, inner, members));
+        imbalance.slowed_ns += lasting.slowed_ns();
+        let remedy = Some(removing(*number, &loads, lasting.delays_ns));
+        imbalance.lasting.push(Claim { remedy, ..lasting.speed });
+
+        let mut work = lasting.work;
+        let whole_ns = work.gain_ns;
+        imbalance.lasting.extend(explain_from_inside(&mut work, inner, members));
+        let unexplained = if whole_ns > 0.0 { work.gain_ns / whole_ns } else { 0.0 };
+        let excesses_ns = lasting.excesses_ns.iter().map(|excess_ns| excess_ns * unexplained);
+        imbalance.lasting.push(Claim { remedy: Some(removing(*number, &loads, excesses_ns)), ..work });
     }
     imbalance
+}
+
+/// `times_ns` are in the order of the loads, which are those of one kind of step.
+fn removing(kind: u32, loads: &[(u32, Load)], times_ns: impl IntoIterator<Item = f64>) -> Remedy {
+    Remedy::shifting(Some(kind), loads.iter().zip(times_ns).map(|((member, _), time_ns)| (*member, -time_ns)))
 }
 
 /// A rank's first thread seems busy while it waits for another of its threads that noise holds up.
@@ -144,17 +160,19 @@ fn task_paces(case: &Case) -> BTreeMap<u32, f64> {
 }
 
 /// Takes a solo out of its member's load.
-fn set_aside(solo: &Solo, loads: &mut [(u32, Load)], members: usize) -> Option<Claim> {
+fn set_aside(solo: &Solo, kind: u32, loads: &mut [(u32, Load)], members: usize) -> Option<Claim> {
     let (_, load) = loads.iter_mut().find(|(member, _)| *member == solo.thread)?;
     let serial_ns = solo.time_ns.min(load.busy_ns);
     load.busy_ns -= serial_ns;
     let evidence = Evidence::Serial { serial_ns: serial_ns as f64, threads: members as u32 };
     let claim = Claim::new(Cause::SerialCode, serial_ns as f64 * (1.0 - 1.0 / members as f64), evidence);
-    Some(Claim { phase: Some(solo.phase), threads: vec![solo.thread], ..claim })
+    // The others would do their parts while they now wait.
+    let remedy = Some(Remedy::shifting(Some(kind), [(solo.thread, -claim.gain_ns)]));
+    Some(Claim { phase: Some(solo.phase), threads: vec![solo.thread], remedy, ..claim })
 }
 
 /// A rank may be late because of what its own threads lose. Its lateness then goes to that cause.
-fn explain_from_inside(mut work: Claim, inner: &Inner, members: usize) -> Vec<Claim> {
+fn explain_from_inside(work: &mut Claim, inner: &Inner, members: usize) -> Vec<Claim> {
     let mut claims = Vec::new();
     let late = work.threads.first().and_then(|first| inner.claims.get(first));
     for cause in [Cause::UnevenSpeed, Cause::UnevenWork, Cause::ThreadingOverhead, Cause::SerialCode] {
@@ -162,8 +180,8 @@ fn explain_from_inside(mut work: Claim, inner: &Inner, members: usize) -> Vec<Cl
         let everyones_ns = total_ns(inner.claims.values().flatten().filter(|claim| claim.cause == cause));
         let gain_ns = (total_ns(own()) - everyones_ns / members as f64).clamp(0.0, work.gain_ns.max(0.0));
         work.gain_ns -= gain_ns;
-        claims.extend(largest(own(), |claim| claim.gain_ns).map(|main| Claim { gain_ns, ..main.clone() }));
+        let main = largest(own(), |claim| claim.gain_ns);
+        claims.extend(main.map(|main| Claim { gain_ns, remedy: Some(Remedy::default()), ..main.clone() }));
     }
-    claims.push(work);
     claims
 }

@@ -107,6 +107,13 @@ impl Trace for StoredTrace {
         })
     }
 
+    fn scan_with_names(&mut self, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<()> {
+        self.follow_intervals(Span::ALL, &mut |scanned, names| {
+            visit(scanned.rows(), names);
+            true
+        })
+    }
+
     fn scan_waits(&mut self, span: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<()> {
         // If none come, the replay has failed, and nobody asks for the result.
         self.waits.extend(self.coming_waits.take().and_then(|coming| coming.recv().ok()).into_iter().flatten());

@@ -51,7 +51,7 @@ impl<'a> Lane<'a> {
             cutter: Cutter::new(thread),
             totals: Totals::default(),
             progress: Progress::default(),
-            step: plan.steps.at(plan.subject.window.map_or(0, |window| window.start_ns)),
+            step: plan.first_step(),
             in_steps: Shares::default(),
             in_regions: Shares::default(),
             function: None,
@@ -214,7 +214,9 @@ impl<'a> Lane<'a> {
             }
             let step = if self.is_member { burst.step } else { self.plan.steps.at(middle_ns) };
             let slot = Slot { step, parallel_region: burst.parallel_region, site: burst.variety.site };
-            survey.noise.add(Intrusion { variety: burst.variety, ..self.intrusion(slot, excess_ns) });
+            let noise = Intrusion { variety: burst.variety, ..self.intrusion(slot, excess_ns) };
+            survey.noise.add(noise);
+            survey.long_bursts.push((noise, middle_ns));
             survey.catalog.add_excess(self.index, burst.variety, excess_ns);
         }
         self.held.clear();

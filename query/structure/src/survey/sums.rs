@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::Catalog;
 use super::devices::Devices;
-use super::intrusions::Intrusions;
+use super::intrusions::{Intrusion, Intrusions};
 use super::outside::Outside;
 use super::per_iteration::PerIteration;
 use super::pictures::Pictures;
@@ -88,6 +88,8 @@ pub struct Survey<'a> {
     pub tracer: Intrusions,
     pub io: Intrusions,
     pub noise: Intrusions,
+    /// What `noise` sums, each with the time of its burst's middle.
+    pub long_bursts: Vec<(Intrusion, i64)>,
     /// The members' time in each call.
     pub calls_ns: CallTimes,
     /// Their waits in each call on the ideal network.
@@ -120,6 +122,7 @@ impl<'a> Survey<'a> {
             tracer: Intrusions::default(),
             io: Intrusions::default(),
             noise: Intrusions::default(),
+            long_bursts: Vec::new(),
             calls_ns: CallTimes::default(),
             ideal_waits_ns: FxHashMap::default(),
             standstill: (!plan.subject.is_replayed).then(|| Standstill::new(plan.window)),

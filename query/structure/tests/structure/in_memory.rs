@@ -5,9 +5,10 @@ use std::sync::Mutex;
 
 use poplake_model::{ABSENT, Activity, Batch, Dictionary, Event, ReadOptions, Reader, Sink};
 use poplake_paraver::Paraver;
-use poplake_replay::{DEFAULT_EAGER_LIMIT, Recorder};
+use poplake_replay::{DEFAULT_EAGER_LIMIT, Graph, Recorder};
+use poplake_results::structure::Structure;
 use poplake_structure::trace::{Call, Caller, Count, Doing, Interval, Rows, Subject, Trace, Wait};
-use poplake_structure::{Analysis, Callee, Names, SourceLines, Span};
+use poplake_structure::{Analysis, Callee, Names, SourceLines, Span, SpeedUp, SpeedUps};
 
 #[derive(Default)]
 pub struct InMemory {
@@ -17,22 +18,33 @@ pub struct InMemory {
     waits: Vec<Wait>,
     events: Vec<Event>,
     callers: Vec<Caller>,
+    graph: Option<Graph>,
 }
 
 pub fn analyse(path: &Path) -> Analysis {
     let (mut trace, subject) = read(path);
-    let Ok(analysis) = poplake_structure::analyse(&mut trace, &subject);
+    let Ok(mut analysis) = poplake_structure::analyse(&mut trace, &subject);
+    if let Some(trials) = &analysis.trials {
+        analysis.structure.findings = trials.run(trace.graph.as_ref().unwrap());
+    }
     analysis
+}
+
+pub fn replay_growth(path: &Path, structure: &mut Structure, causes: Vec<SpeedUp>) {
+    let (mut trace, subject) = read(path);
+    let Ok(speed_ups) = SpeedUps::new(&mut trace, &subject, structure, causes);
+    if let Some(speed_ups) = speed_ups {
+        structure.findings = speed_ups.run(trace.graph.as_ref().unwrap());
+    }
 }
 
 pub fn read(path: &Path) -> (InMemory, Subject) {
     let (collector, options) = (Collector::default(), ReadOptions::default());
     let recorder = Recorder::new(&collector, &options.budget);
     let mut run = Paraver.read(path, &options, &recorder).unwrap().remove(0);
-    if let Some(recording) = recorder.finish(&mut run) {
-        recording.replay(&mut run, DEFAULT_EAGER_LIMIT, &collector).unwrap();
-    }
-    let mut trace = collector.0.into_inner().unwrap();
+    let recording = recorder.finish(&mut run);
+    let graph = recording.map(|recording| recording.replay(&mut run, DEFAULT_EAGER_LIMIT, &collector).unwrap());
+    let mut trace = InMemory { graph, ..collector.0.into_inner().unwrap() };
     let subject = Subject::new(&run.facts, &run.threads);
     let index = |row: &poplake_model::Thread| subject.index_of(row.task, row.thread).filter(|_| row.app == 1);
     let indices: Vec<Option<u32>> = run.threads.iter().map(index).collect();
@@ -58,6 +70,12 @@ impl Trace for InMemory {
     fn scan_intervals(&mut self, _: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<(), Self::Error> {
         visit(Rows::Callers(&self.callers));
         visit(Rows::Main(&self.intervals));
+        Ok(())
+    }
+
+    fn scan_with_names(&mut self, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<(), Self::Error> {
+        visit(Rows::Callers(&self.callers), &self.names);
+        visit(Rows::Main(&self.intervals), &self.names);
         Ok(())
     }
 

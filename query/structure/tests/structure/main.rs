@@ -4,3 +4,4 @@ mod in_memory;
 mod planted;
 mod program;
 mod recording;
+mod replayed;

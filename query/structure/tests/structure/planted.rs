@@ -5,7 +5,7 @@ use poplake_results::structure::{Finding, Structure};
 use poplake_structure::series::{Comparison, track};
 use rstest::rstest;
 
-use crate::in_memory::analyse;
+use crate::in_memory::{analyse, replay_growth};
 use crate::program::Model::{self, *};
 use crate::program::{Plant, Program};
 
@@ -77,13 +77,16 @@ fn structure(program: &Program) -> Structure {
 
 /// Where a cause needs one, the reference is the healthy program on half the threads.
 fn findings(program: &Program) -> (Structure, Vec<Finding>) {
-    let mut own = structure(program);
+    let folder = tempfile::tempdir().unwrap();
+    let path = program.run().write(folder.path());
+    let mut own = analyse(&path).structure;
     if program.plants.iter().any(|plant| needs_reference(plant.cause)) {
         let (ranks, threads) =
             if program.ranks > 2 { (program.ranks / 2, program.threads) } else { (program.ranks, program.threads / 2) };
         let mut reference = structure(&Program { ranks, threads, load: 2.0, plants: Vec::new(), ..program.clone() });
         track([&mut reference, &mut own]);
-        Comparison::new(&reference, &own, 1.0).unwrap().apply(&mut own);
+        let speed_ups = Comparison::new(&reference, &own, 1.0).unwrap().apply(&mut own);
+        replay_growth(&path, &mut own, speed_ups);
     }
     let ranked = poplake_structure::ranked(own.findings.clone());
     (own, ranked)

@@ -39,13 +39,13 @@ impl Replay {
             Some(table) if table.is_prediction() => {
                 (Results::Predictions(Box::new(lake.predict(name, &self.options).await?)), vec![table])
             }
+            None if !predictions.is_empty() => {
+                let replayed = lake.replay_briefly(name, &self.options).await?;
+                (Results::Whole(Box::new(replayed)), [Table::Summary].into_iter().chain(predictions).collect())
+            }
             _ => {
                 let replayed = lake.replay(name, &self.options).await?;
-                let shown = match only_table {
-                    Some(table) => vec![table],
-                    None if predictions.is_empty() => self.ideal_tables(&replayed)?,
-                    None => [Table::Summary].into_iter().chain(predictions).collect(),
-                };
+                let shown = only_table.map_or_else(|| self.ideal_tables(&replayed), |table| Ok(vec![table]))?;
                 (Results::Whole(Box::new(replayed)), shown)
             }
         };

@@ -1,0 +1,80 @@
+//! Replays a run with the phases that grew against its reference as fast as they were there.
+
+use poplake_replay::{Change, Graph};
+use poplake_results::structure::{Cause, Finding, Structure};
+use rustc_hash::FxHashMap;
+
+use super::is_worth_replaying;
+use super::savings::Savings;
+use crate::labels::{LabelledBurst, Labeller};
+use crate::span::Span;
+use crate::trace::{Subject, Trace};
+
+/// How the phases would be without one cause of growth.
+#[derive(Clone, Debug)]
+pub struct SpeedUp {
+    pub cause: Cause,
+    /// By phase, the fraction of its time that would remain.
+    pub kept: Vec<f64>,
+}
+
+pub struct SpeedUps {
+    /// The largest first.
+    causes: Vec<SpeedUp>,
+    /// The bursts of the ranks' first threads, each with its task and phase.
+    bursts: Vec<(u32, Span, u32)>,
+    estimates: Vec<Finding>,
+}
+
+impl SpeedUps {
+    /// `None` if the run has no use for a replay.
+    pub fn new<T: Trace>(
+        trace: &mut T,
+        subject: &Subject,
+        structure: &Structure,
+        causes: Vec<SpeedUp>,
+    ) -> Result<Option<Self>, T::Error> {
+        if causes.is_empty() || !is_worth_replaying(subject) {
+            return Ok(None);
+        }
+        let phases: FxHashMap<&str, u32> = structure.phases.iter().map(|phase| phase.name.as_str()).zip(0..).collect();
+        let members = subject.first_threads();
+        let mut bursts = Vec::new();
+        let mut keep = |burst: LabelledBurst| {
+            let phase = burst.phase.filter(|_| members.binary_search(&burst.thread).is_ok());
+            let task = subject.threads[burst.thread as usize].task;
+            bursts.extend(phase.map(|phase| (task, burst.span, phases[phase])));
+        };
+        let mut labeller = Labeller::new(&subject.threads, structure);
+        trace.scan_with_names(&mut |rows, names| {
+            labeller.push(rows);
+            labeller.drain(names, &mut keep);
+        })?;
+        labeller.finish();
+        labeller.drain(trace.names(), keep);
+        Ok(Some(Self { causes, bursts, estimates: structure.findings.clone() }))
+    }
+
+    /// Each cause gains what it saves once the larger ones are mended.
+    pub fn run(&self, graph: &Graph) -> Vec<Finding> {
+        let mut findings = self.estimates.clone();
+        let mut savings = Savings::new(graph);
+        for (mended, SpeedUp { cause, .. }) in (1..).zip(&self.causes) {
+            let saving = savings.add(&self.changes(&self.causes[..mended]));
+            let Some(finding) = findings.iter_mut().find(|finding| finding.cause == *cause) else { continue };
+            // Where the added instructions fall unevenly, the waiting for them is blamed on uneven work.
+            let most_ns = if *cause == Cause::MoreInstructions { finding.gain_ns } else { f64::INFINITY };
+            finding.gain_ns = saving.gain_ns(finding.gain_ns).min(most_ns);
+        }
+        findings
+    }
+
+    fn changes(&self, mended: &[SpeedUp]) -> Vec<Change> {
+        let change = |&(task, span, phase): &(u32, Span, u32)| {
+            let kept: f64 = mended.iter().map(|speed_up| speed_up.kept[phase as usize]).product();
+            let new_ns = (span.length_ns() as f64 * kept).round() as i64;
+            (kept < 1.0).then_some(Change { task, start_ns: span.start_ns, end_ns: span.end_ns, new_ns })
+        };
+        self.bursts.iter().filter_map(change).collect()
+    }
+}
