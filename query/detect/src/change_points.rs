@@ -5,14 +5,14 @@ use crate::statistics::{median, noise_at_lag};
 
 const LEAST_POINTS: usize = 6;
 const LEAST_CHANGE: f64 = 0.01;
-const CHANGE_SIGMAS: f64 = 5.5;
+const CHANGE_SIGMAS: f64 = 6.0;
 /// Levels wander, so points this far apart show more of the noise than neighbours do.
 const NOISE_LAG: usize = 3;
 /// Keeps a series without any noise from being split at rounding errors.
 const LEAST_NOISE: f64 = 1e-4;
 /// A point is pulled to within `SPIKE_SIGMAS` of the median of itself and so many neighbours on each side.
 const SPIKE_NEIGHBOURS: usize = 3;
-const SPIKE_SIGMAS: f64 = 2.0;
+const SPIKE_SIGMAS: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LevelChange {

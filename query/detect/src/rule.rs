@@ -21,13 +21,13 @@ const OVERLAP_PER_NIGHT: f64 = 0.05;
 /// The most nights that are weighed together. So many are red by their mean, even if some do not stand out.
 pub const FULL_ROW: usize = 5;
 const FULL_ROW_SIGMAS: f64 = 2.2;
-const FULL_ROW_OVERLAP: f64 = 0.2;
+const FULL_ROW_OVERLAP: f64 = 0.15;
 /// Levels wander, so it takes about a week to get one independent look at how the mean of a row varies.
 const NIGHTS_PER_LOOK: usize = 7;
 /// One night moves the mean of its row by no more than if it lay this far from the others.
-const PULL_SIGMAS: f64 = 2.0;
+const PULL_SIGMAS: f64 = 1.5;
 /// Drift is tested every night for months, beside steps, so it needs a wider margin than they do.
-const DRIFT_SIGMAS: f64 = 5.0;
+const DRIFT_SIGMAS: f64 = 6.0;
 const DRIFT_BEYOND_FIXED_SIGMAS: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
