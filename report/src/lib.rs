@@ -38,7 +38,7 @@ pub use format::Format;
 pub use grade::Thresholds;
 pub use history::histories;
 pub use history_site::{outdated_files, site};
-pub use html::{THEME, files_with_history, html, html_with_history};
+pub use html::{THEME, TIMELINE, files_with_history, html, html_with_history};
 pub use metrics::{metrics_csv, metrics_json};
 pub use number::{duration, format_value};
 pub use spreadsheet::spreadsheet_text;

@@ -1,13 +1,5 @@
--- What the explorer can draw. Each view has a thread, the edges of a stretch, and the name that gives it its colour.
-
-CREATE VIEW _timeline_state AS
-SELECT task, thread, start_ns, end_ns, state AS name FROM intervals WHERE app = 1;
-
-CREATE VIEW _timeline_call AS
-SELECT task, thread, start_ns, end_ns, coalesce(call, state) AS name FROM intervals WHERE app = 1;
-
-CREATE VIEW _timeline_region AS
-SELECT task, thread, start_ns, end_ns, region AS name FROM intervals WHERE app = 1 AND region IS NOT NULL;
+-- The colourings of the explorer that are computed. Each view has a thread, the edges of a stretch, and the name that
+-- gives it its colour.
 
 CREATE VIEW _timeline_phase AS
 SELECT task, thread, start_ns, end_ns, phase AS name FROM bursts WHERE app = 1 AND phase IS NOT NULL;
@@ -28,6 +20,3 @@ CREATE VIEW _timeline_ideal AS
 SELECT task, 1 AS thread, ideal_start_ns AS start_ns, ideal_start_ns + ideal_ns AS end_ns,
     coalesce(call, ideal_cause) AS name
 FROM replay_steps WHERE ideal_ns > 0;
-
-CREATE VIEW _timeline_calls AS
-SELECT task, thread, start_ns, end_ns, name FROM calls WHERE app = 1;

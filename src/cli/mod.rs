@@ -41,6 +41,7 @@ pub fn main() -> ExitCode {
 async fn run(cli: Cli) -> Result<Exit> {
     let context = Context::new(cli.global);
     let stop = stop_request(&cli.command);
+    let ends_on_request = matches!(cli.command, Command::View(_));
     let mut command = Box::pin(cli.command.run(&context));
     // The signals must be caught before the command makes its first file.
     tokio::select! {
@@ -54,7 +55,7 @@ async fn run(cli: Cli) -> Result<Exit> {
         _ = &mut command => {}
         () = signals::stop() => {}
     }
-    Err(Error::Interrupted)
+    if ends_on_request { Ok(Exit::Done) } else { Err(Error::Interrupted) }
 }
 
 fn stop_request(command: &Command) -> futures::future::BoxFuture<'static, ()> {

@@ -128,6 +128,7 @@ def huge(bench: Bench) -> Iterator[Row]:
     cost = bench.analyze(trace)
     yield against(f"`analyze` of {size(trace)}", cost, "a tenth", bench.plain, 11)
     yield Row("its peak memory", cost, "2000 MB", cost.peak_mb <= 2000)
+    yield from explored(bench, "lake", size(trace), allowance=2)
     cost = bench.analyze(trace, "--memory-limit=500MB")
     yield Row("the same, `--memory-limit=500MB`", cost, "500 MB", cost.peak_mb <= 500)
 
@@ -248,15 +249,19 @@ def pictures(bench: Bench) -> Iterator[Row]:
     _ = bench.plain
     count = bench.inputs.scaled(10_000, 32)
     bench.afresh("wide", "ingest", warm(bench.inputs.wide(count)))
-    for lake, name in [("plain", "the stored run"), ("wide", f"{count:,} ranks")]:
-        visit = explorer.visit(bench.binary, bench.scratch / lake)
-        for what, value, limit, unit in [
-            ("first picture", visit.first_s, 1, "s"),
-            ("slowest pan or zoom", visit.slowest_step_s, 0.2, "s"),
-            ("peak memory", visit.peak_mb, 300, "MB"),
-        ]:
-            target = f"{limit} {unit}; is {value:.3g} {unit}"
-            yield Row(f"`view` of {name}: {what}", None, target, value <= limit)
+    yield from explored(bench, "plain", "the stored run")
+    yield from explored(bench, "wide", f"{count:,} ranks")
+
+
+def explored(bench: Bench, lake: str, name: str, allowance: int = 1) -> Iterator[Row]:
+    visit = explorer.visit(bench.binary, bench.scratch / lake)
+    for what, value, limit, unit in [
+        ("first picture", visit.first_s, 1 * allowance, "s"),
+        ("slowest pan or zoom", visit.slowest_step_s, 0.2 * allowance, "s"),
+        ("peak memory", visit.peak_mb, 300 * allowance, "MB"),
+    ]:
+        target = f"{limit} {unit}; is {value:.3g} {unit}"
+        yield Row(f"`view` of {name}: {what}", None, target, value <= limit)
 
 
 def small(bench: Bench) -> Iterator[Row]:

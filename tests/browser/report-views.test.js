@@ -283,3 +283,20 @@ test("a small run's timeline has exact intervals, and a large one's says that it
       .waitFor();
   });
 });
+
+test("the report draws calls under their thread as the explorer does, and tells their edges", async () => {
+  const lake = new Lake();
+  lake.run("ingest", recorded("pipeline"));
+  const [call] = lake.sql("SELECT name, start_ns, end_ns FROM calls WHERE task = 1 ORDER BY start_ns - end_ns LIMIT 1");
+  await withPage(analyze(recorded("pipeline")).file, async (page) => {
+    await openView(page, "timeline");
+    const names = card(page, "Threads over time").locator("svg text", { hasText: call.name.slice(0, 5) });
+    const tips = [];
+    for (const name of await names.all()) {
+      await name.hover({ force: true });
+      tips.push(await page.locator("#tooltip").textContent());
+    }
+    const edges = `From${call.start_ns} nsTo${call.end_ns} ns`;
+    assert.equal(tips.filter((tip) => tip.startsWith(`rank 0${call.name}`) && tip.endsWith(edges)).length, 1);
+  });
+});

@@ -31,3 +31,14 @@ fn under_nohup_a_hangup_stays_ignored() {
     let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:")).unwrap();
     assert_eq!(u64::from_str_radix(ignored.trim(), 16).unwrap() >> (libc::SIGHUP - 1) & 1, 1);
 }
+
+#[test]
+fn ctrl_c_is_how_view_ends_and_no_error() {
+    let sandbox = Sandbox::new();
+    let input = barrier_trace(&sandbox, "a", [100, 300]);
+    let mut view = sandbox.start("view.log", &["view", &input]);
+    eventually(|| sandbox.read("view.log").contains("Ctrl-C stops").then_some(()));
+    assert_eq!(view.stop(libc::SIGINT), Some(0));
+    assert!(!sandbox.read("view.log").contains("error"));
+    assert_eq!(sandbox.path("tmp").read_dir().unwrap().count(), 0);
+}

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 const HINT_BITS: u32 = 10;
 
 /// Numbers distinct values from 0, in order of first appearance.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Interner<T> {
     values: Vec<T>,
     ids: FxHashMap<T, u32>,

@@ -1,27 +1,26 @@
 //! One run, opened for drawing.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use poplake_canvas::{Axis, Brush, Canvas, Lanes, Row, tracks};
 use poplake_lake::Entry;
 use poplake_lake::schema::INTERVALS;
 use poplake_results::timeline::Picture;
 
-use super::canvas::{Axis, Canvas, Piece};
-use super::lanes::{Lanes, Row, row_of};
+use super::layers::{Layer, Layers};
+use super::overlays;
 use super::request::{Colour, Request};
 use super::sketches::{self, Sketches};
-use super::{overlays, summary};
-use crate::engine::{Engine, Session, rows};
+use crate::engine::{Engine, Session};
 use crate::{Error, Result, select};
-
-const CALLS: &str = "_timeline_calls";
 
 /// Keep it between pictures: the first wide one makes the later ones quick.
 pub struct Explorer {
     entry: Entry,
     pub(super) session: Session,
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Arc<[Row]>,
+    layers: Layers,
     sketches: Sketches,
 }
 
@@ -33,7 +32,8 @@ impl Explorer {
         }
         let session = engine.local_session([entry.clone()])?;
         let threads = "SELECT task, thread, name, node, device FROM threads WHERE app = 1 ORDER BY task, thread";
-        Ok(Self { rows: session.rows(threads).await?, entry, session, sketches: Sketches::default() })
+        let (rows, layers) = futures::try_join!(session.rows(threads), Layers::open(&engine.lake, &entry))?;
+        Ok(Self { rows: rows.into(), layers, entry, session, sketches: Sketches::default() })
     }
 
     pub fn run_id(&self) -> &str {
@@ -56,12 +56,13 @@ impl Explorer {
             ..Picture::default()
         };
         let has_calls = !lanes.is_folded() && request.colour != Colour::Ideal;
-        let calls = async { if has_calls { self.canvas(CALLS, axis, &lanes).await.map(Some) } else { Ok(None) } };
-        let (band, calls) = futures::try_join!(self.canvas(request.colour.view(), axis, &lanes), calls)?;
-        for (lane, track) in picture.lanes.iter_mut().zip(summary::tracks(&band, &lanes, &mut picture.names)) {
+        let calls =
+            async { if has_calls { self.canvas(Layer::Calls, axis, &lanes).await.map(Some) } else { Ok(None) } };
+        let (band, calls) = futures::try_join!(self.canvas(Layer::of(request.colour), axis, &lanes), calls)?;
+        for (lane, track) in picture.lanes.iter_mut().zip(tracks(&band, &lanes, &mut picture.names)) {
             lane.band = track;
         }
-        let call_tracks = calls.map(|calls| summary::tracks(&calls, &lanes, &mut picture.names)).unwrap_or_default();
+        let call_tracks = calls.map(|calls| tracks(&calls, &lanes, &mut picture.names)).unwrap_or_default();
         for (lane, track) in picture.lanes.iter_mut().zip(call_tracks) {
             lane.calls = track;
         }
@@ -96,43 +97,18 @@ impl Explorer {
         self.rows[lanes.rows().start].task..=self.rows[lanes.rows().end - 1].task
     }
 
-    async fn canvas(&self, view: &'static str, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
+    async fn canvas(&self, layer: Layer, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
         let fine = sketches::axis(self.duration_ns(), lanes);
         if fine.cell_ns() > axis.cell_ns() {
-            return self.scan(view, axis, lanes).await;
+            return self.scan(layer, axis, lanes).await;
         }
-        let sketch = self.sketches.of(view, lanes);
-        Ok(sketch.get_or_try_init(|| self.scan(view, fine, lanes)).await?.resample(axis))
+        let sketch = self.sketches.of(layer, lanes);
+        Ok(sketch.get_or_try_init(|| self.scan(layer, fine, lanes)).await?.resample(axis))
     }
 
-    async fn scan(&self, view: &str, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
-        let (first_task, last_task) = self.tasks(lanes).into_inner();
-        let sql = format!(
-            "SELECT * FROM {view} WHERE end_ns >= {} AND start_ns < {} AND task BETWEEN {first_task} AND {last_task}",
-            axis.from_ns, axis.to_ns
-        );
-        let mut canvas = Canvas::new(axis, lanes.0.len(), lanes.is_folded());
-        self.session.for_each_batch(&sql, |batch| self.paint(&mut canvas, lanes, batch)).await?;
-        Ok(canvas)
-    }
-
-    fn paint(&self, canvas: &mut Canvas, lanes: &Lanes, batch: &RecordBatch) -> Result<()> {
-        let columns = rows::all_integers(batch, ["task", "thread", "start_ns", "end_ns"])?;
-        let [tasks, threads, starts, ends] = columns.each_ref().map(|column| &column.values()[..]);
-        let names = rows::texts(batch, "name")?;
-        // A thread's rows follow each other.
-        let mut current = None;
-        let mut lane = None;
-        for index in 0..batch.num_rows() {
-            let (task, thread) = (tasks[index] as u32, threads[index] as u32);
-            if current.replace((task, thread)) != Some((task, thread)) {
-                lane = row_of(&self.rows, task, thread).and_then(|row| lanes.lane_of(row));
-            }
-            if let Some(lane) = lane {
-                let name = canvas.number_of(names.value(index));
-                canvas.paint(lane, Piece { start_ns: starts[index], end_ns: ends[index], name });
-            }
-        }
-        Ok(())
+    async fn scan(&self, layer: Layer, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
+        let rows = Arc::clone(&self.rows);
+        let brush = Brush { axis, rows, lanes: Arc::new(lanes.clone()), name_columns: layer.name_columns() };
+        self.layers.paint(&self.session, layer, brush, self.tasks(lanes)).await
     }
 }

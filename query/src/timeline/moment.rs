@@ -1,10 +1,10 @@
 //! Questions about single calls and stretches.
 
+use poplake_canvas::row_of;
 use poplake_results::timeline::{CallSpan, Moment, StretchProfile};
 use serde::Deserialize;
 
 use super::explorer::Explorer;
-use super::lanes::row_of;
 use super::overlays::ARROWS;
 use super::request::Sought;
 use crate::engine::rows::quote;

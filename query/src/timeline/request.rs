@@ -33,20 +33,6 @@ pub enum Colour {
     Ideal,
 }
 
-impl Colour {
-    pub(super) fn view(self) -> &'static str {
-        match self {
-            Self::State => "_timeline_state",
-            Self::Call => "_timeline_call",
-            Self::Region => "_timeline_region",
-            Self::Phase => "_timeline_phase",
-            Self::Duration => "_timeline_duration",
-            Self::Ipc => "_timeline_ipc",
-            Self::Ideal => "_timeline_ideal",
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Overlay {

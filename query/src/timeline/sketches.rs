@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use poplake_canvas::{Axis, Canvas, Lanes};
 use tokio::sync::OnceCell;
 
-use super::canvas::{Axis, Canvas};
-use super::lanes::Lanes;
+use super::layers::Layer;
 
 const KEPT: usize = 3;
-/// A cell takes about 90 bytes.
+/// A cell takes about 60 bytes.
 const CELLS: usize = 1 << 19;
 /// A long stretch is summed into every cell that it covers, so many rows must do with fewer cells each.
 const CELLS_OF_ALL_ROWS: usize = 1 << 24;
@@ -20,14 +20,14 @@ const FEWEST_CELLS_PER_LANE: usize = 2048;
 pub type Sketch = Arc<OnceCell<Canvas>>;
 
 #[derive(Default)]
-pub struct Sketches(Mutex<VecDeque<(&'static str, Lanes, Sketch)>>);
+pub struct Sketches(Mutex<VecDeque<(Layer, Lanes, Sketch)>>);
 
 impl Sketches {
-    pub fn of(&self, view: &'static str, lanes: &Lanes) -> Sketch {
+    pub fn of(&self, layer: Layer, lanes: &Lanes) -> Sketch {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let place = kept.iter().position(|(known_view, known_lanes, _)| *known_view == view && known_lanes == lanes);
+        let place = kept.iter().position(|(known_layer, known_lanes, _)| *known_layer == layer && known_lanes == lanes);
         let sketch = place.and_then(|place| kept.remove(place)).map(|(.., sketch)| sketch).unwrap_or_default();
-        kept.push_front((view, lanes.clone(), Arc::clone(&sketch)));
+        kept.push_front((layer, lanes.clone(), Arc::clone(&sketch)));
         kept.truncate(KEPT);
         sketch
     }

@@ -12,18 +12,20 @@ export function timeZoom(key, extent) {
 }
 
 /**
- * The same margins for every plot over time, so that they line up.
+ * The same for every plot over time, so that they line up.
+ * @param {import("./frame.js").Frame} frame
+ */
+export function timeMargins(frame) {
+  return { left: frame.width < 520 ? 74 : 92, right: frame.width - 4 };
+}
+
+/**
  * @param {import("./frame.js").Frame} frame
  * @param {number} height
  * @param {Span} range
  */
 export function timeBox(frame, height, range) {
-  const box = {
-    left: frame.width < 520 ? 74 : 92,
-    right: frame.width - 4,
-    top: frame.top,
-    bottom: frame.top + height,
-  };
+  const box = { ...timeMargins(frame), top: frame.top, bottom: frame.top + height };
   const scale = linearScale(range, [box.left, box.right]);
   const ticks = ticksAround(range, (box.right - box.left) / 90, 1).filter(
     (tick) => tick >= range[0] && tick <= range[1],

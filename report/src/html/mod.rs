@@ -21,7 +21,7 @@ mod table_html;
 mod topics;
 pub mod views;
 
-pub use assets::THEME;
+pub use assets::{THEME, TIMELINE};
 use poplake_results::{History, Study};
 
 use crate::file::File;

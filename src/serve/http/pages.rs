@@ -27,8 +27,7 @@ const ASSETS: &[(&str, &str)] = &embedded![
     "explorer/main.js",
     "explorer/view.js",
     "explorer/panel.js",
-    "explorer/layout.js",
-    "explorer/paint.js",
+    "explorer/canvas-pen.js",
     "explorer/colours.js",
     "explorer/axis.js",
     "explorer/gestures.js",
@@ -46,9 +45,9 @@ pub async fn explorer() -> Response {
 }
 
 pub async fn asset(Path(name): Path<String>) -> Answer {
-    let shared_with_report = [("theme.css", poplake_report::THEME)];
-    match ASSETS.iter().chain(&shared_with_report).find(|(known, _)| *known == name) {
-        Some((_, text)) => Ok(typed(content_type_of(&name), *text)),
+    let shared_with_report = [("theme.css", poplake_report::THEME)].into_iter().chain(poplake_report::TIMELINE);
+    match ASSETS.iter().copied().chain(shared_with_report).find(|(known, _)| *known == name) {
+        Some((_, text)) => Ok(typed(content_type_of(&name), text)),
         None => Err(Refusal(StatusCode::NOT_FOUND, "there is no such asset".into())),
     }
 }

@@ -6,15 +6,15 @@ use axum::Json;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use clap::Args;
-use poplake_query::timeline::{Colour, Explorer, Overlay, Request, Sought};
+use poplake_query::timeline::{Colour, Explorer, Overlay, Request, Sought, to_json};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::answer::{Answer, Refusal, Shared};
+use super::answer::{Answer, JSON, Refusal, Shared, typed};
 use super::parameters::{Flags, Parameters};
 use crate::serve::service::Service;
-use crate::{Nanoseconds, Part, Select, StudyOptions};
+use crate::{Error, Nanoseconds, Part, Select, StudyOptions};
 
 const MAX_WIDTH: usize = 16_384;
 const MAX_LANES: usize = 1024;
@@ -96,7 +96,7 @@ pub async fn picture(State(service): Shared, parameters: Parameters) -> Answer {
     let (explorer, drawing) = open::<Drawing>(&service, parameters).await?;
     let request = drawing.request()?;
     let picture = service.in_turn(async { Ok(explorer.picture(&request).await?) }).await?;
-    Ok(Json(picture).into_response())
+    Ok(typed(JSON, to_json(&picture).map_err(Error::from)?))
 }
 
 #[derive(Args, Deserialize)]

@@ -58,7 +58,7 @@ fn threads<'a>(timeline: &Timeline, is_exact: bool, run: &RunSummary) -> Option<
 
 fn resolution(timeline: &Timeline, is_exact: bool, run: &RunSummary) -> String {
     if is_exact {
-        return "Every interval has its exact edges.".to_owned();
+        return "Every interval has its exact edges. The flatter, paler stretches summarise what is narrower than a pixel.".to_owned();
     }
     let (start, end) = span(timeline);
     let bin = duration((end as f64 - start as f64) / (timeline.edges_ns.len() - 1) as f64);

@@ -1,5 +1,5 @@
 // The time axis that all panels share.
-import { themeColour } from "./colours.js";
+import { CanvasPen } from "./canvas-pen.js";
 import { unitOf } from "./units.js";
 
 const HEIGHT = 22;
@@ -31,38 +31,20 @@ export class Scale {
 }
 
 /**
- * Clears a canvas at the screen's resolution, to be drawn in CSS pixels.
- * @param {HTMLCanvasElement} canvas
- * @param {number} width
- * @param {number} height
- */
-export function cleared(canvas, width, height) {
-  canvas.style.height = `${height}px`;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `11px ${getComputedStyle(canvas).fontFamily}`;
-  pen.textBaseline = "middle";
-  return pen;
-}
-
-/**
  * @param {HTMLCanvasElement} canvas
  * @param {Scale} scale
  */
 export function drawAxis(canvas, scale) {
-  const pen = cleared(canvas, scale.outerWidth, HEIGHT);
+  const pen = new CanvasPen(canvas, scale.outerWidth, HEIGHT);
   const step = roundStep(((scale.to - scale.from) * TICK_SPACING) / scale.width);
   const [unit, length] = unitOf(scale.to);
   const decimals = Math.max(0, Math.ceil(Math.log10(length / step) - 1e-9));
   for (let time = Math.ceil(scale.from / step) * step; time <= scale.to; time += step) {
     const label = `${(time / length).toFixed(decimals)} ${unit}`;
     const x = Math.round(scale.x(time));
-    pen.fillStyle = themeColour("axis");
-    pen.fillRect(x, 4, 1, HEIGHT - 4);
-    pen.fillStyle = themeColour("muted");
-    if (x + 4 + pen.measureText(label).width <= scale.outerWidth) pen.fillText(label, x + 4, HEIGHT / 2);
+    pen.box(x, 4, 1, HEIGHT - 4, { colour: "var(--axis)" });
+    const hasRoom = x + 4 + pen.textWidth(label) <= scale.outerWidth;
+    if (hasRoom) pen.text(label, x + 4, HEIGHT / 2, { colour: "var(--muted)" });
   }
 }
 

@@ -15,9 +15,9 @@ const LEGEND_LEVELS = 5;
 const turns = new Map();
 
 /** @param {string} name of a variable of theme.css */
-export const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+const themeColour = (name) => `var(--${name})`;
 
-/** @typedef {{band: (name: string) => string, call: (name: string) => string, legend: [string, string][]}} Palette */
+/** @typedef {TimelineColours & {legend: [string, string][]}} Palette */
 
 /**
  * @param {TimelinePicture[]} pictures

@@ -14,7 +14,7 @@ function factTable(facts) {
 }
 
 /**
- * @param {Span} span
+ * @param {TimeSpan} span
  * @returns {Fact[]}
  */
 const edges = ({ start_ns, end_ns }) => [
@@ -112,7 +112,7 @@ function efficiencyTree({ definitions, metrics }) {
 }
 
 /**
- * @param {import("./layout.js").Hit} hit
+ * @param {import("../timeline/layout.js").Hit} hit
  * @param {string} colouring
  */
 export function tip({ lane, isCall, item, summary }, colouring) {

@@ -112,7 +112,7 @@ function drawMark(times) {
 
 /**
  * Says what the picture leaves out.
- * @param {TimelinePicture} picture
+ * @param {RunPicture} picture
  */
 function describe(picture) {
   element("title").textContent = picture.name;
@@ -183,7 +183,7 @@ function within(from, to) {
   return length >= duration() ? null : [start, start + length];
 }
 
-/** @param {Span} span */
+/** @param {TimeSpan} span */
 function around({ start_ns, end_ns }) {
   const margin = (end_ns - start_ns) / 2;
   return within(start_ns - margin, end_ns + margin);

@@ -1,8 +1,9 @@
 // One run's lanes: asks for its picture, and draws the newest that has come.
 import { request } from "../api.js";
 import { make } from "../dom.js";
-import { hit, place } from "./layout.js";
-import { Painter } from "./paint.js";
+import { hitAt, placeLanes } from "../timeline/layout.js";
+import { Painter, heightOfLanes } from "../timeline/painter.js";
+import { CanvasPen } from "./canvas-pen.js";
 
 /** @typedef {import("./axis.js").Scale} Scale */
 
@@ -11,9 +12,9 @@ const LANE_HEIGHT = 9;
 const FEWEST_LANES = 32;
 
 export class Panel {
-  /** @type {TimelinePicture | undefined} */
+  /** @type {RunPicture | undefined} */
   picture;
-  /** @type {import("./layout.js").PlacedLane[]} */
+  /** @type {import("../timeline/layout.js").PlacedLane[]} */
   lanes = [];
   canvas = make("canvas", {});
   heading = make("h2", {});
@@ -49,11 +50,11 @@ export class Panel {
     if (view.show.length > 0 && !this.isIdeal) parameters.set("show", view.show.join());
     if (parameters.toString() === this.#loaded) return;
 
-    /** @type {TimelinePicture} */
+    /** @type {RunPicture} */
     const picture = await (await request(`api/timeline?${parameters}`)).json();
     this.#loaded = parameters.toString();
     this.picture = picture;
-    this.lanes = place(picture, room);
+    this.lanes = placeLanes(picture, room);
     this.run = picture.run_id;
     this.heading.textContent = this.isIdeal
       ? "On an ideal network: computation, and the waits that remain"
@@ -66,7 +67,15 @@ export class Panel {
    * @param {CallSpan} [chosen]
    */
   draw(scale, palette, chosen) {
-    if (this.picture) new Painter(this.canvas, this.picture, this.lanes, scale, palette).paint(this.isIdeal, chosen);
+    if (!this.picture) return;
+    const pen = new CanvasPen(this.canvas, scale.outerWidth, heightOfLanes(this.lanes));
+    const painter = new Painter(pen, this.picture, this.lanes, scale, palette);
+    painter.labels();
+    pen.clip(scale.left);
+    // The ideal picture has only waits, and all else up to the ideal runtime is computation.
+    const idealRun = { start_ns: 0, end_ns: this.picture.ideal_runtime_ns ?? 0 };
+    if (this.isIdeal) painter.ground(idealRun, palette.call("Running"), (lane) => lane.thread === 1);
+    painter.paint(chosen);
   }
 
   /**
@@ -76,6 +85,6 @@ export class Panel {
   under(event, scale) {
     const { left, top, bottom } = this.canvas.getBoundingClientRect();
     if (!this.picture || event.clientY < top || event.clientY >= bottom) return undefined;
-    return hit(this.picture, this.lanes, scale.time(event.clientX - left), event.clientY - top);
+    return hitAt(this.picture, this.lanes, scale.time(event.clientX - left), event.clientY - top);
   }
 }

@@ -1,62 +1,11 @@
-// The answers of /api/timeline and its neighbours. query/results/src/timeline.rs explains their fields.
+// The answers of the routes below /api/timeline. query/results/src/timeline.rs explains their fields.
 
-interface Span {
-  start_ns: number;
-  end_ns: number;
-}
-
-interface TimelineItem extends Span {
-  name: string;
-}
-
-interface PixelSummary {
-  mostly: number[];
-  rare: number[];
-  count: number[];
-  cover: number[];
-}
-
-interface TimelineTrack {
-  items: TimelineItem[];
-  summary: PixelSummary | null;
-}
-
-interface TimelineLane {
-  label: string;
-  first_row: number;
-  rows: number;
-  task: number;
-  thread: number;
-  last_task: number;
-  band: TimelineTrack;
-  calls: TimelineTrack;
-}
-
-interface MessageArrow {
-  sender_task: number;
-  sender_thread: number;
-  send_ns: number;
-  receiver_task: number;
-  receiver_thread: number;
-  receive_ns: number;
-  bytes: number;
-  tag: number;
-}
-
-interface TimelinePicture {
+interface RunPicture extends TimelinePicture {
   run_id: string;
   name: string;
   duration_ns: number;
   ideal_runtime_ns: number | null;
-  from_ns: number;
-  to_ns: number;
-  width: number;
   rows: number;
-  lanes: TimelineLane[];
-  names: string[];
-  messages: MessageArrow[] | null;
-  critical_path: (Span & { task: number })[] | null;
-  iterations: (Span & { iteration: number })[] | null;
 }
 
 interface Counted {
@@ -74,7 +23,7 @@ interface CallSpan extends TimelineItem {
 }
 
 interface Moment {
-  interval: (Span & Counted & { state: string }) | null;
+  interval: (TimeSpan & Counted & { state: string }) | null;
   calls: CallSpan[];
   messages: MessageArrow[];
   callers: string[];

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use poplake_results::timeline::{Item, Summary, Track};
 
-use super::canvas::{Canvas, CanvasLane, Share};
-use super::lanes::Lanes;
+use crate::canvas::{Canvas, CanvasLane};
+use crate::cells::{Cells, Share};
+use crate::lanes::Lanes;
 
 /// A name is rare if it is in fewer than one of this many summed pixels.
 const RARITY: usize = 20;
@@ -14,9 +15,9 @@ const NO_NAME: i32 = -1;
 /// One track for each lane. The canvas's names are appended to `names`.
 pub fn tracks(canvas: &Canvas, lanes: &Lanes, names: &mut Vec<String>) -> Vec<Track> {
     let summing = Summing::new(canvas, names.len());
-    names.extend_from_slice(&canvas.names);
+    names.extend_from_slice(canvas.names.values());
     let track = |(lane, rows): (&CanvasLane, &std::ops::Range<usize>)| Track {
-        items: items(lane, &canvas.names),
+        items: items(lane, canvas.names.values()),
         summary: (!lane.cells.is_empty()).then(|| summing.summary(&lane.cells, rows.len())),
     };
     canvas.lanes.iter().zip(&lanes.0).map(track).collect()
@@ -25,7 +26,7 @@ pub fn tracks(canvas: &Canvas, lanes: &Lanes, names: &mut Vec<String>) -> Vec<Tr
 fn items(lane: &CanvasLane, names: &[String]) -> Vec<Item> {
     let mut pieces = lane.pieces.clone();
     pieces.sort_by_key(|piece| (piece.start_ns, Reverse(piece.end_ns), piece.name));
-    let item = |piece: super::canvas::Piece| Item {
+    let item = |piece: crate::canvas::Piece| Item {
         name: names[piece.name as usize].clone(),
         start_ns: piece.start_ns,
         end_ns: piece.end_ns,
@@ -34,6 +35,7 @@ fn items(lane: &CanvasLane, names: &[String]) -> Vec<Item> {
 }
 
 struct Summing {
+    width: usize,
     first_name: usize,
     pixels_by_name: Vec<usize>,
     summed_pixels: usize,
@@ -41,23 +43,26 @@ struct Summing {
 
 impl Summing {
     fn new(canvas: &Canvas, first_name: usize) -> Self {
-        let mut summing = Self { first_name, pixels_by_name: vec![0; canvas.names.len()], summed_pixels: 0 };
-        for cell in canvas.lanes.iter().flat_map(|lane| &lane.cells).filter(|cell| !cell.is_empty()) {
-            summing.summed_pixels += 1;
-            cell.iter().for_each(|share| summing.pixels_by_name[share.name as usize] += 1);
+        let pixels_by_name = vec![0; canvas.names.values().len()];
+        let mut summing = Self { width: canvas.axis.cells, first_name, pixels_by_name, summed_pixels: 0 };
+        for lane in canvas.lanes.iter().filter(|lane| !lane.cells.is_empty()) {
+            for shares in (0..summing.width).map(|cell| lane.cells.shares(cell)) {
+                summing.summed_pixels += usize::from(shares.clone().next().is_some());
+                shares.for_each(|share| summing.pixels_by_name[share.name as usize] += 1);
+            }
         }
         summing
     }
 
-    fn summary(&self, cells: &[Vec<Share>], rows: usize) -> Summary {
+    fn summary(&self, cells: &Cells, rows: usize) -> Summary {
         let mut summary = Summary::default();
-        for cell in cells {
-            let mostly = cell.iter().max_by(|a, b| a.cover.total_cmp(&b.cover));
-            let rarest = cell.iter().min_by_key(|share| self.pixels(share));
-            let cover: f32 = cell.iter().map(|share| share.cover).sum();
+        for shares in (0..self.width).map(|cell| cells.shares(cell)) {
+            let mostly = shares.clone().max_by(|a, b| a.cover.total_cmp(&b.cover));
+            let rarest = shares.clone().min_by_key(|share| self.pixels(share));
+            let cover: f32 = shares.clone().map(|share| share.cover).sum();
             summary.mostly.push(self.index(mostly));
             summary.rare.push(self.index(rarest.filter(|share| self.pixels(share) * RARITY < self.summed_pixels)));
-            summary.count.push(cell.iter().map(|share| share.count).sum());
+            summary.count.push(shares.map(|share| share.count).sum());
             summary.cover.push((100.0 * cover / rows as f32).round().min(100.0) as u8);
         }
         summary
@@ -67,23 +72,23 @@ impl Summing {
         self.pixels_by_name[share.name as usize]
     }
 
-    fn index(&self, share: Option<&Share>) -> i32 {
+    fn index(&self, share: Option<Share>) -> i32 {
         share.map_or(NO_NAME, |share| (self.first_name + share.name as usize) as i32)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::canvas::{Axis, Piece};
     use super::*;
+    use crate::canvas::{Axis, Piece};
 
     /// One long call, then 1,000 short steps among which one is odd.
     fn canvas(cells: usize) -> Canvas {
         let mut canvas = Canvas::new(Axis { from_ns: 0, to_ns: 20_000, cells }, 1, false);
         let steps = (0..1000).map(|step| (10_000 + 10 * step, 10, if step == 505 { "odd" } else { "step" }));
         for (start_ns, length_ns, name) in [(3, 9997, "long")].into_iter().chain(steps) {
-            let name = canvas.number_of(name);
-            canvas.paint(0, Piece { start_ns, end_ns: start_ns + length_ns, name });
+            let name = canvas.names.intern_text(name);
+            canvas.paint(0, std::iter::once(Piece { start_ns, end_ns: start_ns + length_ns, name }));
         }
         canvas
     }

@@ -20,7 +20,7 @@ const MAX_STRIP = 16;
  * @param {number} room the height to aim for
  * @returns {PlacedLane[]}
  */
-export function place(picture, room) {
+export function placeLanes(picture, room) {
   const nested = picture.lanes.map((lane) => nest(picture, lane));
   const levels = nested.reduce((sum, lane) => sum + lane.levels, 0);
   const strip = Math.max(MIN_STRIP, Math.min(MAX_STRIP, Math.floor((room - LANE_GAP * nested.length) / levels)));
@@ -44,7 +44,8 @@ function nest(picture, lane) {
     while (openUntil.length > 0 && openUntil[openUntil.length - 1] <= item.start_ns) openUntil.pop();
     const level = Math.min(openUntil.push(item.end_ns), DEEPEST);
     const [first, end] = [pixelOf(picture, item.start_ns), pixelOf(picture, item.end_ns)];
-    summaryLevels.fill(level + 1, Math.max(0, Math.round(first)), Math.max(0, Math.round(end)));
+    // What is short in a pixel at its edge is more likely its neighbour than its child.
+    summaryLevels.fill(level + 1, Math.max(0, Math.ceil(first)), Math.max(0, Math.floor(end)));
     return { item, level };
   });
   let deepest = calls.reduce((most, { level }) => Math.max(most, level), 0);
@@ -75,7 +76,7 @@ const pixelOf = ({ from_ns, to_ns, width }, ns) => ((ns - from_ns) / (to_ns - fr
  * @param {number} y
  * @returns {Hit | undefined}
  */
-export function hit(picture, lanes, ns, y) {
+export function hitAt(picture, lanes, ns, y) {
   const placed = lanes.find(({ top, height }) => y < top + height);
   if (!placed) return undefined;
   const { lane } = placed;
