@@ -22,11 +22,12 @@ WITH times AS (
     FROM times
     GROUP BY run_id, name
 )
-SELECT b.run_id, b.threads, CASE WHEN place = 13 THEN 'All others' ELSE r.name END AS name, place,
+SELECT b.run_id, n.threads, CASE WHEN place = 13 THEN 'All others' ELSE r.name END AS name, place,
     sum(ns) / max(size) AS time_ns
-FROM _usage_bars b
+FROM _usage_bar_names n
+JOIN _usage_bars b ON n.run_id = b.run_id AND n.bar = b.bar
 JOIN times t ON t.run_id = b.run_id AND t.task = b.task AND t.thread = b.thread
 JOIN ranked r ON r.run_id = t.run_id AND r.name = t.name
 WHERE ns > 0
-GROUP BY b.run_id, b.bar, b.threads, 3, place
+GROUP BY b.run_id, b.bar, n.threads, 3, place
 ORDER BY b.bar, place;

@@ -24,33 +24,36 @@ CREATE VIEW _lane_activity AS
 SELECT a.run_id, lane, bin, state, activity, call, call_kind, region, ns
 FROM _lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread;
 
--- Each thread's bar in the usage plots, with the bar's name and size. Above 128 threads, neighbours share one.
+-- Each thread's bar in the usage plots. Above 128 threads, neighbours share one.
 -- @stored
 CREATE VIEW _usage_bars AS
-WITH numbered AS (
-    SELECT run_id, task, thread, name,
-        (CAST(row_number() OVER (PARTITION BY run_id ORDER BY task, thread) AS BIGINT) - 1)
-            / ((count(*) OVER (PARTITION BY run_id) + 127) / 128) AS bar
-    FROM _threads
-    WHERE role IN ('host', 'stream')
-), bars AS (
+SELECT run_id, task, thread, name,
+    (CAST(row_number() OVER (PARTITION BY run_id ORDER BY task, thread) AS BIGINT) - 1)
+        / ((count(*) OVER (PARTITION BY run_id) + 127) / 128) AS bar
+FROM _threads
+WHERE role IN ('host', 'stream');
+
+-- Each bar's name and size.
+-- @stored
+CREATE VIEW _usage_bar_names AS
+SELECT run_id, bar, size, CASE WHEN size = 1 THEN first_name ELSE concat(first_name, ' to ', last_name) END AS threads
+FROM (
     SELECT run_id, bar, count(*) AS size, first_value(name ORDER BY task, thread) AS first_name,
         last_value(name ORDER BY task, thread) AS last_name
-    FROM numbered
+    FROM _usage_bars
     GROUP BY run_id, bar
-)
-SELECT n.run_id, task, thread, n.bar, size,
-    CASE WHEN size = 1 THEN first_name ELSE concat(first_name, ' to ', last_name) END AS threads
-FROM bars b JOIN numbered n ON b.run_id = n.run_id AND b.bar = n.bar;
+);
 
 -- @needs intervals
 CREATE VIEW _detail_usage AS
-SELECT b.run_id, threads, activity, CAST(sum(ns) AS DOUBLE) / max(size) AS time_ns
-FROM _usage_bars b
-JOIN (SELECT run_id, task, thread, activity, sum(ns) AS ns FROM _named_activity GROUP BY 1, 2, 3, 4) a
-    ON b.run_id = a.run_id AND b.task = a.task AND b.thread = a.thread
-GROUP BY b.run_id, bar, threads, activity
-ORDER BY bar, activity;
+SELECT n.run_id, threads, activity, CAST(ns AS DOUBLE) / size AS time_ns
+FROM _usage_bar_names n
+JOIN (
+    SELECT b.run_id, bar, activity, sum(ns) AS ns
+    FROM _usage_bars b JOIN _named_activity a ON b.run_id = a.run_id AND b.task = a.task AND b.thread = a.thread
+    GROUP BY b.run_id, bar, activity
+) s ON n.run_id = s.run_id AND n.bar = s.bar
+ORDER BY n.bar, activity;
 
 -- The thirty costliest calls of each kind.
 -- @needs intervals

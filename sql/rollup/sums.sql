@@ -1,15 +1,20 @@
 -- The sums that every roll-up starts from. For a whole run that has just been read, the reader's tallies stand in
--- for these five views (ingest/model/src/tally.rs), so change both together. A test compares them.
+-- for five of these views (ingest/model/src/tally.rs), so change both together. A test compares them.
 
 -- @stored
 CREATE VIEW _activity AS
 SELECT run_id, task, thread, bin, state_id, state, call, call_kind, region, counter_set, in_posix_io, flushing,
-    task_in_mpi, parallel_region IS NOT NULL AS in_parallel,
-    sum(end_ns - start_ns) AS ns, sum(instructions) AS instructions, sum(cycles) AS cycles
-FROM binned_intervals
-WHERE app = 1
+    task_in_mpi, in_parallel, sum(ns) AS ns, sum(instructions) AS instructions, sum(cycles) AS cycles
+FROM _unsummed_activity
 GROUP BY run_id, task, thread, bin, state_id, state, call, call_kind, region, counter_set, in_posix_io, flushing,
-    task_in_mpi, parallel_region IS NOT NULL;
+    task_in_mpi, in_parallel;
+
+-- It takes the place of `_activity` for a run of very many threads, whose sums would fill the memory.
+CREATE VIEW _unsummed_activity AS
+SELECT run_id, task, thread, bin, state_id, state, call, call_kind, region, counter_set, in_posix_io, flushing,
+    task_in_mpi, parallel_region IS NOT NULL AS in_parallel, end_ns - start_ns AS ns, instructions, cycles
+FROM binned_intervals
+WHERE app = 1;
 
 -- The same without bins, for the totals of regions.
 CREATE VIEW _nested_activity AS

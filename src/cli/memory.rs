@@ -1,8 +1,11 @@
 //! The memory of the whole process, which only a program, and no library, may look after.
 
+use std::time::Duration;
+
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::Size;
+use crate::runtime::cores;
 
 /// The limit that a batch system or a container has set, if it is below the machine's memory.
 pub fn cgroup_limit() -> Option<Size> {
@@ -14,24 +17,50 @@ pub fn cgroup_limit() -> Option<Size> {
     (limit < system.total_memory()).then_some(Size(limit))
 }
 
-/// glibc gives each thread a heap of its own, which keeps what that thread has freed. Must come before any thread.
-pub fn limit_heaps(Size(bytes): Size) {
+/// glibc gives each thread a heap of its own, which keeps what that thread has freed. One for each core is as fast.
+/// Must come before any thread.
+pub fn limit_heaps(limit: Option<Size>) {
     const BYTES_PER_HEAP: u64 = 150 << 20;
+    let affordable = limit.map_or(u64::MAX, |Size(bytes)| bytes / BYTES_PER_HEAP);
+    let heaps = affordable.min(cores() as u64).max(2);
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: the call only changes a setting.
     unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, (bytes / BYTES_PER_HEAP).clamp(2, 256) as i32);
+        libc::mallopt(libc::M_ARENA_MAX, heaps as i32);
     }
+}
+
+/// glibc keeps what is freed between blocks in use. Near the limit, this has it given back to the system.
+pub fn keep_trimming(Size(limit): Size) {
+    const PAUSE: Duration = Duration::from_millis(20);
+    let watch = move || {
+        while let Some(resident) = own_status_bytes("VmRSS:") {
+            if resident > limit / 10 * 8 {
+                #[cfg(all(target_os = "linux", target_env = "gnu"))]
+                // SAFETY: the call only touches memory that is free.
+                unsafe {
+                    libc::malloc_trim(0);
+                }
+            }
+            std::thread::sleep(PAUSE);
+        }
+    };
+    // Without the thread, memory is only given back later.
+    std::thread::Builder::new().spawn(watch).ok();
 }
 
 /// A warning, if the process has had more memory than the limit. A batch system would have killed it.
 pub fn excess(Size(limit): Size) -> Option<String> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    let peak_kib: u64 = peak.split_whitespace().next()?.parse().ok()?;
-    let peak = peak_kib * 1024;
+    let peak = own_status_bytes("VmHWM:")?;
     (peak > limit).then(|| {
         let [peak_mb, limit_mb] = [peak, limit].map(|bytes| bytes.div_ceil(1_000_000));
         format!("this took {peak_mb} MB of memory, although the limit is {limit_mb} MB; a batch job needs that much")
     })
+}
+
+fn own_status_bytes(field: &str) -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let value = status.lines().find_map(|line| line.strip_prefix(field))?;
+    let kibibytes: u64 = value.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes * 1024)
 }

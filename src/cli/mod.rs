@@ -28,7 +28,8 @@ pub fn main() -> ExitCode {
         cli.global.memory_limit = cli.global.memory_limit.or_else(memory::cgroup_limit);
     }
     let memory_limit = cli.global.memory_limit;
-    memory_limit.into_iter().for_each(memory::limit_heaps);
+    memory::limit_heaps(memory_limit);
+    memory_limit.into_iter().for_each(memory::keep_trimming);
     let outcome = crate::block_on(run(cli));
     if let Some(warning) = memory_limit.filter(|_| outcome.is_ok()).and_then(memory::excess) {
         output::warn(warning);

@@ -49,10 +49,6 @@ impl<T: Clone + Eq + Hash> Interner<T> {
         self.hinted[slot(hint)] = id;
     }
 
-    pub fn find(&self, value: &T) -> Option<u32> {
-        self.ids.get(value).copied()
-    }
-
     #[inline(never)]
     fn intern_slowly(&mut self, value: &T) -> u32 {
         self.intern(value)

@@ -9,6 +9,8 @@ use crate::cpu::prefetch;
 use crate::grid::{Grid, share};
 use crate::{ABSENT, Call, Dictionary, Interval, Message, Role, Thread};
 
+/// A run with more threads has hardly fewer sums than intervals, so none are kept, here or in the SQL.
+pub const MAX_SUMMED_THREADS: usize = 1 << 15;
 /// What all workers together may hold. Past it the SQL, which can spill, does the work.
 const MAX_SUMS: usize = 1 << 20;
 /// Each has its region path spelled out in the end.
@@ -153,6 +155,7 @@ pub struct Tally {
 impl Tally {
     pub(crate) fn add(&mut self, plan: &TallyPlan, rows: (&[Interval], &[Call], &[Message]), dictionary: &Dictionary) {
         let (intervals, calls, messages) = rows;
+        self.gave_up |= plan.threads.len() > MAX_SUMMED_THREADS;
         if self.gave_up {
             return;
         }

@@ -52,9 +52,13 @@ pub struct Outputs(HashMap<String, Vec<RecordBatch>>);
 impl Outputs {
     /// Plans and runs the views side by side, as many as the memory allows.
     pub async fn evaluate(session: &Session, names: &[&str]) -> Result<Self> {
+        Self::evaluate_up_to(usize::MAX, session, names).await
+    }
+
+    pub async fn evaluate_up_to(most_at_once: usize, session: &Session, names: &[&str]) -> Result<Self> {
         let at_once = match session.context.runtime_env().memory_pool.memory_limit() {
-            MemoryLimit::Finite(bytes) => (bytes / BYTES_PER_VIEW).max(1),
-            MemoryLimit::Infinite | MemoryLimit::Unknown => usize::MAX,
+            MemoryLimit::Finite(bytes) => (bytes / BYTES_PER_VIEW).clamp(1, most_at_once),
+            MemoryLimit::Infinite | MemoryLimit::Unknown => most_at_once,
         };
         let mut waiting = names.iter();
         let mut tasks = tokio::task::JoinSet::new();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use datafusion::catalog::TableProvider;
 use poplake_lake::{Entry, Results};
-use poplake_model::tally::Tallies;
+use poplake_model::tally::{MAX_SUMMED_THREADS, Tallies};
 use poplake_results::{Detail, Measure, RegionResult, Tag, Window};
 
 use super::harvest::{self, Outputs, Parts};
@@ -20,6 +20,7 @@ use crate::library::Library;
 use crate::select::FOCUSED_ITERATIONS;
 
 const REGIONS_IN_DETAIL: usize = 50;
+const WIDE_VIEWS_AT_ONCE: usize = 2;
 /// The formulas that have to wait for the structure.
 pub(super) const LOOP_METRICS: &str = "loop_metrics";
 
@@ -55,6 +56,9 @@ impl Measurement {
         let measuring = Measuring { cuts, also_useful: scope.useful_condition(), cluster };
         let session = engine.roll_up_session(Arc::clone(&runs), measuring)?;
         placement.provide(&session, &scope.focus)?;
+        if runs.iter().any(is_wide) && engine.cluster.is_none() {
+            session.provide("_activity", session.table("_unsummed_activity").await?);
+        }
         Ok(Self { session, placement, library: Arc::clone(&engine.library), runs, sees_runs_as_read })
     }
 
@@ -92,7 +96,8 @@ impl Measurement {
     }
 
     pub async fn run(&self, depth: Depth) -> Result<Outcomes> {
-        let outputs = Outputs::evaluate(&self.session, &self.views(depth)).await?;
+        let at_once = if self.runs.iter().any(is_wide) { WIDE_VIEWS_AT_ONCE } else { usize::MAX };
+        let outputs = Outputs::evaluate_up_to(at_once, &self.session, &self.views(depth)).await?;
         let mut parts_by_run = harvest::metrics(self.library.formulas(), &outputs)?;
         let mut timelines = timeline::draw(outputs.batches("_lane_activity"), &self.placement)?;
 
@@ -157,6 +162,12 @@ impl Measurement {
         };
         measures.into_iter().filter_map(window).collect()
     }
+}
+
+/// Whether what is held by thread is so large that the steps of a roll-up must take turns.
+pub fn is_wide(entry: &Entry) -> bool {
+    let facts = &entry.manifest.facts;
+    (facts.host_threads + facts.streams) as usize > MAX_SUMMED_THREADS
 }
 
 /// Takes the measures by the region's name, and puts the most costly first.

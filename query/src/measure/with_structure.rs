@@ -12,7 +12,7 @@ use poplake_structure::{Analysis, Span};
 
 use super::harvest::{self, Outputs};
 use super::measured::{Measured, Outcomes};
-use super::measurement::{LOOP_METRICS, Measurement};
+use super::measurement::{LOOP_METRICS, Measurement, is_wide};
 use super::scope::Depth;
 use super::search::{self, EarlySearch};
 use crate::engine::{Engine, memory_table};
@@ -45,13 +45,17 @@ impl Measurement {
         engine: &Engine,
         depth: Depth,
     ) -> Result<Outcomes> {
-        let with_metrics = async {
-            let analyses = searches.await?;
+        let with_metrics = async |analyses: Vec<_>| {
             let iterations = iteration_rows(&analyses)?;
             let outputs = self.loop_metrics(iterations.values().cloned().collect()).await?;
-            Ok((analyses, iterations, outputs))
+            Ok::<_, Error>((analyses, iterations, outputs))
         };
-        let (mut outcomes, (analyses, mut iterations, outputs)) = futures::try_join!(self.run(depth), with_metrics)?;
+        let (mut outcomes, (analyses, mut iterations, outputs)) = if self.runs.iter().any(is_wide) {
+            let analyses = searches.await?;
+            (self.run(depth).await?, with_metrics(analyses).await?)
+        } else {
+            futures::try_join!(self.run(depth), async { with_metrics(searches.await?).await })?
+        };
 
         let mut metrics = harvest::metrics(engine.library.view(LOOP_METRICS).into_iter(), &outputs)?;
         for (run_id, analysis) in analyses {

@@ -97,7 +97,8 @@ pub struct Parallel {
 
 impl Cutter {
     pub fn new(thread: &Thread) -> Self {
-        Self { on_device: !thread.is_host(), forks: thread.forks, ..Self::default() }
+        // Most threads never hold more, and there may be a million.
+        Self { on_device: !thread.is_host(), forks: thread.forks, bursts: Vec::with_capacity(1), ..Self::default() }
     }
 
     /// The parallel region of the latest interval.

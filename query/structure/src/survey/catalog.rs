@@ -1,6 +1,5 @@
 //! Sums the bursts of each thread by site and class, which is what phases are made from.
 
-use poplake_model::Interner;
 use poplake_results::structure::{Class, Work};
 use rustc_hash::FxHashMap;
 
@@ -11,6 +10,7 @@ use crate::span::Span;
 /// Bursts beyond these limits are in no phase, which keeps memory bounded where every burst has a site of its own.
 const MOST_SITES: usize = 16_384;
 const MOST_CELLS: usize = 400_000;
+const RECENT_BITS: u32 = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Variety {
@@ -40,22 +40,40 @@ impl Cell {
     }
 }
 
-#[derive(Default)]
 pub struct Catalog {
     sites: FxHashMap<Place, u32>,
     pub places: Vec<Place>,
-    keys: Interner<Key>,
-    /// By key, each with its variety and thread.
+    /// By variety and thread, an index into `cells`.
+    indices: FxHashMap<(Variety, u32), u32>,
+    /// Each with its variety and thread.
     cells: Vec<(Variety, u32, Cell)>,
+    /// The latest key of each slot with its index, which spares nearly every burst both maps.
+    recent: Box<[(Key, u32); 1 << RECENT_BITS]>,
 }
 
-/// A place, a class and a thread in four words, since every burst is looked up.
+impl Default for Catalog {
+    fn default() -> Self {
+        let (sites, places, indices, cells) = Default::default();
+        Self { sites, places, indices, cells, recent: Box::new([(NO_KEY, 0); 1 << RECENT_BITS]) }
+    }
+}
+
+/// A place, a class and a thread in four words.
 type Key = (u64, u64, u64, u64);
+
+const NO_KEY: Key = (0, 0, 0, u64::MAX);
 
 #[inline(always)]
 fn key(place: &Place, class: Class, thread: u32) -> Key {
     let [first, second, third] = place.words();
     (first, second, third, u64::from(thread) << 16 | u64::from(class.size) << 8 | u64::from(class.speed))
+}
+
+#[inline(always)]
+fn slot(key: &Key) -> usize {
+    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mixed = key.0 ^ key.1 << 5 ^ key.2 << 10 ^ key.3 << 16;
+    (mixed.wrapping_mul(GOLDEN_RATIO) >> (u64::BITS - RECENT_BITS)) as usize
 }
 
 impl Catalog {
@@ -64,9 +82,13 @@ impl Catalog {
     pub fn add(&mut self, thread: u32, burst: &Burst, part: Span, work: Work) -> Option<Variety> {
         let class = class_of(burst);
         let key = key(&burst.place, class, thread);
-        let Some(index) = self.find(&key) else {
-            return self.add_first(&burst.place, class, thread, Cell { bursts: 1, work, excess_ns: 0, latest: part });
-        };
+        let (recent_key, mut index) = self.recent[slot(&key)];
+        if recent_key != key {
+            let variety = Variety { site: self.site(&burst.place)?, class };
+            let Some(found) = self.find_or_open(variety, thread, part) else { return Some(variety) };
+            index = found;
+            self.recent[slot(&key)] = (key, index);
+        }
         let (variety, _, cell) = &mut self.cells[index as usize];
         cell.bursts += 1;
         cell.work += work;
@@ -77,8 +99,7 @@ impl Catalog {
     }
 
     pub fn add_excess(&mut self, thread: u32, variety: Variety, excess_ns: i64) {
-        let key = key(&self.places[variety.site as usize], variety.class, thread);
-        if let Some(index) = self.keys.find(&key) {
+        if let Some(&index) = self.indices.get(&(variety, thread)) {
             self.cells[index as usize].2.excess_ns += excess_ns;
         }
     }
@@ -88,27 +109,19 @@ impl Catalog {
         self.cells.iter().map(|(variety, thread, cell)| (*variety, *thread, cell))
     }
 
-    #[inline(always)]
-    fn find(&mut self, key: &Key) -> Option<u32> {
-        let mixed = key.0 ^ key.1 << 5 ^ key.2 << 10;
-        let hint = mixed as u32 ^ (mixed >> 16) as u32 ^ (key.3 as u32).rotate_left(24);
-        self.keys.find_hinted(hint, |known| known == key).or_else(|| {
-            let index = self.keys.find(key)?;
-            self.keys.remember(hint, index);
-            Some(index)
-        })
-    }
-
-    #[cold]
-    fn add_first(&mut self, place: &Place, class: Class, thread: u32, cell: Cell) -> Option<Variety> {
-        let variety = Variety { site: self.site(place)?, class };
-        if self.cells.len() < MOST_CELLS {
-            self.keys.intern(&key(place, class, thread));
-            self.cells.push((variety, thread, cell));
+    /// `None` if there is no room for another cell.
+    #[inline(never)]
+    fn find_or_open(&mut self, variety: Variety, thread: u32, first: Span) -> Option<u32> {
+        if let Some(index) = self.indices.get(&(variety, thread)) {
+            return Some(*index);
         }
-        Some(variety)
+        let index = Some(self.cells.len()).filter(|index| *index < MOST_CELLS)? as u32;
+        self.indices.insert((variety, thread), index);
+        self.cells.push((variety, thread, Cell { latest: first, ..Cell::default() }));
+        Some(index)
     }
 
+    #[inline(never)]
     fn site(&mut self, place: &Place) -> Option<u32> {
         if let Some(site) = self.sites.get(place) {
             return Some(*site);

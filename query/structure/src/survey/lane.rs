@@ -34,10 +34,17 @@ pub struct Lane<'a> {
     since_fork: Around,
     /// In the survey, but not searched for noise yet.
     held: Vec<Timed>,
-    tracer: Intrusion,
-    io: Intrusion,
+    /// Few threads have any, and there may be a million lanes.
+    pending: Option<Box<Pending>>,
     /// Outside the loop, the time since its last call.
     leading_ns: i64,
+}
+
+/// The latest intrusions, which may go on.
+#[derive(Default)]
+struct Pending {
+    tracer: Intrusion,
+    io: Intrusion,
 }
 
 impl<'a> Lane<'a> {
@@ -57,8 +64,7 @@ impl<'a> Lane<'a> {
             function: None,
             since_fork: Around::default(),
             held: Vec::new(),
-            tracer: Intrusion::default(),
-            io: Intrusion::default(),
+            pending: None,
             leading_ns: 0,
         }
     }
@@ -113,8 +119,10 @@ impl<'a> Lane<'a> {
         self.hand_over(0, survey);
         self.fork(None, survey);
         survey.per_iteration.leave(&mut self.progress);
-        survey.tracer.add(self.tracer);
-        survey.io.add(self.io);
+        if let Some(pending) = self.pending {
+            survey.tracer.add(pending.tracer);
+            survey.io.add(pending.io);
+        }
         survey.outside.reach(Name::NONE, &mut self.leading_ns);
         survey.totals[self.index as usize] = self.totals;
     }
@@ -145,9 +153,10 @@ impl<'a> Lane<'a> {
         let step = if self.is_member { self.step } else { self.plan.steps.at(interval.span.middle_ns()) };
         let slot = Slot { step, parallel_region: self.cutter.parallel().number, site: 0 };
         let intrusion = self.intrusion(slot, time_ns);
+        let pending = self.pending.get_or_insert_default();
         match interval.doing {
-            Doing::Tracer => survey.tracer.extend(&mut self.tracer, intrusion),
-            _ => survey.io.extend(&mut self.io, intrusion),
+            Doing::Tracer => survey.tracer.extend(&mut pending.tracer, intrusion),
+            _ => survey.io.extend(&mut pending.io, intrusion),
         }
     }
 
