@@ -72,8 +72,8 @@ WITH binned AS (
     -- Every thread is present, even in a run of no length.
     SELECT run_id, task, thread, CAST(0 AS INT) AS bin, 0 AS time_ns FROM _threads
 )
-SELECT b.run_id, task, thread,
-    CASE WHEN enclosing IS NULL THEN concat('w', bin / s.bins_per_window) ELSE concat('r', enclosing) END AS part,
+SELECT run_id, task, thread,
+    CASE WHEN enclosing IS NULL THEN concat('w', window_number) ELSE concat('r', enclosing) END AS part,
     sum(time_ns) AS time_ns, coalesce(sum(useful_ns), 0) AS useful_ns, sum(paired_instructions) AS paired_instructions,
     sum(paired_cycles) AS paired_cycles, sum(cycles_time_ns) AS cycles_time_ns, sum(uncounted_ns) AS uncounted_ns,
     sum(instructions) AS instructions, sum(cycles) AS cycles, coalesce(sum(serial_ns), 0) AS serial_ns,
@@ -81,8 +81,8 @@ SELECT b.run_id, task, thread,
     coalesce(sum(mpi_io_ns), 0) AS mpi_io_ns, sum(gpu_call_ns) AS gpu_call_ns, sum(task_mpi_ns) AS task_mpi_ns,
     sum(posix_io_ns) AS posix_io_ns, sum(io_ns) AS io_ns, sum(flush_ns) AS flush_ns,
     sum(ideal_step_ns) AS ideal_step_ns, sum(ideal_wait_ns) AS ideal_wait_ns, sum(computed_ns) AS computed_ns
-FROM _scopes s JOIN binned b ON s.run_id = b.run_id
-GROUP BY 1, 2, 3, 4;
+FROM (SELECT b.*, bin / s.bins_per_window AS window_number FROM _scopes s JOIN binned b ON s.run_id = b.run_id)
+GROUP BY run_id, task, thread, window_number, enclosing;
 
 -- The whole is the sum of the windows.
 -- @stored

@@ -73,8 +73,8 @@ fn follow<Sink>(
     let structure = structure.unwrap_or_default();
     let mut labeller = Labeller::new(&threads, &structure);
     let mut trace = StoredTrace::open(lake, entry, threads.clone(), &labels)?;
-    trace.follow_intervals(Span::ALL, &mut |scanned, names| {
-        labeller.push(scanned.rows());
+    trace.follow_intervals(Span::ALL, &mut |rows, names| {
+        labeller.push(rows);
         labeller.drain(names, |burst| add(sink, &threads[burst.thread as usize], burst));
         flush(sink)
     })?;

@@ -1,12 +1,13 @@
-//! Fetches row groups a little ahead of their use, which hides a bucket's latency.
+//! Fetches and decodes row groups a little ahead of their use, on other cores.
 
 use std::collections::VecDeque;
 
-use poplake_lake::{Batches, Result, StoredGroup};
+use arrow::array::RecordBatch;
+use poplake_lake::{Result, StoredGroup};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
-const GROUPS_AHEAD: usize = 4;
+const GROUPS_AHEAD: usize = 2;
 
 /// Says which columns of a row group are worth decoding.
 pub type Columns = fn(&StoredGroup) -> Vec<&'static str>;
@@ -15,7 +16,7 @@ pub type Columns = fn(&StoredGroup) -> Vec<&'static str>;
 pub struct Scan {
     columns: Columns,
     waiting: VecDeque<StoredGroup>,
-    begun: VecDeque<JoinHandle<Result<Batches>>>,
+    begun: VecDeque<JoinHandle<Result<Vec<RecordBatch>>>>,
 }
 
 impl Scan {
@@ -25,7 +26,7 @@ impl Scan {
 }
 
 impl Iterator for Scan {
-    type Item = Result<Batches>;
+    type Item = Result<Vec<RecordBatch>>;
 
     /// The batches of the next row group.
     fn next(&mut self) -> Option<Self::Item> {
@@ -33,7 +34,7 @@ impl Iterator for Scan {
             && let Some(group) = self.waiting.pop_front()
         {
             let columns = (self.columns)(&group);
-            self.begun.push_back(tokio::spawn(async move { group.fetch(&columns).await }));
+            self.begun.push_back(tokio::spawn(async move { group.fetch(&columns).await?.collect() }));
         }
         let joined = Handle::current().block_on(self.begun.pop_front()?);
         Some(joined.unwrap_or_else(|cause| Err(cause.into())))

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::Receiver;
 
 use poplake_lake::schema::{CALLS, INTERVALS, OTHER_EVENTS, REPLAY_STEPS, Table};
 use poplake_lake::{Entry, Error, Lake, Result, StoredGroup};
@@ -17,8 +17,6 @@ use crate::names::Names;
 use crate::source_lines::SourceLines;
 use crate::span::Span;
 use crate::trace::{Call, Caller, Interval, Rows, Thread, Trace, Wait};
-
-const BATCHES_AHEAD: usize = 8;
 
 /// Its methods block, so they must not run on the async runtime's own threads.
 pub struct StoredTrace {
@@ -47,24 +45,26 @@ impl StoredTrace {
     }
 
     /// Like [`Trace::scan_intervals`], with the names so far. It stops once `visit` returns false.
-    pub fn follow_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Scanned, &Names) -> bool) -> Result<()> {
+    pub fn follow_intervals(
+        &mut self,
+        span: Span,
+        visit: &mut dyn FnMut(Rows<Interval>, &Names) -> bool,
+    ) -> Result<()> {
         let groups = Vec::from_iter(self.intervals.iter().filter(|group| touches(group, span)).cloned());
         let mut callers =
             CallerFeed::new(self.callers.iter().filter(|group| *group.range("time_ns").end() >= span.start_ns));
         let mut in_order = InOrder::new(self.threads.len(), span);
         for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), rows::interval_columns)) {
-            callers
-                .advance(group, &self.threads, &self.lines, |rows| _ = visit(Scanned::Callers(rows), &self.names))?;
+            callers.advance(group, &self.threads, &self.lines, |rows| _ = visit(Rows::Callers(&rows), &self.names))?;
             for batch in batches? {
-                let batch = batch?;
                 let stretches = by_thread(&batch, &self.threads);
                 let intervals = in_order.arrange(rows::intervals(group, &batch, &stretches, &mut self.names));
-                if !visit(Scanned::Intervals(intervals), &self.names) {
+                if !visit(Rows::Main(&intervals), &self.names) {
                     return Ok(());
                 }
             }
         }
-        visit(Scanned::Intervals(in_order.finish()), &self.names);
+        visit(Rows::Main(&in_order.finish()), &self.names);
         Ok(())
     }
 }
@@ -82,7 +82,6 @@ impl Trace for StoredTrace {
         for (group, batches) in groups.iter().zip(Scan::new(groups.clone(), rows::call_columns)) {
             callers.advance(group, &self.threads, &self.lines, |rows| visit(Rows::Callers(&rows)))?;
             for batch in batches? {
-                let batch = batch?;
                 let mut stretches = by_thread(&batch, &self.threads);
                 stretches.retain(|(thread, _)| wanted.binary_search(thread).is_ok());
                 if !stretches.is_empty() {
@@ -94,22 +93,15 @@ impl Trace for StoredTrace {
     }
 
     fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<()> {
-        // Making the rows takes as long as using them, so another thread does it.
-        let (sender, made) = sync_channel(BATCHES_AHEAD);
-        let runtime = Handle::current();
-        std::thread::scope(|scope| {
-            let maker = scope.spawn(move || {
-                let _inside = runtime.enter();
-                self.follow_intervals(span, &mut |scanned, _| sender.send(scanned).is_ok())
-            });
-            made.into_iter().for_each(|scanned| visit(scanned.rows()));
-            maker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.follow_intervals(span, &mut |rows, _| {
+            visit(rows);
+            true
         })
     }
 
     fn scan_with_names(&mut self, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<()> {
-        self.follow_intervals(Span::ALL, &mut |scanned, names| {
-            visit(scanned.rows(), names);
+        self.follow_intervals(Span::ALL, &mut |rows, names| {
+            visit(rows, names);
             true
         })
     }
@@ -119,7 +111,7 @@ impl Trace for StoredTrace {
         self.waits.extend(self.coming_waits.take().and_then(|coming| coming.recv().ok()).into_iter().flatten());
         for batches in Scan::new(self.waits.iter().filter(|group| touches(group, span)).cloned(), rows::wait_columns) {
             for batch in batches? {
-                visit(&rows::waits(&batch?, &mut self.names));
+                visit(&rows::waits(&batch, &mut self.names));
             }
         }
         Ok(())
@@ -127,21 +119,6 @@ impl Trace for StoredTrace {
 
     fn names(&self) -> &Names {
         &self.names
-    }
-}
-
-/// [`Rows`] that can pass to another thread.
-pub enum Scanned {
-    Callers(Vec<Caller>),
-    Intervals(Vec<Interval>),
-}
-
-impl Scanned {
-    pub fn rows(&self) -> Rows<'_, Interval> {
-        match self {
-            Self::Callers(callers) => Rows::Callers(callers),
-            Self::Intervals(intervals) => Rows::Main(intervals),
-        }
     }
 }
 
@@ -174,7 +151,6 @@ impl CallerFeed {
         let needed_ns = *group.range("start_ns").end();
         while self.earliest_ns.pop_front_if(|earliest_ns| *earliest_ns <= needed_ns).is_some() {
             for batch in self.scan.next().transpose()?.into_iter().flatten() {
-                let batch = batch?;
                 visit(rows::callers(&batch, &by_thread(&batch, threads), lines));
             }
         }

@@ -254,7 +254,15 @@ impl Filer {
         pictures.add(self.thread, burst, variety, work.time_ns);
         if let Some(variety) = variety.filter(|_| part == burst.span && self.is_host) {
             let amount = work.instructions.max(1) as f64;
-            held.push(Timed { span: part, amount, variety, step: self.step, parallel_region: burst.parallel_region });
+            let pace = part.length_ns() as f64 / amount;
+            held.push(Timed {
+                span: part,
+                amount,
+                pace,
+                variety,
+                step: self.step,
+                parallel_region: burst.parallel_region,
+            });
         }
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::Variety;
 use crate::class::logarithm;
 use crate::span::Span;
-use crate::statistics::{quantile, update};
+use crate::statistics::update;
 
 /// A burst is compared with about this many of its like around it, so that drift is no noise.
 const NEIGHBOURS: usize = 24;
@@ -22,18 +22,16 @@ pub struct Timed {
     pub span: Span,
     /// Its instructions, or 1 without counters.
     pub amount: f64,
+    /// Its time for each of that amount.
+    pub pace: f64,
     pub variety: Variety,
     pub step: usize,
     pub parallel_region: i64,
 }
 
 impl Timed {
-    fn pace(&self) -> f64 {
-        self.span.length_ns() as f64 / self.amount
-    }
-
     fn stands_out(&self, pace: f64, least_ns: i64) -> bool {
-        self.pace() > LONG * pace && self.excess_ns(pace) >= least_ns
+        self.pace > LONG * pace && self.excess_ns(pace) >= least_ns
     }
 
     /// What it takes beyond its time at another pace.
@@ -69,8 +67,8 @@ pub fn long_bursts(bursts: &[Timed], least_ns: i64) -> Vec<(Timed, i64)> {
 fn suspect_sites(bursts: &[Timed], least_ns: i64) -> [bool; SLOTS] {
     let mut quickest = [f64::INFINITY; SLOTS];
     for burst in bursts {
-        if burst.pace() < quickest[slot(burst)] {
-            quickest[slot(burst)] = burst.pace();
+        if burst.pace < quickest[slot(burst)] {
+            quickest[slot(burst)] = burst.pace;
         }
     }
     let mut suspects = [false; SLOTS];
@@ -86,7 +84,7 @@ fn slot(burst: &Timed) -> usize {
 
 /// Spares most groups the search for their quantiles, which are no less than their quickest pace.
 fn may_have_excess(group: &[&Timed], least_ns: i64) -> bool {
-    let quickest = group.iter().map(|burst| burst.pace()).fold(f64::INFINITY, f64::min);
+    let quickest = group.iter().map(|burst| burst.pace).fold(f64::INFINITY, f64::min);
     group.iter().any(|burst| burst.stands_out(quickest, least_ns))
 }
 
@@ -96,9 +94,11 @@ fn likeness(burst: &Timed, repeats: u8) -> u8 {
 }
 
 fn excesses<'a>(group: impl Iterator<Item = &'a Timed> + Clone) -> impl Iterator<Item = (Timed, i64)> {
-    let mut paces: Vec<f64> = group.clone().map(Timed::pace).collect();
-    let limit = LONG * quantile(&mut paces, 0.75);
-    let usual = quantile(&mut paces, 0.5);
-    let long = group.filter(move |burst| burst.pace() > limit);
+    // Positive floats are ordered as their bits are, which are quicker to compare.
+    let mut paces: Vec<u64> = group.clone().map(|burst| burst.pace.to_bits()).collect();
+    paces.sort_unstable();
+    let quantile = |fraction: f64| f64::from_bits(paces[((paces.len() - 1) as f64 * fraction) as usize]);
+    let (limit, usual) = (LONG * quantile(0.75), quantile(0.5));
+    let long = group.filter(move |burst| burst.pace > limit);
     long.map(move |burst| (*burst, burst.excess_ns(usual)))
 }
