@@ -20,7 +20,6 @@ use crate::library::Library;
 use crate::select::FOCUSED_ITERATIONS;
 
 const REGIONS_IN_DETAIL: usize = 50;
-const WIDE_VIEWS_AT_ONCE: usize = 2;
 /// The formulas that have to wait for the structure.
 pub(super) const LOOP_METRICS: &str = "loop_metrics";
 
@@ -96,7 +95,7 @@ impl Measurement {
     }
 
     pub async fn run(&self, depth: Depth) -> Result<Outcomes> {
-        let at_once = if self.runs.iter().any(is_wide) { WIDE_VIEWS_AT_ONCE } else { usize::MAX };
+        let at_once = if self.runs.iter().any(is_wide) { 1 } else { usize::MAX };
         let outputs = Outputs::evaluate_up_to(at_once, &self.session, &self.views(depth)).await?;
         let mut parts_by_run = harvest::metrics(self.library.formulas(), &outputs)?;
         let mut timelines = timeline::draw(outputs.batches("_lane_activity"), &self.placement)?;

@@ -50,7 +50,8 @@ impl Measurement {
             let outputs = self.loop_metrics(iterations.values().cloned().collect()).await?;
             Ok::<_, Error>((analyses, iterations, outputs))
         };
-        let (mut outcomes, (analyses, mut iterations, outputs)) = if self.runs.iter().any(is_wide) {
+        let must_take_turns = engine.memory_limit.is_some() && self.runs.iter().any(is_wide);
+        let (mut outcomes, (analyses, mut iterations, outputs)) = if must_take_turns {
             let analyses = searches.await?;
             (self.run(depth).await?, with_metrics(analyses).await?)
         } else {
