@@ -28,3 +28,4 @@ mod storage;
 mod structure;
 mod support;
 mod what_if;
+mod wide_and_long;

@@ -7,6 +7,7 @@ use arrow::array::RecordBatch;
 use datafusion::catalog::TableProvider;
 use poplake_lake::{Entry, Results};
 use poplake_model::tally::{MAX_SUMMED_THREADS, Tallies};
+use poplake_replay::Graph;
 use poplake_results::{Detail, Measure, RegionResult, Tag, Window};
 
 use super::harvest::{self, Outputs, Parts};
@@ -36,6 +37,8 @@ pub struct Measurement {
     /// Those that the scope fits.
     pub(super) runs: Arc<[Entry]>,
     sees_runs_as_read: bool,
+    /// By run id, those that need not be loaded for the replays behind findings.
+    pub graphs: HashMap<String, Arc<Graph>>,
 }
 
 impl Measurement {
@@ -58,7 +61,14 @@ impl Measurement {
         if runs.iter().any(is_wide) && engine.cluster.is_none() {
             session.provide("_activity", session.table("_unsummed_activity").await?);
         }
-        Ok(Self { session, placement, library: Arc::clone(&engine.library), runs, sees_runs_as_read })
+        Ok(Self {
+            session,
+            placement,
+            library: Arc::clone(&engine.library),
+            runs,
+            sees_runs_as_read,
+            graphs: HashMap::new(),
+        })
     }
 
     pub(crate) fn provide(&self, name: &str, table: Arc<dyn TableProvider>) {

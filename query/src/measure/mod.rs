@@ -25,6 +25,7 @@ pub use exact_timeline::add_exact_timelines;
 pub use focused::{Focused, focused_session};
 pub use measured::{Measured, Outcomes, ThreadTime};
 pub use measurement::{Measurement, measure};
+pub use poplake_structure::MOST_BURSTS;
 pub use reapply::reapply_replay_formulas;
 pub use scope::{Depth, Overhead, Scope, Windows};
 pub use search::{EarlySearch, LOOP_MARKER};

@@ -29,7 +29,7 @@ impl EarlySearch {
         let (engine, entry) = (engine.clone(), entry.clone());
         let task = tokio::spawn(async move {
             let request = Request { coming_waits: Some(coming_waits), ..of_whole_run(&engine, &entry).await? };
-            structure::find(&engine, &entry, request).await
+            structure::find(&engine.lake, &entry, request).await
         });
         Self { task, waits }
     }

@@ -34,7 +34,7 @@ impl Measurement {
     /// The same for a measurement of one whole run, whose search has begun.
     pub async fn run_with_search(&self, engine: &Engine, search: EarlySearch, depth: Depth) -> Result<Outcomes> {
         let [entry] = &*self.runs else { return Err(Error::Internal("a search is of one run".to_owned())) };
-        let found = async { Ok(vec![(entry.manifest.run_id.as_str(), search.finish(engine, entry).await?)]) };
+        let found = async { Ok(vec![self.with_gains(engine, entry, search.finish(engine, entry).await?).await?]) };
         self.run_beside(found, engine, depth).await
     }
 
@@ -79,7 +79,18 @@ impl Measurement {
         } else {
             Request { extent: measured, ..whole }
         };
-        Ok((run_id, structure::find(engine, entry, request).await?))
+        self.with_gains(engine, entry, structure::find(&engine.lake, entry, request).await?).await
+    }
+
+    async fn with_gains<'a>(
+        &self,
+        engine: &Engine,
+        entry: &'a Entry,
+        mut analysis: Analysis,
+    ) -> Result<(&'a str, Analysis)> {
+        let run_id = entry.manifest.run_id.as_str();
+        structure::replay_trials(engine, entry, &mut analysis, self.graphs.get(run_id).cloned()).await?;
+        Ok((run_id, analysis))
     }
 
     async fn loop_metrics(&self, batches: Vec<RecordBatch>) -> Result<Outputs> {

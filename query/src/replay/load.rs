@@ -38,7 +38,7 @@ pub async fn graph(engine: &Engine, entry: &Entry, eager_limit: u64) -> Result<G
 }
 
 /// The same for a stretch of the run, as if it had been cut out. Its times count from the stretch's start.
-pub(super) async fn graph_of_stretch(engine: &Engine, entry: &Entry, stretch: Range<i64>) -> Result<Graph> {
+pub(crate) async fn graph_of_stretch(engine: &Engine, entry: &Entry, stretch: Range<i64>) -> Result<Graph> {
     load(engine, entry, eager_limit(entry), Some(stretch)).await
 }
 

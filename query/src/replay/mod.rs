@@ -7,6 +7,6 @@ mod network;
 
 pub use bursts::bursts;
 pub use ideal::measure_replayed;
-pub(crate) use load::obstacle;
 pub use load::{eager_limit, graph};
+pub(crate) use load::{graph_of_stretch, obstacle};
 pub use network::{add_network_studies, network_study, study_ahead};

@@ -7,14 +7,11 @@ use poplake_lake::{Entry, Lake, StoredGroup};
 use poplake_model::EventLabel;
 use poplake_results::structure::Structure;
 use poplake_structure::trace::{Marker, Subject};
-use poplake_structure::{Analysis, Span, SpeedUp, SpeedUps, StoredTrace};
+use poplake_structure::{Analysis, Span, StoredTrace};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tokio::task::spawn_blocking;
 
 use super::own_thread::on_own_thread;
-use crate::engine::Engine;
-use crate::replay::{eager_limit, graph, obstacle};
 use crate::{Error, Result};
 
 /// What to examine of a run. The first fields are those of [`Subject`].
@@ -26,40 +23,18 @@ pub struct Request {
     pub coming_waits: Option<Receiver<Vec<StoredGroup>>>,
 }
 
-pub async fn find(engine: &Engine, entry: &Entry, request: Request) -> Result<Analysis> {
+/// The gains of its findings are estimates until [`super::replay_trials`].
+pub async fn find(lake: &Lake, entry: &Entry, request: Request) -> Result<Analysis> {
     let Request { extent, window, marker, coming_waits } = request;
     let analyse = move |trace: &mut StoredTrace, whole: Subject| {
         trace.coming_waits = coming_waits;
         poplake_structure::analyse_stored(trace, &Subject { extent, window, marker, ..whole })
     };
-    let mut analysis = with_trace(&engine.lake, entry, analyse).await?;
-    if let Some(trials) = analysis.trials.take() {
-        let graph = graph(engine, entry, eager_limit(entry)).await?;
-        analysis.structure.findings = spawn_blocking(move || trials.run(&graph)).await?;
-    }
-    Ok(analysis)
-}
-
-/// Replaces the gains of the findings on growth by those of replays, if the run can be replayed.
-pub async fn replay_growth(
-    engine: &Engine,
-    entry: &Entry,
-    structure: &mut Structure,
-    causes: Vec<SpeedUp>,
-) -> Result<()> {
-    if causes.is_empty() || obstacle(entry).is_some() {
-        return Ok(());
-    }
-    let estimated = structure.clone();
-    let plan = move |trace: &mut StoredTrace, subject: Subject| SpeedUps::new(trace, &subject, &estimated, causes);
-    let Some(speed_ups) = with_trace(&engine.lake, entry, plan).await? else { return Ok(()) };
-    let graph = graph(engine, entry, eager_limit(entry)).await?;
-    structure.findings = spawn_blocking(move || speed_ups.run(&graph)).await?;
-    Ok(())
+    with_trace(lake, entry, analyse).await
 }
 
 /// `read` is given the whole run, on a thread that may block.
-async fn with_trace<T: Send + 'static>(
+pub(super) async fn with_trace<T: Send + 'static>(
     lake: &Lake,
     entry: &Entry,
     read: impl FnOnce(&mut StoredTrace, Subject) -> poplake_lake::Result<T> + Send + 'static,

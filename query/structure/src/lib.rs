@@ -26,11 +26,9 @@ mod what_if;
 
 use poplake_results::structure::{Finding, Iteration, Structure, Sums};
 
-use causes::Case;
 pub use from_metrics::from_metrics;
 pub use labels::{LabelledBurst, Labeller};
 pub use names::{Callee, Name, Names};
-use phases::Phases;
 pub use phases::named as phase_named;
 pub use ranking::ranked;
 pub use series::{PhaseChange, changes};
@@ -41,7 +39,7 @@ use survey::devices::DeviceCalls;
 use survey::steps::Steps;
 use survey::{Plan, Survey};
 use trace::{Subject, Trace};
-pub use what_if::{SpeedUp, SpeedUps, Trials};
+pub use what_if::{MOST_BURSTS, Sample, SpeedUp, SpeedUps, Trials};
 
 pub struct Analysis {
     pub structure: Structure,
@@ -60,12 +58,9 @@ pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T
     let outline = main_loop::find(trace, subject, |call| device_calls.add(call))?;
     let found = outline.main_loop.as_ref().ok();
     let edges = found.map(|found| &found.edges);
-    let plan = Plan::new(subject, edges, Steps::new(outline.meetings, edges));
-
-    let survey = survey::survey(trace, &plan, device_calls.within(plan.window))?;
-    let phases = Phases::new(&plan, &survey, trace.names());
-    let solos = causes::solos::find(trace, &plan, &survey, &phases)?;
-    let verdict = causes::judge(&Case { plan: &plan, survey: &survey, phases: &phases, names: trace.names() }, &solos);
+    let steps = Steps::new(outline.meetings, edges);
+    let plan = Plan::new(subject, edges, &steps);
+    let (survey, phases, verdict) = causes::examine(trace, &plan, device_calls.within(plan.window))?;
 
     let sums = Sums { slowed_ns: verdict.slowed_ns, ..sums(&plan, &survey) };
     let rows = |found| iterations::rows(found, &survey.per_iteration.sums, sums.threads, plan.window);
@@ -84,15 +79,17 @@ pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T
     for (phase, noise_ns) in verdict.noise_ns {
         structure.phases[phase].noise_ns = noise_ns;
     }
-    let trials = Trials::new(trace, &plan, &structure.findings, verdict.remedies)?;
+    let trials = Trials::new(trace, &plan, &structure, verdict.remedies)?;
     structure.findings.retain(Finding::gains_anything);
     Ok(Analysis { structure, iterations, trials })
 }
 
 fn sums(plan: &Plan, survey: &Survey) -> Sums {
     Sums {
+        start_ns: plan.window.start_ns,
         length_ns: plan.window.length_ns(),
         threads: plan.subject.units,
+        bursts: survey.catalog.cells().map(|(.., cell)| cell.bursts).sum(),
         useful: survey.totals.iter().map(|totals| totals.work).sum(),
         useful_max_ns: survey.totals.iter().map(|totals| totals.work.time_ns).max().unwrap_or(0),
         slowed_ns: 0,

@@ -14,10 +14,13 @@ pub trait Trace {
 
     fn scan_calls(&mut self, threads: &[u32], visit: &mut dyn FnMut(Rows<Call>)) -> Result<(), Self::Error>;
 
-    fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<(), Self::Error>;
+    fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<(), Self::Error> {
+        self.scan_with_names(span, &mut |rows, _| visit(rows))
+    }
 
-    /// All intervals, each time with the texts so far. It is slower.
-    fn scan_with_names(&mut self, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<(), Self::Error>;
+    /// The same, each time with the texts so far.
+    fn scan_with_names(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>, &Names))
+    -> Result<(), Self::Error>;
 
     /// The waits of the replay on the ideal network.
     fn scan_waits(&mut self, span: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<(), Self::Error>;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use chrono::{TimeDelta, Utc};
 use futures::StreamExt;
 use poplake_lake::Entry;
-use poplake_model::tally::Tallies;
 use poplake_query::measure::{Depth, Measured, Measurement, Scope};
 use poplake_query::replay::study_ahead;
 use poplake_results::Focus;
@@ -16,7 +15,7 @@ use super::inputs::Input;
 use super::outcome::Ingested;
 use super::plan::Plan;
 use super::read;
-use super::staged::{HeadStart, Staged};
+use super::staged::{HeadStart, Leftovers, Staged};
 use crate::runtime::parallel_reads;
 use crate::{Error, Lake, Result};
 
@@ -93,21 +92,21 @@ async fn side_by_side<T: Send + 'static>(
 /// By run id. All at once; if that fails, one by one, so that only the run at fault is lost.
 async fn roll_up(lake: &Lake, staged: &mut [Staged]) -> HashMap<String, Result<Measured>> {
     let mut runs = Vec::new();
-    let mut tallies = HashMap::new();
+    let mut leftovers = HashMap::new();
     let mut head_starts = HashMap::new();
     for Staged { draft, .. } in staged.iter_mut().filter(|run| run.draft.is_kept) {
         head_starts.extend(draft.head_start.take().map(|begun| (draft.entry.manifest.run_id.clone(), begun)));
         runs.push(draft.entry.clone());
-        tallies.extend(draft.tallies.clone().map(|sums| (draft.entry.manifest.run_id.clone(), sums)));
+        leftovers.insert(draft.entry.manifest.run_id.clone(), std::mem::take(&mut draft.leftovers));
     }
     if runs.len() > 1
-        && let Ok(results) = measure(lake, &runs, &tallies, None).await
+        && let Ok(results) = measure(lake, &runs, &leftovers, None).await
     {
         return results;
     }
     let mut results = HashMap::new();
     for entry in &runs {
-        match measure(lake, std::slice::from_ref(entry), &tallies, head_starts.remove(&entry.manifest.run_id)).await {
+        match measure(lake, std::slice::from_ref(entry), &leftovers, head_starts.remove(&entry.manifest.run_id)).await {
             Ok(result) => results.extend(result),
             Err(error) => drop(results.insert(entry.manifest.run_id.clone(), Err(error))),
         }
@@ -118,11 +117,16 @@ async fn roll_up(lake: &Lake, staged: &mut [Staged]) -> HashMap<String, Result<M
 async fn measure(
     lake: &Lake,
     runs: &[Entry],
-    tallies: &HashMap<String, Arc<Tallies>>,
+    leftovers: &HashMap<String, Leftovers>,
     head_start: Option<HeadStart>,
 ) -> Result<HashMap<String, Result<Measured>>> {
-    let measurement = Measurement::new(&lake.engine, runs, &Scope::default(), Depth::Detail).await?;
-    measurement.use_tallies(tallies)?;
+    let mut measurement = Measurement::new(&lake.engine, runs, &Scope::default(), Depth::Detail).await?;
+    let mut tallies = HashMap::new();
+    for (run_id, own) in leftovers {
+        tallies.extend(own.tallies.clone().map(|sums| (run_id.clone(), sums)));
+        measurement.graphs.extend(own.graph.clone().map(|graph| (run_id.clone(), graph)));
+    }
+    measurement.use_tallies(&tallies)?;
     let results = match head_start {
         Some(HeadStart { search, mpi_calls }) => {
             let measuring = measurement.run_with_search(&lake.engine, search, Depth::Detail);

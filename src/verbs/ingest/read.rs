@@ -14,7 +14,7 @@ use poplake_replay::{Recorder, Recording};
 use super::inputs::Input;
 use super::plan::Plan;
 use super::replay;
-use super::staged::{Draft, Staged};
+use super::staged::{Draft, Leftovers, Staged};
 use crate::{Date, Event, IngestOptions, Result};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(200);
@@ -137,7 +137,7 @@ async fn draft(plan: &Plan, input: &Input, run: &Run, staging: &Staging) -> Resu
         stored,
         differences,
         is_kept,
-        tallies: run.tallies.clone(),
+        leftovers: Leftovers { tallies: run.tallies.clone(), graph: None },
         head_start: None,
     })
 }

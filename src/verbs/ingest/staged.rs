@@ -5,6 +5,7 @@ use std::sync::Arc;
 use poplake_lake::{Difference, Entry, Staging};
 use poplake_model::tally::Tallies;
 use poplake_query::measure::EarlySearch;
+use poplake_replay::Graph;
 
 /// A run whose tables are written, and whose results are not.
 pub struct Staged {
@@ -19,8 +20,15 @@ pub struct Draft {
     pub differences: Vec<Difference>,
     /// Whether this reading goes into the lake.
     pub is_kept: bool,
-    pub tallies: Option<Arc<Tallies>>,
+    pub leftovers: Leftovers,
     pub head_start: Option<HeadStart>,
+}
+
+/// What the reading has at hand, and the roll-up would otherwise take from the lake.
+#[derive(Default)]
+pub struct Leftovers {
+    pub tallies: Option<Arc<Tallies>>,
+    pub graph: Option<Arc<Graph>>,
 }
 
 /// What a trace that is ingested alone has begun during its replay.

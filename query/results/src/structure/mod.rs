@@ -61,9 +61,12 @@ impl Structure {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Sums {
+    /// Of the time that was examined.
+    pub start_ns: i64,
     pub length_ns: i64,
     /// The threads that ever compute.
     pub threads: u32,
+    pub bursts: i64,
     pub useful: Work,
     pub useful_max_ns: i64,
     /// The part of the useful time that `noise` and `uneven_speed` answer for.

@@ -7,16 +7,19 @@ mod devices;
 mod intrusions;
 mod outside;
 mod ranks;
-pub mod solos;
+mod solos;
 mod threads;
 
 use std::collections::BTreeMap;
 
 use poplake_results::structure::{DeviceGap, Finding, ParallelRegion};
 
-use crate::trace::Doing;
+use crate::phases::Phases;
+use crate::survey::devices::Devices;
+use crate::survey::{Plan, Survey, survey};
+use crate::trace::{Doing, Trace};
 use crate::what_if::Remedy;
-pub use case::Case;
+use case::Case;
 pub use claim::Remedied;
 use claim::{Claim, settle, total_ns};
 use intrusions::Intruder;
@@ -34,7 +37,20 @@ pub struct Verdict {
     pub slowed_ns: i64,
 }
 
-pub fn judge(case: &Case, solos: &[Solo]) -> Verdict {
+/// Surveys the plan's window, finds its phases, and blames what it loses.
+pub fn examine<'a, T: Trace>(
+    trace: &mut T,
+    plan: &Plan<'a>,
+    devices: Devices,
+) -> Result<(Survey<'a>, Phases, Verdict), T::Error> {
+    let survey = survey(trace, plan, devices)?;
+    let phases = Phases::new(plan, &survey, trace.names());
+    let solos = solos::find(trace, plan, &survey, &phases)?;
+    let verdict = judge(&Case { plan, survey: &survey, phases: &phases, names: trace.names() }, &solos);
+    Ok((survey, phases, verdict))
+}
+
+fn judge(case: &Case, solos: &[Solo]) -> Verdict {
     let inner = threads::inner(case);
     let mut imbalance = ranks::imbalance(case, solos, &inner);
     let mut waiting = Waiting::new(case);

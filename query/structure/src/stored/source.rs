@@ -92,15 +92,8 @@ impl Trace for StoredTrace {
         Ok(())
     }
 
-    fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<()> {
-        self.follow_intervals(span, &mut |rows, _| {
-            visit(rows);
-            true
-        })
-    }
-
-    fn scan_with_names(&mut self, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<()> {
-        self.follow_intervals(Span::ALL, &mut |rows, names| {
+    fn scan_with_names(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<()> {
+        self.follow_intervals(span, &mut |rows, names| {
             visit(rows, names);
             true
         })

@@ -13,7 +13,7 @@ pub struct Plan<'a> {
     /// The main loop, the whole run, or the stretch that was asked for.
     pub window: Span,
     pub edges: Option<&'a Edges>,
-    pub steps: Steps,
+    pub steps: &'a Steps,
     /// The threads that stand for the run's team: the first of each rank, or all if nothing else orders them.
     pub members: Vec<u32>,
     /// The members are first threads, which are busy while they wait for their workers or devices.
@@ -25,7 +25,7 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(subject: &'a Subject, edges: Option<&'a Edges>, steps: Steps) -> Self {
+    pub fn new(subject: &'a Subject, edges: Option<&'a Edges>, steps: &'a Steps) -> Self {
         let members_lead = subject.uses_mpi || subject.has_parallel_functions || !subject.streams().is_empty();
         let running = (0..).zip(&subject.threads).filter(|(_, thread)| thread.ever_runs).map(|(index, _)| index);
         let members = if members_lead { subject.first_threads() } else { running.collect() };

@@ -1,10 +1,10 @@
 //! Replays a run with the phases that grew against its reference as fast as they were there.
 
 use poplake_replay::{Change, Graph};
-use poplake_results::structure::{Cause, Finding, Structure};
+use poplake_results::structure::{Cause, Finding, MainLoop, Structure};
 use rustc_hash::FxHashMap;
 
-use super::is_worth_replaying;
+use super::sample::Sample;
 use super::savings::Savings;
 use crate::labels::{LabelledBurst, Labeller};
 use crate::span::Span;
@@ -19,6 +19,9 @@ pub struct SpeedUp {
 }
 
 pub struct SpeedUps {
+    pub sample: Sample,
+    /// How many times as long as the sample the examined time is.
+    scale: f64,
     /// The largest first.
     causes: Vec<SpeedUp>,
     /// The bursts of the ranks' first threads, each with its task and phase.
@@ -34,25 +37,34 @@ impl SpeedUps {
         structure: &Structure,
         causes: Vec<SpeedUp>,
     ) -> Result<Option<Self>, T::Error> {
-        if causes.is_empty() || !is_worth_replaying(subject) {
+        // Only the bursts of the main loop are labelled with their phases.
+        let is_labelled = |sample: &Sample| {
+            let holds = |main_loop: &MainLoop| {
+                main_loop.start_ns <= sample.window.start_ns && sample.window.end_ns <= main_loop.end_ns
+            };
+            structure.main_loop.as_ref().is_none_or(holds)
+        };
+        let Some(sample) = Sample::of(subject, structure).filter(is_labelled).filter(|_| !causes.is_empty()) else {
             return Ok(None);
-        }
+        };
         let phases: FxHashMap<&str, u32> = structure.phases.iter().map(|phase| phase.name.as_str()).zip(0..).collect();
         let members = subject.first_threads();
         let mut bursts = Vec::new();
         let mut keep = |burst: LabelledBurst| {
             let phase = burst.phase.filter(|_| members.binary_search(&burst.thread).is_ok());
             let task = subject.threads[burst.thread as usize].task;
-            bursts.extend(phase.map(|phase| (task, burst.span, phases[phase])));
+            let span = burst.span.within(sample.window);
+            bursts.extend(phase.zip(span).map(|(phase, span)| (task, span, phases[phase])));
         };
         let mut labeller = Labeller::new(&subject.threads, structure);
-        trace.scan_with_names(&mut |rows, names| {
+        trace.scan_with_names(sample.stretch.unwrap_or(Span::ALL), &mut |rows, names| {
             labeller.push(rows);
             labeller.drain(names, &mut keep);
         })?;
         labeller.finish();
         labeller.drain(trace.names(), keep);
-        Ok(Some(Self { causes, bursts, estimates: structure.findings.clone() }))
+        let scale = structure.sums.length_ns as f64 / sample.window.length_ns().max(1) as f64;
+        Ok(Some(Self { sample, scale, causes, bursts, estimates: structure.findings.clone() }))
     }
 
     /// Each cause gains what it saves once the larger ones are mended.
@@ -64,7 +76,7 @@ impl SpeedUps {
             let Some(finding) = findings.iter_mut().find(|finding| finding.cause == *cause) else { continue };
             // Where the added instructions fall unevenly, the waiting for them is blamed on uneven work.
             let most_ns = if *cause == Cause::MoreInstructions { finding.gain_ns } else { f64::INFINITY };
-            finding.gain_ns = saving.gain_ns(finding.gain_ns).min(most_ns);
+            finding.gain_ns = (self.scale * saving.gain_ns(finding.gain_ns / self.scale)).min(most_ns).round();
         }
         findings
     }
@@ -73,7 +85,7 @@ impl SpeedUps {
         let change = |&(task, span, phase): &(u32, Span, u32)| {
             let kept: f64 = mended.iter().map(|speed_up| speed_up.kept[phase as usize]).product();
             let new_ns = (span.length_ns() as f64 * kept).round() as i64;
-            (kept < 1.0).then_some(Change { task, start_ns: span.start_ns, end_ns: span.end_ns, new_ns })
+            (kept < 1.0).then(|| self.sample.change(task, span, new_ns))
         };
         self.bursts.iter().filter_map(change).collect()
     }

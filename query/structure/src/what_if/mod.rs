@@ -5,17 +5,12 @@
 
 mod growth;
 mod remedy;
+mod sample;
 mod savings;
 mod spells;
 mod trials;
 
 pub use growth::{SpeedUp, SpeedUps};
 pub use remedy::{Cut, Remedy};
+pub use sample::{MOST_BURSTS, Sample};
 pub use trials::Trials;
-
-use crate::trace::Subject;
-
-/// A replay follows the ranks' first threads. It knows no devices, and one rank has nobody to wait for.
-fn is_worth_replaying(subject: &Subject) -> bool {
-    subject.is_replayed && subject.uses_mpi && subject.streams().is_empty() && subject.first_threads().len() > 1
-}

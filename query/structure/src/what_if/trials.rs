@@ -1,21 +1,25 @@
 //! Replays a run with the causes of its findings mended, one after another.
 
 use poplake_replay::{Change, Graph};
-use poplake_results::structure::{Cause, Finding};
+use poplake_results::structure::{Cause, Finding, Structure};
 
-use super::is_worth_replaying;
 use super::remedy::Remedy;
+use super::sample::Sample;
 use super::savings::Savings;
 use super::spells::Spells;
-use crate::causes::Remedied;
+use crate::causes::{self, Remedied};
 use crate::ranking::LEAST_SHARE;
-use crate::span::Span;
 use crate::survey::Plan;
-use crate::trace::Trace;
+use crate::survey::devices::Devices;
+use crate::trace::{Subject, Trace};
+
+/// A sample speaks for a cause if it has at least this fraction of its due.
+const LEAST_PRESENCE: f64 = 0.5;
 
 pub struct Trials {
+    pub sample: Sample,
     /// The largest first.
-    causes: Vec<Remedied>,
+    trials: Vec<Trial>,
     spells: Spells,
     /// The findings with their estimates, also those that are 0.
     estimates: Vec<Finding>,
@@ -23,21 +27,37 @@ pub struct Trials {
     tasks: Vec<u32>,
 }
 
+struct Trial {
+    in_sample: Remedied,
+    /// How many times as much is estimated for all that was examined.
+    scale: f64,
+}
+
 impl Trials {
     /// `None` if no replay could change what is reported. That spares a second pass, and loading the run's graph.
     pub(crate) fn new<T: Trace>(
         trace: &mut T,
         plan: &Plan,
-        findings: &[Finding],
+        structure: &Structure,
         mut causes: Vec<Remedied>,
     ) -> Result<Option<Self>, T::Error> {
-        causes.retain(|own| is_told(findings, own.cause));
-        if causes.is_empty() || !is_worth_replaying(plan.subject) {
-            return Ok(None);
-        }
+        causes.retain(|own| is_told(&structure.findings, own.cause));
         causes.sort_by(|a, b| b.estimate_ns.total_cmp(&a.estimate_ns));
+        let Some(sample) = Sample::of(plan.subject, structure).filter(|_| !causes.is_empty()) else {
+            return Ok(None);
+        };
+        let (trials, spells) = if sample.window == plan.window {
+            let trials = causes.into_iter().map(|in_sample| Trial { in_sample, scale: 1.0 });
+            (trials.collect(), Spells::read(trace, plan)?)
+        } else {
+            let subject = Subject { window: Some(sample.window), ..plan.subject.clone() };
+            let narrow = Plan::new(&subject, plan.edges, plan.steps);
+            let (.., verdict) = causes::examine(trace, &narrow, Devices::default())?;
+            let part = sample.window.length_ns() as f64 / plan.window.length_ns() as f64;
+            (scaled(&causes, verdict.remedies, part), Spells::read(trace, &narrow)?)
+        };
         let tasks = plan.subject.threads.iter().map(|thread| thread.task).collect();
-        Ok(Some(Self { causes, spells: Spells::read(trace, plan)?, estimates: findings.to_vec(), tasks }))
+        Ok(Some(Self { sample, trials, spells, estimates: structure.findings.clone(), tasks }))
     }
 
     /// Each cause gains what it saves once the larger ones are mended, so that no time is blamed on two.
@@ -47,15 +67,15 @@ impl Trials {
         let is_chained = is_told(&findings, Cause::Dependences);
         let mut so_far = Remedy::default();
         let mut savings = Savings::new(graph);
-        // Waits that mending leaves on the ideal network remain although totals are even.
+        // Waits that mending does not remove remain although totals are even.
         let mut remaining_ns = 0.0;
-        for Remedied { cause, estimate_ns, remedy } in &self.causes {
+        for Trial { in_sample: Remedied { cause, estimate_ns, remedy }, scale } in &self.trials {
             so_far.extend(remedy);
             let saving = savings.add(&self.changes(&so_far));
             let most_ns = if is_chained && remedy.is_inside_ranks() { *estimate_ns } else { f64::INFINITY };
-            let gain_ns = saving.gain_ns(*estimate_ns).min(most_ns);
-            add_gain(&mut findings, *cause, gain_ns - estimate_ns);
-            remaining_ns += estimate_ns - gain_ns;
+            let correction_ns = scale * (saving.gain_ns(*estimate_ns).min(most_ns) - estimate_ns);
+            add_gain(&mut findings, *cause, correction_ns);
+            remaining_ns -= correction_ns;
         }
         add_gain(&mut findings, Cause::Dependences, remaining_ns);
         findings.retain(Finding::gains_anything);
@@ -64,14 +84,18 @@ impl Trials {
 
     fn changes(&self, remedy: &Remedy) -> Vec<Change> {
         let mended = self.spells.mended(remedy).into_iter();
-        let change = |(member, span, new_ns): (u32, Span, i64)| Change {
-            task: self.tasks[member as usize],
-            start_ns: span.start_ns,
-            end_ns: span.end_ns,
-            new_ns,
-        };
-        mended.map(change).collect()
+        mended.map(|(member, span, new_ns)| self.sample.change(self.tasks[member as usize], span, new_ns)).collect()
     }
+}
+
+/// The trials of those causes that show in a sample, which is this `part` of the time.
+fn scaled(causes: &[Remedied], mut in_sample: Vec<Remedied>, part: f64) -> Vec<Trial> {
+    let trial = |whole: &Remedied| {
+        let in_sample = in_sample.extract_if(.., |own| own.cause == whole.cause).next()?;
+        let is_present = in_sample.estimate_ns > LEAST_PRESENCE * part * whole.estimate_ns;
+        is_present.then(|| Trial { scale: whole.estimate_ns / in_sample.estimate_ns, in_sample })
+    };
+    causes.iter().filter_map(trial).collect()
 }
 
 fn is_told(findings: &[Finding], cause: Cause) -> bool {

@@ -67,15 +67,14 @@ impl Trace for InMemory {
         Ok(())
     }
 
-    fn scan_intervals(&mut self, _: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<(), Self::Error> {
-        visit(Rows::Callers(&self.callers));
-        visit(Rows::Main(&self.intervals));
-        Ok(())
-    }
-
-    fn scan_with_names(&mut self, visit: &mut dyn FnMut(Rows<Interval>, &Names)) -> Result<(), Self::Error> {
+    fn scan_with_names(
+        &mut self,
+        span: Span,
+        visit: &mut dyn FnMut(Rows<Interval>, &Names),
+    ) -> Result<(), Self::Error> {
         visit(Rows::Callers(&self.callers), &self.names);
-        visit(Rows::Main(&self.intervals), &self.names);
+        let touching = Vec::from_iter(self.intervals.iter().copied().filter(|row| row.span.distance_ns(span) == 0));
+        visit(Rows::Main(&touching), &self.names);
         Ok(())
     }
 
