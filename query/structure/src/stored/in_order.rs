@@ -23,17 +23,16 @@ impl InOrder {
         Self { span, threads: vec![Progress { reached_ns: span.start_ns, early: Vec::new() }; threads] }
     }
 
-    /// Takes the next stored intervals, and gives those that are due.
-    pub fn arrange(&mut self, stored: Vec<Interval>) -> Vec<Interval> {
-        let mut due = Vec::new();
+    /// Takes the next stored intervals, with how many in a row belong to one thread, and gives those that are due.
+    pub fn arrange(&mut self, stored: Vec<Interval>, lengths: impl Iterator<Item = usize>) -> Vec<Interval> {
         let mut in_place = 0;
-        for own in stored.chunk_by(|a, b| a.thread == b.thread) {
-            if !self.follow_on(own) {
-                due.extend_from_slice(&stored[..in_place]);
+        for length in lengths {
+            if !self.follow_on(&stored[in_place..][..length]) {
+                let mut due = stored[..in_place].to_vec();
                 stored[in_place..].iter().for_each(|interval| self.push(*interval, &mut due));
                 return due;
             }
-            in_place += own.len();
+            in_place += length;
         }
         stored
     }

@@ -62,10 +62,8 @@ pub fn intervals(group: &StoredGroup, batch: &RecordBatch, stretches: Stretches,
     let spans = Spans::new(batch);
     let states = values::<Int64Type>(batch, "state_id");
     let calls = meanings(batch, "call", |text| names.callee(text));
-    let kinds = match kind_of_all_calls(group) {
-        Some(kind) => calls.iter().map(|call| if call.name == Name::NONE { CallKind::None } else { kind }).collect(),
-        None => kinds(batch, "call_kind"),
-    };
+    let usual_kind = kind_of_all_calls(group);
+    let kinds = if usual_kind.is_some() { Vec::new() } else { kinds(batch, "call_kind") };
     let regions = meanings(batch, "region", |text| names.name(text));
     let parallel_regions = numbers_or(batch, "parallel_region", 0);
     let [instructions, cycles, bursts_ns] =
@@ -73,15 +71,23 @@ pub fn intervals(group: &StoredGroup, batch: &RecordBatch, stretches: Stretches,
     let (parallel_regions, instructions, cycles, bursts_ns) =
         (&*parallel_regions, &*instructions, &*cycles, &*bursts_ns);
     let [in_posix_io, flushing] = ["in_posix_io", "flushing"].map(|name| flags(batch, name));
+    let doing = |row: usize| {
+        // Half of all rows need no more.
+        if states[row] == Activity::Useful as i64 {
+            return Doing::Useful;
+        }
+        let has_call = calls[row].name != Name::NONE;
+        let kind = usual_kind.map_or_else(|| kinds[row], |kind| if has_call { kind } else { CallKind::None });
+        let [flushing, in_posix_io] = [flushing, in_posix_io].map(|set| set.is_some_and(|set| set.value(row)));
+        Doing::of(Activity::from_id(states[row] as u32), kind, calls[row], flushing, in_posix_io)
+    };
     let mut intervals = Vec::with_capacity(batch.num_rows());
     for (thread, rows) in stretches {
         intervals.extend(rows.clone().map(|row| {
-            let activity = Activity::from_id(states[row] as u32);
-            let [flushing, in_posix_io] = [flushing, in_posix_io].map(|set| set.is_some_and(|set| set.value(row)));
             Interval {
                 thread: *thread,
                 span: spans.at(row),
-                doing: Doing::of(activity, kinds[row], calls[row], flushing, in_posix_io),
+                doing: doing(row),
                 call: calls[row],
                 region: regions[row],
                 parallel_region: parallel_regions[row],

@@ -58,7 +58,8 @@ impl StoredTrace {
             callers.advance(group, &self.threads, &self.lines, |rows| _ = visit(Rows::Callers(&rows), &self.names))?;
             for batch in batches? {
                 let stretches = by_thread(&batch, &self.threads);
-                let intervals = in_order.arrange(rows::intervals(group, &batch, &stretches, &mut self.names));
+                let stored = rows::intervals(group, &batch, &stretches, &mut self.names);
+                let intervals = in_order.arrange(stored, stretches.iter().map(|(_, rows)| rows.len()));
                 if !visit(Rows::Main(&intervals), &self.names) {
                     return Ok(());
                 }

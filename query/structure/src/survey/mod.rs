@@ -29,10 +29,7 @@ pub fn survey<'a, T: Trace>(trace: &mut T, plan: &Plan<'a>, devices: Devices) ->
     trace.scan_intervals(plan.subject.window.unwrap_or(Span::ALL), &mut |rows| match rows {
         Rows::Callers(callers) => survey.callers.add(callers),
         Rows::Main(intervals) => {
-            for own in intervals.chunk_by(|a, b| a.thread == b.thread) {
-                let lane = &mut lanes[own[0].thread as usize];
-                own.iter().for_each(|interval| lane.push(interval, &mut survey));
-            }
+            intervals.iter().for_each(|interval| lanes[interval.thread as usize].push(interval, &mut survey));
         }
     })?;
     lanes.into_iter().for_each(|lane| lane.finish(&mut survey));
