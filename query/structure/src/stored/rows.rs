@@ -83,18 +83,16 @@ pub fn intervals(group: &StoredGroup, batch: &RecordBatch, stretches: Stretches,
     };
     let mut intervals = Vec::with_capacity(batch.num_rows());
     for (thread, rows) in stretches {
-        intervals.extend(rows.clone().map(|row| {
-            Interval {
-                thread: *thread,
-                span: spans.at(row),
-                doing: doing(row),
-                call: calls[row],
-                region: regions[row],
-                parallel_region: parallel_regions[row],
-                instructions: Count(instructions[row]),
-                cycles: Count(cycles[row]),
-                burst_goes_on: bursts_ns[row] == 0,
-            }
+        intervals.extend(rows.clone().map(|row| Interval {
+            thread: *thread,
+            span: spans.at(row),
+            doing: doing(row),
+            call: calls[row],
+            region: regions[row],
+            parallel_region: parallel_regions[row],
+            instructions: Count(instructions[row]),
+            cycles: Count(cycles[row]),
+            burst_goes_on: bursts_ns[row] == 0,
         }));
     }
     intervals
