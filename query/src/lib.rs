@@ -10,8 +10,9 @@
 //! | `compare` | all that involves several runs, as Polars lazy plans over their metrics |
 //! | `structure` | a stored run's loop, phases and causes, and its bursts with their phases |
 //! | `engine` | the lake and the library as one DataFusion database |
+//! | `graph`, `gains` | a stored run as the replay's graph; the replays behind findings |
 //! | `measure` | a run, or a part of one, down to its metrics |
-//! | `replay` | a stored run as the replay's graph, and what is predicted from it |
+//! | `replay` | what is predicted from a stored run |
 //! | `study` | the results that `metrics`, `report` and `diff` show |
 //! | `gate` | the verdicts of `check` |
 //! | `timeline` | what the explorer draws |
@@ -21,7 +22,9 @@ pub mod compare;
 pub mod engine;
 mod error;
 pub mod export;
+mod gains;
 pub mod gate;
+mod graph;
 pub mod legacy;
 pub mod library;
 pub mod measure;

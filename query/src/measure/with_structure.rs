@@ -16,6 +16,7 @@ use super::measurement::{LOOP_METRICS, Measurement, is_wide};
 use super::scope::Depth;
 use super::search::{self, EarlySearch};
 use crate::engine::{Engine, memory_table};
+use crate::gains::replay_trials;
 use crate::select::has_table;
 use crate::structure::{self, Request};
 use crate::{Error, Result};
@@ -89,7 +90,7 @@ impl Measurement {
         mut analysis: Analysis,
     ) -> Result<(&'a str, Analysis)> {
         let run_id = entry.manifest.run_id.as_str();
-        structure::replay_trials(engine, entry, &mut analysis, self.graphs.get(run_id).cloned()).await?;
+        replay_trials(engine, entry, &mut analysis, self.graphs.get(run_id).cloned()).await?;
         Ok((run_id, analysis))
     }
 

@@ -6,9 +6,9 @@ use poplake_lake::Entry;
 use poplake_replay::{Curve, Fit, Predictor, Scenario, Sweeps};
 use poplake_results::{Detail, NetworkFit, NetworkStudy, RunResult, Sweep, SweepPoint};
 
-use super::load::{eager_limit, graph, graph_of_stretch, obstacle};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::graph::{eager_limit, graph, graph_of_stretch, obstacle};
 
 /// A study takes over a hundred replays. A report makes them of the whole run up to this many MPI calls.
 const MOST_CALLS: i64 = 60_000;

@@ -23,7 +23,7 @@ pub struct Request {
     pub coming_waits: Option<Receiver<Vec<StoredGroup>>>,
 }
 
-/// The gains of its findings are estimates until [`super::replay_trials`].
+/// The gains of its findings are estimates until their trials have been run.
 pub async fn find(lake: &Lake, entry: &Entry, request: Request) -> Result<Analysis> {
     let Request { extent, window, marker, coming_waits } = request;
     let analyse = move |trace: &mut StoredTrace, whole: Subject| {
@@ -34,7 +34,7 @@ pub async fn find(lake: &Lake, entry: &Entry, request: Request) -> Result<Analys
 }
 
 /// `read` is given the whole run, on a thread that may block.
-pub(super) async fn with_trace<T: Send + 'static>(
+pub(crate) async fn with_trace<T: Send + 'static>(
     lake: &Lake,
     entry: &Entry,
     read: impl FnOnce(&mut StoredTrace, Subject) -> poplake_lake::Result<T> + Send + 'static,

@@ -12,7 +12,8 @@ use poplake_structure::{SpeedUp, from_metrics, ranked};
 use crate::Result;
 use crate::compare::series::Compared;
 use crate::engine::Engine;
-use crate::structure::{load, replay_growth};
+use crate::gains::replay_growth;
+use crate::structure::load;
 
 /// Each costs a file to read. In a longer study, the other runs' findings come from their metrics alone.
 pub const MOST_STRUCTURES: usize = 200;

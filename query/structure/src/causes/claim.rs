@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use poplake_results::structure::{Cause, Evidence, Finding, Location};
 
 use super::case::Case;
+use super::remedy::Remedy;
 use crate::callers::Lines;
 use crate::names::Name;
 use crate::statistics::{largest, mean};
-use crate::what_if::Remedy;
 
 #[derive(Clone, Debug, Default)]
 pub struct Claim {

@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::case::Case;
 use super::claim::Claim;
+use super::remedy::{Cut, Remedy};
 use crate::statistics::largest;
 use crate::survey::intrusions::{Filled, Intrusions, Slot};
 use crate::trace::Doing;
-use crate::what_if::{Cut, Remedy};
 
 /// Long bursts are not on changing threads if one thread has this fraction of their time.
 const ONE_THREAD: f64 = 0.8;

@@ -7,6 +7,7 @@ mod devices;
 mod intrusions;
 mod outside;
 mod ranks;
+mod remedy;
 mod solos;
 mod threads;
 
@@ -18,12 +19,12 @@ use crate::phases::Phases;
 use crate::survey::devices::Devices;
 use crate::survey::{Plan, Survey, survey};
 use crate::trace::{Doing, Trace};
-use crate::what_if::Remedy;
 use case::Case;
 pub use claim::Remedied;
 use claim::{Claim, settle, total_ns};
 use intrusions::Intruder;
 use ranks::Waiting;
+pub use remedy::Remedy;
 use solos::Solo;
 
 pub struct Verdict {

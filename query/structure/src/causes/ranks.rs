@@ -10,12 +10,12 @@ use poplake_results::structure::{Cause, Evidence};
 use super::balance;
 use super::case::Case;
 use super::claim::{Claim, settle, total_ns};
+use super::remedy::Remedy;
 use super::solos::Solo;
 use super::threads::Inner;
 use crate::statistics::{largest, median};
 use crate::survey::team::{Kind, Load};
 use crate::trace::Doing;
-use crate::what_if::Remedy;
 
 /// The waiting of the mean member.
 pub struct Waiting {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::remedy::Remedy;
 use crate::callers::{Callers, Lines};
+use crate::causes::Remedy;
 use crate::names::Name;
 use crate::span::Span;
 use crate::survey::Plan;

@@ -3,11 +3,10 @@
 use poplake_replay::{Change, Graph};
 use poplake_results::structure::{Cause, Finding, Structure};
 
-use super::remedy::Remedy;
 use super::sample::Sample;
 use super::savings::Savings;
 use super::spells::Spells;
-use crate::causes::{self, Remedied};
+use crate::causes::{self, Remedied, Remedy};
 use crate::ranking::LEAST_SHARE;
 use crate::survey::Plan;
 use crate::survey::devices::Devices;

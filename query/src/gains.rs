@@ -9,10 +9,10 @@ use poplake_structure::trace::Subject;
 use poplake_structure::{Analysis, Sample, SpeedUp, SpeedUps, StoredTrace};
 use tokio::task::spawn_blocking;
 
-use super::reading::with_trace;
 use crate::Result;
 use crate::engine::Engine;
-use crate::replay::{eager_limit, graph, graph_of_stretch, obstacle};
+use crate::graph::{eager_limit, graph, graph_of_stretch, obstacle};
+use crate::structure::with_trace;
 
 /// `at_hand` is the graph of the whole run, if its ingest has kept it.
 pub async fn replay_trials(
