@@ -21,46 +21,74 @@ fn a_run_of_very_many_threads_has_its_metrics_without_sums_by_activity() {
     assert_close(value(metrics, "parallel_efficiency"), 0.6);
 }
 
-const ITERATIONS: i64 = 120_000;
-const CALL_NS: i64 = 10;
+const ITERATIONS: usize = 110_000;
+const WORKS_NS: [i64; 4] = [1000, 3000, 1000, 1000];
+const CALL_NS: i64 = 2;
+/// Each with its state, and the events of its entry and its exit.
+const SEND: (u32, &str, &str) = (4, "50000001:1", "50000001:0");
+const RECEIVE: (u32, &str, &str) = (3, "50000001:2", "50000001:0");
+const BARRIER: (u32, &str, &str) = (5, "50000002:8:50100004:1", "50000002:0");
 
-/// Two ranks work for 1000 and 3000 ns and then meet. In a chain, the second begins when the first has sent its result.
-fn long_loop(is_chain: bool) -> String {
-    let period_ns = if is_chain { 4000 } else { 3000 } + 2 * CALL_NS;
-    let header = format!("#Paraver (01/01/2025 at 00:00):{}_ns:1(2):1:2(1:1,1:1),1", ITERATIONS * period_ns);
-    let mut records = Vec::new();
-    for start in (0..ITERATIONS).map(|iteration| iteration * period_ns) {
-        let mut part = |task: i64, from: i64, to: i64, call: Option<(i64, i64, i64)>| {
-            let thread = format!("{task}:1:{task}:1");
-            records.push((from, format!("1:{thread}:{from}:{to}:{}", call.map_or(1, |(state, ..)| state))));
-            let Some((_, kind, routine)) = call else { return };
-            let communicator = if kind == 50000002 { ":50100004:1" } else { "" };
-            records.push((from, format!("2:{thread}:{from}:{kind}:{routine}{communicator}")));
-            records.push((to, format!("2:{thread}:{to}:{kind}:0")));
-        };
-        let (send, receive, barrier) = (Some((4, 50000001, 1)), Some((3, 50000001, 2)), Some((5, 50000002, 8)));
-        let (sent, end) = (start + 1000, start + period_ns);
-        part(1, start, sent - 1, None);
-        part(1, sent - 1, sent, send);
-        part(1, sent, sent + 1, None);
-        part(1, sent + 1, end, barrier);
-        let received = if is_chain { sent + CALL_NS } else { start + 3000 + CALL_NS - 1 };
-        let posted = if is_chain { start + 1 } else { start + 3000 };
-        part(2, start, posted, None);
-        part(2, posted, received, receive);
-        part(2, received, end - CALL_NS, None);
-        part(2, end - CALL_NS, end, barrier);
-        records.push((sent - 1, format!("3:1:1:1:1:{}:{sent}:2:1:2:1:{posted}:{received}:8:0", sent - 1)));
+/// Lines of a trace, each with its time.
+#[derive(Default)]
+struct Records(Vec<(i64, String)>);
+
+impl Records {
+    fn work(&mut self, task: usize, from: i64, to: i64) {
+        self.0.push((from, format!("1:{task}:1:{task}:1:{from}:{to}:1")));
     }
-    records.sort_by_key(|(time, _)| *time);
-    let lines: Vec<String> = records.into_iter().map(|(_, line)| line).collect();
-    format!("{header}\nc:1:1:2:1:2\n{}\n", lines.join("\n"))
+
+    fn call(&mut self, task: usize, from: i64, to: i64, (state, entry, exit): (u32, &str, &str)) {
+        self.0.push((from, format!("1:{task}:1:{task}:1:{from}:{to}:{state}")));
+        self.0.push((from, format!("2:{task}:1:{task}:1:{from}:{entry}")));
+        self.0.push((to, format!("2:{task}:1:{task}:1:{to}:{exit}")));
+    }
+
+    /// The ranks work and then meet. In a chain, each begins when the one before has sent its result. Returns the end.
+    fn iterate(&mut self, start: i64, is_chain: bool) -> i64 {
+        let mut arrivals = Vec::new();
+        let mut sent = None;
+        for (task, work_ns) in (1..).zip(WORKS_NS) {
+            let (posted, sender) = (start + 1, task - 1);
+            let mut now = start;
+            if let Some(sent) = sent {
+                now = sent + CALL_NS;
+                self.work(task, start, posted);
+                self.call(task, posted, now, RECEIVE);
+                self.0.push((
+                    sent,
+                    format!("3:{sender}:1:{sender}:1:{sent}:{sent}:{task}:1:{task}:1:{posted}:{now}:8:0"),
+                ));
+            }
+            self.work(task, now, now + work_ns);
+            now += work_ns;
+            if is_chain && task < WORKS_NS.len() {
+                sent = Some(now);
+                self.call(task, now, now + CALL_NS, SEND);
+                self.work(task, now + CALL_NS, now + 2 * CALL_NS);
+                now += 2 * CALL_NS;
+            }
+            arrivals.push(now);
+        }
+        let end = arrivals.iter().max().unwrap() + CALL_NS;
+        (1..).zip(arrivals).for_each(|(task, arrival)| self.call(task, arrival, end, BARRIER));
+        end
+    }
 }
 
-/// Balancing saves a third of the free loop. It saves nothing of the chain, half of which is waiting.
+fn long_loop(is_chain: bool) -> String {
+    let mut records = Records::default();
+    let end_ns = (0..ITERATIONS).fold(0, |start, _| records.iterate(start, is_chain));
+    records.0.sort_by_key(|(time, _)| *time);
+    let lines: Vec<String> = records.0.into_iter().map(|(_, line)| line).collect();
+    let header = format!("#Paraver (01/01/2025 at 00:00):{end_ns}_ns:1(4):1:4(1:1,1:1,1:1,1:1),1");
+    format!("{header}\nc:1:1:4:1:2:3:4\n{}\n", lines.join("\n"))
+}
+
+/// Balancing saves half of the free loop. It saves nothing of the chain, three quarters of which are waiting.
 #[rstest]
-#[case::free(false, "uneven_work", 1.0 / 3.0)]
-#[case::chain(true, "dependences", 0.5)]
+#[case::free(false, "uneven_work", 0.5)]
+#[case::chain(true, "dependences", 0.75)]
 fn a_long_loop_takes_its_gains_from_a_stretch(#[case] is_chain: bool, #[case] cause: &str, #[case] share: f64) {
     let sandbox = Sandbox::new();
     sandbox.ok(&["ingest", &sandbox.write("long.prv", long_loop(is_chain))]);
