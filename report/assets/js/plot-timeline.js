@@ -105,7 +105,10 @@ function drawTimeline(chart, bands, calls, { width, range }) {
   painter.paint();
   frame.add(pen.finish(box.top));
   const tip = (/** @type {number} */ pixel, /** @type {number} */ y) => {
-    const hit = hitAt(picture, lanes, timeAt(pixel), y - box.top);
+    const pointed = hitAt(picture, lanes, timeAt(pixel), y - box.top);
+    // Between calls, the band above tells what the thread does.
+    const bandTop = lanes.find(({ lane }) => lane === pointed?.lane)?.top ?? Infinity;
+    const hit = pointed?.item || pointed?.summary ? pointed : hitAt(picture, lanes, timeAt(pixel), bandTop);
     if (!hit) return null;
     const lines = hitLines(chart, hit, timeAt(pixel), hit.isCall ? colours.call : colours.band);
     return { title: hit.lane.label, lines };
