@@ -262,6 +262,8 @@ def explored(bench: Bench, lake: str, name: str, allowance: int = 1) -> Iterator
     ]:
         target = f"{limit} {unit}; is {value:.3g} {unit}"
         yield Row(f"`view` of {name}: {what}", None, target, value <= limit)
+    recoloured = f"is {visit.slowest_colouring_s:.3g} s"
+    yield Row(f"`view` of {name}: slowest change of colouring", None, recoloured)
 
 
 def small(bench: Bench) -> Iterator[Row]:

@@ -9,14 +9,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-WIDTH = 1200
-ZOOM = 4
-ZOOMS = 8
+# What the page asks for in a window of 1,440 by 1,300 pixels or so.
+SIZE = "width=1200&lanes=128"
+ZOOM = 2
+ZOOMS = 14
+# The first is what the page opens with.
+COLOURINGS = ("state", "call", "region", "phase", "duration", "ipc", "ideal")
+OVERLAYS = "messages,critical-path,iterations"
 
 
 @dataclass(frozen=True)
 class Visit:
     first_s: float
+    slowest_colouring_s: float
     slowest_step_s: float
     peak_mb: float
 
@@ -45,19 +50,27 @@ def visit(poplake: Path, lake: Path) -> Visit:
 
     def picture_s(query: str) -> float:
         asked = time.perf_counter()
-        url = f"{origin}/api/timeline?width={WIDTH}{query}"
+        url = f"{origin}/api/timeline?{SIZE}{query}"
         with urllib.request.urlopen(url) as answer:
             answer.read()
         return time.perf_counter() - asked
 
+    def steps_s(query: str) -> list[float]:
+        return [
+            picture_s(f"{query}&from={start}ns&to={end}ns")
+            for start, end in windows(duration_ns)
+        ]
+
     try:
         picture_s("")
         first_s = time.perf_counter() - started
-        steps_s = [
-            picture_s(f"&from={start}ns&to={end}ns")
-            for start, end in windows(duration_ns)
-        ]
+        all_steps_s = steps_s(f"&show={OVERLAYS}")
+        colourings_s = []
+        for colouring in COLOURINGS:
+            colourings_s.append(picture_s(f"&colour={colouring}"))
+            all_steps_s += steps_s(f"&colour={colouring}")
     finally:
         server.terminate()
     _, _, usage = os.wait4(server.pid, 0)
-    return Visit(first_s, max(steps_s), usage.ru_maxrss * 1024 / 1e6)
+    peak_mb = usage.ru_maxrss * 1024 / 1e6
+    return Visit(first_s, max(colourings_s), max(all_steps_s), peak_mb)

@@ -83,10 +83,20 @@ impl StoredGroup {
         self.statistics(column)?.null_count_opt()
     }
 
-    /// Texts come as dictionaries. A column that is NULL throughout is left out.
+    /// Whether a column is known to be NULL throughout.
+    pub fn lacks(&self, column: &str) -> bool {
+        self.nulls(column) == Some(self.own_metadata().num_rows() as u64)
+    }
+
+    /// Whether it may have rows of any of these tasks.
+    pub fn may_have_tasks(&self, tasks: &RangeInclusive<u32>) -> bool {
+        let (first, last) = self.range("task").into_inner();
+        first <= i64::from(*tasks.end()) && last >= i64::from(*tasks.start())
+    }
+
+    /// Texts come as dictionaries. A column that it [lacks](Self::lacks) is left out.
     pub async fn fetch(self, columns: &[&str]) -> Result<Batches> {
-        let rows = self.own_metadata().num_rows() as u64;
-        let wanted = columns.iter().copied().filter(|column| self.nulls(column) != Some(rows));
+        let wanted = columns.iter().copied().filter(|column| !self.lacks(column));
         let projection = ProjectionMask::columns(self.metadata.parquet_schema(), wanted);
         let stream = ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata)
             .with_projection(projection)

@@ -5,6 +5,7 @@ use std::ops::Range;
 use poplake_model::Interner;
 
 use crate::cells::{Cells, Share};
+use crate::levels::{self, Scale};
 
 /// A stretch of time, cut into cells of equal length.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +39,20 @@ pub struct Piece {
     pub start_ns: i64,
     pub end_ns: i64,
     pub name: u32,
+    /// 0 unless the canvas has a scale.
+    pub level: f32,
+}
+
+impl Piece {
+    #[inline]
+    pub fn named(times_ns: Range<i64>, name: u32) -> Self {
+        Self { start_ns: times_ns.start, end_ns: times_ns.end, name, level: 0.0 }
+    }
+
+    #[inline]
+    pub fn with_level(times_ns: Range<i64>, level: f32) -> Self {
+        Self { level, ..Self::named(times_ns, levels::TIME) }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -50,13 +65,24 @@ pub struct Canvas {
     pub axis: Axis,
     pub lanes: Vec<CanvasLane>,
     pub names: Interner<String>,
+    /// Of its pieces' levels; `None` if they have names.
+    pub scale: Option<Scale>,
     /// Several rows share a lane, so nothing can be kept as it is.
     is_folded: bool,
 }
 
 impl Canvas {
-    pub fn new(axis: Axis, lanes: usize, is_folded: bool) -> Self {
-        Self { axis, lanes: vec![CanvasLane::default(); lanes], names: Interner::default(), is_folded }
+    pub fn new(axis: Axis, lanes: usize, is_folded: bool, scale: Option<Scale>) -> Self {
+        let mut names = Interner::default();
+        if scale.is_some() {
+            levels::SUMS.iter().for_each(|sum| _ = names.intern_text(sum));
+        }
+        Self { axis, lanes: vec![CanvasLane::default(); lanes], names, scale, is_folded }
+    }
+
+    /// One with the same lanes and names.
+    pub fn blank(&self, axis: Axis) -> Self {
+        Self { names: self.names.clone(), ..Self::new(axis, self.lanes.len(), self.is_folded, self.scale) }
     }
 
     pub fn paint(&mut self, lane: usize, pieces: impl Iterator<Item = Piece>) {
@@ -68,10 +94,14 @@ impl Canvas {
         for piece in pieces.filter(|piece| piece.end_ns >= from_ns && piece.start_ns < to_ns) {
             if piece.end_ns - piece.start_ns >= least_kept_ns {
                 lane.pieces.push(piece);
-            } else {
-                let share = Share { name: piece.name, cover: 1.0, count: 1 };
-                lane.cells.spread(axis.clip(position(piece.start_ns), position(piece.end_ns)), share);
+                continue;
             }
+            let positions = axis.clip(position(piece.start_ns), position(piece.end_ns));
+            if piece.level != 0.0 {
+                lane.cells
+                    .spread(positions.clone(), Share { name: levels::WEIGHTED_TIME, cover: piece.level, count: 0 });
+            }
+            lane.cells.spread(positions, Share { name: piece.name, cover: 1.0, count: 1 });
         }
     }
 
@@ -84,9 +114,9 @@ impl Canvas {
         }
     }
 
-    /// The same lanes on an axis whose cells are no shorter.
+    /// The same lanes on another axis. Shorter cells show no more than these do.
     pub fn resample(&self, axis: Axis) -> Self {
-        let mut coarse = Self { names: self.names.clone(), ..Self::new(axis, self.lanes.len(), self.is_folded) };
+        let mut coarse = self.blank(axis);
         let scale = self.axis.cell_ns() / axis.cell_ns();
         let origin = axis.position(self.axis.from_ns);
         let first_cell = self.axis.position(axis.from_ns) as usize;

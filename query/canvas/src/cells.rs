@@ -70,7 +70,12 @@ impl Cells {
     }
 
     /// `names` gives the numbers that the other's names have here.
-    pub fn merge(&mut self, other: Self, names: &[u32]) {
+    pub fn merge(&mut self, mut other: Self, names: &[u32]) {
+        if self.is_empty() {
+            other.blocks.iter_mut().flatten().for_each(|strip| strip.name = names[strip.name as usize]);
+            *self = other;
+            return;
+        }
         for (block, strips) in (other.first_block..).zip(other.blocks) {
             for strip in strips {
                 let own = self.strip(block, names[strip.name as usize]);
@@ -87,6 +92,8 @@ impl Cells {
         }
         let strips = &mut self.blocks[block - self.first_block];
         let place = strips.iter().position(|strip| strip.name == name).unwrap_or_else(|| {
+            // Doubling would leave a third of a sketch unused.
+            strips.reserve_exact(2 - strips.len() % 2);
             strips.push(Strip { name, ..Strip::default() });
             strips.len() - 1
         });

@@ -1,6 +1,6 @@
 //! Puts a run's rows into lanes: one each if there is room, and else folded by rank or node.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use poplake_results::timeline::Lane;
 use serde::Deserialize;
@@ -42,6 +42,10 @@ impl Lanes {
 
     pub fn rows(&self) -> Range<usize> {
         self.0.first().map_or(0, |lane| lane.start)..self.0.last().map_or(0, |lane| lane.end)
+    }
+
+    pub fn tasks(&self, rows: &[Row]) -> RangeInclusive<u32> {
+        rows[self.rows().start].task..=rows[self.rows().end - 1].task
     }
 
     pub fn is_folded(&self) -> bool {

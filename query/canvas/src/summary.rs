@@ -7,6 +7,7 @@ use poplake_results::timeline::{Item, Summary, Track};
 use crate::canvas::{Canvas, CanvasLane};
 use crate::cells::{Cells, Share};
 use crate::lanes::Lanes;
+use crate::level_names;
 
 /// A name is rare if it is in fewer than one of this many summed pixels.
 const RARITY: usize = 20;
@@ -14,6 +15,8 @@ const NO_NAME: i32 = -1;
 
 /// One track for each lane. The canvas's names are appended to `names`.
 pub fn tracks(canvas: &Canvas, lanes: &Lanes, names: &mut Vec<String>) -> Vec<Track> {
+    let with_names = canvas.scale.map(|scale| level_names::named(canvas, scale));
+    let canvas = with_names.as_ref().unwrap_or(canvas);
     let summing = Summing::new(canvas, names.len());
     names.extend_from_slice(canvas.names.values());
     let track = |(lane, rows): (&CanvasLane, &std::ops::Range<usize>)| Track {
@@ -45,6 +48,10 @@ impl Summing {
     fn new(canvas: &Canvas, first_name: usize) -> Self {
         let pixels_by_name = vec![0; canvas.names.values().len()];
         let mut summing = Self { width: canvas.axis.cells, first_name, pixels_by_name, summed_pixels: 0 };
+        // With no pixel counted, nothing is rare. Nearly every step of a scale would be.
+        if canvas.scale.is_some() {
+            return summing;
+        }
         for lane in canvas.lanes.iter().filter(|lane| !lane.cells.is_empty()) {
             for shares in (0..summing.width).map(|cell| lane.cells.shares(cell)) {
                 summing.summed_pixels += usize::from(shares.clone().next().is_some());
@@ -81,14 +88,15 @@ impl Summing {
 mod tests {
     use super::*;
     use crate::canvas::{Axis, Piece};
+    use crate::levels::Scale;
 
     /// One long call, then 1,000 short steps among which one is odd.
     fn canvas(cells: usize) -> Canvas {
-        let mut canvas = Canvas::new(Axis { from_ns: 0, to_ns: 20_000, cells }, 1, false);
+        let mut canvas = Canvas::new(Axis { from_ns: 0, to_ns: 20_000, cells }, 1, false, None);
         let steps = (0..1000).map(|step| (10_000 + 10 * step, 10, if step == 505 { "odd" } else { "step" }));
         for (start_ns, length_ns, name) in [(3, 9997, "long")].into_iter().chain(steps) {
             let name = canvas.names.intern_text(name);
-            canvas.paint(0, std::iter::once(Piece { start_ns, end_ns: start_ns + length_ns, name }));
+            canvas.paint(0, std::iter::once(Piece::named(start_ns..start_ns + length_ns, name)));
         }
         canvas
     }
@@ -105,5 +113,19 @@ mod tests {
             assert_eq!((summary.mostly[10], summary.rare[70], summary.cover[75]), (NO_NAME, NO_NAME, 100));
             assert_eq!(summary.count.iter().sum::<u32>(), 1000);
         }
+    }
+
+    #[test]
+    fn a_pixel_has_the_level_of_its_mean_moment() {
+        let mut fine = Canvas::new(Axis { from_ns: 0, to_ns: 2000, cells: 20 }, 1, false, Some(Scale::Ipc));
+        let pieces = [(0..30, 1.0), (500..510, 3.0), (1000..2000, 0.5)];
+        fine.paint(0, pieces.into_iter().map(|(times_ns, level)| Piece::with_level(times_ns, level)));
+        let canvas = fine.resample(Axis { cells: 2, ..fine.axis });
+        let mut names = Vec::new();
+        let [track] = tracks(&canvas, &Lanes(Vec::from_iter(Some(0..1))), &mut names).try_into().unwrap();
+        assert_eq!(track.items, [Item { name: "0.50".into(), start_ns: 1000, end_ns: 2000 }]);
+        let summary = track.summary.unwrap();
+        assert_eq!(names[summary.mostly[0] as usize], "1.50");
+        assert_eq!((summary.mostly[1], summary.rare[0], summary.count[0], summary.cover[0]), (NO_NAME, NO_NAME, 2, 4));
     }
 }

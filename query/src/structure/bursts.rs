@@ -72,7 +72,7 @@ fn follow<Sink>(
     threads.sort_by_key(|thread| (thread.app, thread.task, thread.thread));
     let structure = structure.unwrap_or_default();
     let mut labeller = Labeller::new(&threads, &structure);
-    let mut trace = StoredTrace::open(lake, entry, threads.clone(), &labels)?;
+    let mut trace = Handle::current().block_on(StoredTrace::open(lake, entry, threads.clone(), &labels))?;
     trace.follow_intervals(Span::ALL, &mut |rows, names| {
         labeller.push(rows);
         labeller.drain(names, |burst| add(sink, &threads[burst.thread as usize], burst));

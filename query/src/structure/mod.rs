@@ -6,6 +6,7 @@ mod reading;
 mod tables;
 
 pub use bursts::{BurstTable, phase_spans};
-pub(crate) use reading::with_trace;
+pub(crate) use own_thread::on_own_thread;
 pub use reading::{Request, find, load};
+pub(crate) use reading::{open_trace, with_trace};
 pub use tables::result_tables;

@@ -39,15 +39,15 @@ pub(crate) async fn with_trace<T: Send + 'static>(
     entry: &Entry,
     read: impl FnOnce(&mut StoredTrace, Subject) -> poplake_lake::Result<T> + Send + 'static,
 ) -> Result<T> {
+    let (mut trace, subject) = open_trace(lake, entry).await?;
+    on_own_thread(move || Ok(read(&mut trace, subject)?)).await
+}
+
+pub(crate) async fn open_trace(lake: &Lake, entry: &Entry) -> Result<(StoredTrace, Subject)> {
     let (threads, labels) = threads_and_labels(lake, entry).await?;
     let subject = Subject::new(&entry.manifest.facts, &threads);
-    let (lake, entry) = (lake.clone(), entry.clone());
-    let open_and_read = move || {
-        let mut trace = StoredTrace::open(&lake, &entry, subject.threads.clone(), &labels)?;
-        drop(labels);
-        Ok(read(&mut trace, subject)?)
-    };
-    on_own_thread(open_and_read).await
+    let trace = StoredTrace::open(lake, entry, subject.threads.clone(), &labels).await?;
+    Ok((trace, subject))
 }
 
 /// `None` for a run without a timeline, and for results that are older than the method.

@@ -1,14 +1,13 @@
 //! One run, opened for drawing.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use poplake_canvas::{Axis, Brush, Canvas, Lanes, Row, tracks};
+use poplake_canvas::{Axis, Brush, Canvas, Lanes, Layer, Row, tracks};
 use poplake_lake::Entry;
 use poplake_lake::schema::INTERVALS;
 use poplake_results::timeline::Picture;
 
-use super::layers::{Layer, Layers};
+use super::layers::Layers;
 use super::overlays;
 use super::request::{Colour, Request};
 use super::sketches::{self, Sketches};
@@ -32,8 +31,9 @@ impl Explorer {
         }
         let session = engine.local_session([entry.clone()])?;
         let threads = "SELECT task, thread, name, node, device FROM threads WHERE app = 1 ORDER BY task, thread";
-        let (rows, layers) = futures::try_join!(session.rows(threads), Layers::open(&engine.lake, &entry))?;
-        Ok(Self { rows: rows.into(), layers, entry, session, sketches: Sketches::default() })
+        let rows = session.rows(threads).await?.into();
+        let layers = Layers::new(engine.lake.clone(), entry.clone());
+        Ok(Self { rows, layers, entry, session, sketches: Sketches::default() })
     }
 
     pub fn run_id(&self) -> &str {
@@ -58,7 +58,7 @@ impl Explorer {
         let has_calls = !lanes.is_folded() && request.colour != Colour::Ideal;
         let calls =
             async { if has_calls { self.canvas(Layer::Calls, axis, &lanes).await.map(Some) } else { Ok(None) } };
-        let (band, calls) = futures::try_join!(self.canvas(Layer::of(request.colour), axis, &lanes), calls)?;
+        let (band, calls) = futures::try_join!(self.canvas(request.colour.layer(), axis, &lanes), calls)?;
         for (lane, track) in picture.lanes.iter_mut().zip(tracks(&band, &lanes, &mut picture.names)) {
             lane.band = track;
         }
@@ -67,7 +67,7 @@ impl Explorer {
             lane.calls = track;
         }
         for overlay in &request.overlays {
-            overlays::add(&self.session, &mut picture, *overlay, self.tasks(&lanes)).await?;
+            overlays::add(&self.session, &mut picture, *overlay, lanes.tasks(&self.rows)).await?;
         }
         Ok(picture)
     }
@@ -93,13 +93,9 @@ impl Explorer {
         Ok(Lanes::fold(&self.rows, shown, request.max_lanes))
     }
 
-    fn tasks(&self, lanes: &Lanes) -> RangeInclusive<u32> {
-        self.rows[lanes.rows().start].task..=self.rows[lanes.rows().end - 1].task
-    }
-
     async fn canvas(&self, layer: Layer, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
         let fine = sketches::axis(self.duration_ns(), lanes);
-        if fine.cell_ns() > axis.cell_ns() {
+        if !sketches::serves(fine, axis, lanes) {
             return self.scan(layer, axis, lanes).await;
         }
         let sketch = self.sketches.of(layer, lanes);
@@ -108,7 +104,6 @@ impl Explorer {
 
     async fn scan(&self, layer: Layer, axis: Axis, lanes: &Lanes) -> Result<Canvas> {
         let rows = Arc::clone(&self.rows);
-        let brush = Brush { axis, rows, lanes: Arc::new(lanes.clone()), name_columns: layer.name_columns() };
-        self.layers.paint(&self.session, layer, brush, self.tasks(lanes)).await
+        self.layers.paint(Brush { layer, axis, rows, lanes: Arc::new(lanes.clone()) }).await
     }
 }

@@ -1,87 +1,92 @@
 //! Where the stretches of a picture come from.
+//!
+//! They come straight from the row groups. That is several times as fast as a query, which spells out every name.
 
 use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow::array::RecordBatch;
+use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt};
-use poplake_canvas::{Axis, Brush, Canvas};
-use poplake_lake::schema::{CALLS, INTERVALS};
+use poplake_canvas::{Brush, Canvas, Layer};
+use poplake_lake::schema::{CALLS, INTERVALS, REPLAY_STEPS, Table};
 use poplake_lake::{Entry, Lake, StoredGroup};
+use poplake_results::structure::Structure;
+use poplake_structure::{Span, StoredTrace, follow_phases};
+use tokio::sync::OnceCell;
 
-use super::request::Colour;
-use crate::engine::Session;
-use crate::{Error, Result};
+use crate::Result;
+use crate::structure::{load, on_own_thread, open_trace};
 
-/// Those that are stored as they are drawn come straight from their row groups, each with the columns that name a row.
-/// That is several times as fast as a query, which spells out every name.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layer {
-    Intervals(&'static [&'static str]),
-    Calls,
-    /// One of sql/timeline/layers.sql.
-    View(&'static str),
-}
-
-impl Layer {
-    pub fn of(colour: Colour) -> Self {
-        match colour {
-            Colour::State => Self::Intervals(&["state"]),
-            Colour::Call => Self::Intervals(&["call", "state"]),
-            Colour::Region => Self::Intervals(&["region"]),
-            Colour::Phase => Self::View("_timeline_phase"),
-            Colour::Duration => Self::View("_timeline_duration"),
-            Colour::Ipc => Self::View("_timeline_ipc"),
-            Colour::Ideal => Self::View("_timeline_ideal"),
-        }
-    }
-
-    pub fn name_columns(self) -> &'static [&'static str] {
-        match self {
-            Self::Intervals(columns) => columns,
-            Self::Calls | Self::View(_) => &["name"],
-        }
-    }
-}
-
-/// The row groups of one run.
+/// One run's tables, each opened when it is first drawn.
 pub struct Layers {
-    intervals: Vec<StoredGroup>,
-    calls: Vec<StoredGroup>,
+    lake: Lake,
+    entry: Entry,
+    intervals: OnceCell<Vec<StoredGroup>>,
+    calls: OnceCell<Vec<StoredGroup>>,
+    waits: OnceCell<Vec<StoredGroup>>,
+    phases: OnceCell<Phases>,
+}
+
+/// Bursts are stored without their phases, so they are labelled as they are read.
+struct Phases {
+    structure: Arc<Structure>,
+    trace: Mutex<StoredTrace>,
+}
+
+impl Phases {
+    /// The intervals of some tasks, in a part for each core.
+    fn parts(&self, tasks: &RangeInclusive<u32>) -> Vec<StoredTrace> {
+        let trace = self.trace.lock().unwrap_or_else(PoisonError::into_inner);
+        trace.split(tasks, cores()).iter().map(|tasks| trace.intervals_of(tasks)).collect()
+    }
 }
 
 impl Layers {
-    pub async fn open(lake: &Lake, entry: &Entry) -> Result<Self> {
-        let (intervals, calls) =
-            futures::try_join!(lake.row_groups(entry, &INTERVALS), lake.row_groups(entry, &CALLS))?;
-        Ok(Self { intervals, calls })
+    pub fn new(lake: Lake, entry: Entry) -> Self {
+        let (intervals, calls, waits, phases) = Default::default();
+        Self { lake, entry, intervals, calls, waits, phases }
     }
 
-    pub async fn paint(
-        &self,
-        session: &Session,
-        layer: Layer,
-        brush: Brush,
-        tasks: RangeInclusive<u32>,
-    ) -> Result<Canvas> {
-        match layer {
-            Layer::Intervals(_) => paint_groups(&self.intervals, brush, tasks).await,
-            Layer::Calls => paint_groups(&self.calls, brush, tasks).await,
-            Layer::View(view) => paint_view(session, view, brush, tasks).await,
-        }
+    pub async fn paint(&self, brush: Brush) -> Result<Canvas> {
+        let (groups, table): (_, &Table) = match brush.layer {
+            Layer::Phase => return self.paint_phases(brush).await,
+            Layer::Calls => (&self.calls, &CALLS),
+            Layer::Ideal => (&self.waits, &REPLAY_STEPS),
+            _ => (&self.intervals, &INTERVALS),
+        };
+        paint_groups(groups.get_or_try_init(|| self.lake.row_groups(&self.entry, table)).await?, brush).await
+    }
+
+    async fn paint_phases(&self, brush: Brush) -> Result<Canvas> {
+        let phases = self.phases.get_or_try_init(|| self.open_phases()).await?;
+        let parts = phases.parts(&brush.tasks()).into_iter();
+        let parts = parts.map(|trace| paint_labelled(trace, Arc::clone(&phases.structure), brush.clone()));
+        let mut canvas = brush.blank_canvas();
+        try_join_all(parts).await?.into_iter().for_each(|part| canvas.merge(part));
+        Ok(canvas)
+    }
+
+    async fn open_phases(&self) -> Result<Phases> {
+        let (structure, (trace, _)) =
+            futures::try_join!(load(&self.lake, &self.entry), open_trace(&self.lake, &self.entry))?;
+        Ok(Phases { structure: Arc::new(structure.unwrap_or_default()), trace: Mutex::new(trace) })
     }
 }
 
-async fn paint_groups(groups: &[StoredGroup], brush: Brush, tasks: RangeInclusive<u32>) -> Result<Canvas> {
-    let Axis { from_ns, to_ns, .. } = brush.axis;
-    let is_in_sight = |group: &&StoredGroup| {
-        let (first_task, last_task) = group.range("task").into_inner();
-        let has_tasks = first_task <= i64::from(*tasks.end()) && last_task >= i64::from(*tasks.start());
-        has_tasks && *group.range("end_ns").end() >= from_ns && *group.range("start_ns").start() < to_ns
+async fn paint_labelled(trace: StoredTrace, structure: Arc<Structure>, brush: Brush) -> Result<Canvas> {
+    let paint = move || {
+        let mut canvas = brush.blank_canvas();
+        let stretch = Span::new(brush.axis.from_ns, brush.axis.to_ns);
+        follow_phases(trace, &structure, stretch, &mut |batch| brush.paint(&mut canvas, batch))?;
+        Ok(canvas)
     };
-    let parts: Vec<_> =
-        groups.iter().filter(is_in_sight).map(|group| paint_group(group.clone(), brush.clone())).collect();
-    let at_once = 2 * tokio::runtime::Handle::current().metrics().num_workers();
-    let mut parts = futures::stream::iter(parts).map(tokio::spawn).buffered(at_once);
+    on_own_thread(paint).await
+}
+
+async fn paint_groups(groups: &[StoredGroup], brush: Brush) -> Result<Canvas> {
+    let in_sight = groups.iter().filter(|group| brush.reaches(group));
+    let parts: Vec<_> = in_sight.map(|group| paint_group(group.clone(), brush.clone())).collect();
+    let mut parts = futures::stream::iter(parts).map(tokio::spawn).buffered(2 * cores());
     let mut canvas = brush.blank_canvas();
     while let Some(part) = parts.try_next().await? {
         canvas.merge(part?);
@@ -91,8 +96,7 @@ async fn paint_groups(groups: &[StoredGroup], brush: Brush, tasks: RangeInclusiv
 
 async fn paint_group(group: StoredGroup, brush: Brush) -> Result<Canvas> {
     let varying = ["app", "thread"].into_iter().filter(|column| group.range(column) != (1..=1));
-    let columns: Vec<&str> =
-        varying.chain(["task", "start_ns", "end_ns"]).chain(brush.name_columns.iter().copied()).collect();
+    let columns: Vec<&str> = varying.chain(["task"]).chain(brush.layer.columns().iter().copied()).collect();
     let batches = group.fetch(&columns).await?;
     let mut canvas = brush.blank_canvas();
     for batch in batches {
@@ -101,19 +105,6 @@ async fn paint_group(group: StoredGroup, brush: Brush) -> Result<Canvas> {
     Ok(canvas)
 }
 
-async fn paint_view(session: &Session, view: &str, brush: Brush, tasks: RangeInclusive<u32>) -> Result<Canvas> {
-    let Axis { from_ns, to_ns, .. } = brush.axis;
-    let (first_task, last_task) = tasks.into_inner();
-    let sql = format!(
-        "SELECT CAST(task AS INT) AS task, CAST(thread AS INT) AS thread, start_ns, end_ns, \
-            arrow_cast(arrow_cast(name, 'Utf8'), 'Dictionary(Int32, Utf8)') AS name \
-        FROM {view} WHERE end_ns >= {from_ns} AND start_ns < {to_ns} AND task BETWEEN {first_task} AND {last_task}"
-    );
-    let mut canvas = brush.blank_canvas();
-    let paint = |batch: &RecordBatch| {
-        brush.paint(&mut canvas, batch);
-        Ok::<_, Error>(())
-    };
-    session.for_each_batch(&sql, paint).await?;
-    Ok(canvas)
+fn cores() -> usize {
+    tokio::runtime::Handle::current().metrics().num_workers()
 }

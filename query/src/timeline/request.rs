@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use poplake_canvas::Layer;
 use serde::Deserialize;
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,20 @@ pub enum Colour {
     Ipc,
     /// The waits of the ideal replay, on its clock.
     Ideal,
+}
+
+impl Colour {
+    pub(super) fn layer(self) -> Layer {
+        match self {
+            Self::State => Layer::State,
+            Self::Call => Layer::Call,
+            Self::Region => Layer::Region,
+            Self::Phase => Layer::Phase,
+            Self::Duration => Layer::Duration,
+            Self::Ipc => Layer::Ipc,
+            Self::Ideal => Layer::Ideal,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

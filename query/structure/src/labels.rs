@@ -21,6 +21,8 @@ pub struct LabelledBurst<'a> {
     pub site: &'a str,
     /// `None` outside the main loop, and for what is too little to be a phase.
     pub phase: Option<&'a str>,
+    /// The same, as an index into the structure's phases.
+    pub phase_index: Option<u32>,
 }
 
 /// Takes a scan of the intervals piece by piece.
@@ -29,13 +31,13 @@ pub struct Labeller<'a> {
     window: Span,
     cutters: Vec<Cutter>,
     callers: Callers,
-    sites: FxHashMap<Place, KnownSite<'a>>,
+    sites: FxHashMap<Place, KnownSite>,
     complete: Vec<(u32, Burst)>,
 }
 
-struct KnownSite<'a> {
+struct KnownSite {
     text: String,
-    phases: Vec<(Class, &'a str)>,
+    phases: Vec<(Class, u32)>,
 }
 
 impl<'a> Labeller<'a> {
@@ -76,7 +78,8 @@ impl<'a> Labeller<'a> {
             let know = || KnownSite::new(&burst.place.site(&self.callers, names), self.phases);
             let site = self.sites.entry(burst.place).or_insert_with(know);
             let class = class_of(&burst);
-            let phase = site.phases.iter().find(|(own, _)| *own == class).map(|(_, name)| *name);
+            let phase = site.phases.iter().find(|(own, _)| *own == class).map(|(_, index)| *index);
+            let phase_index = phase.filter(|_| burst.span.within(self.window).is_some());
             visit(LabelledBurst {
                 thread,
                 span: burst.span,
@@ -84,18 +87,19 @@ impl<'a> Labeller<'a> {
                 cycles: burst.cycles,
                 region: names.text(burst.last_region),
                 site: &site.text,
-                phase: phase.filter(|_| burst.span.within(self.window).is_some()),
+                phase: phase_index.map(|index| self.phases[index as usize].name.as_str()),
+                phase_index,
             });
         }
     }
 }
 
-impl<'a> KnownSite<'a> {
-    fn new(site: &Site, phases: &'a [Phase]) -> Self {
+impl KnownSite {
+    fn new(site: &Site, phases: &[Phase]) -> Self {
         let mut known = Self { text: site.to_string(), phases: Vec::new() };
-        for phase in phases {
+        for (index, phase) in (0..).zip(phases) {
             let members = phase.members.iter().filter(|member| member.site == *site);
-            known.phases.extend(members.flat_map(|member| &member.classes).map(|class| (*class, phase.name.as_str())));
+            known.phases.extend(members.flat_map(|member| &member.classes).map(|class| (*class, index)));
         }
         known
     }

@@ -34,7 +34,7 @@ pub use ranking::ranked;
 pub use series::{PhaseChange, changes};
 pub use source_lines::SourceLines;
 pub use span::Span;
-pub use stored::StoredTrace;
+pub use stored::{StoredTrace, follow_phases};
 use survey::devices::DeviceCalls;
 use survey::steps::Steps;
 use survey::{Plan, Survey};

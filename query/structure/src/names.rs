@@ -34,7 +34,7 @@ pub enum Purpose {
     TracerStart,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Names(Interner<String>);
 
 impl Names {

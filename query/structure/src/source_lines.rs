@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::names::{Name, Names};
 use crate::trace::{CALLER_LEVELS, Caller};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SourceLines {
     /// By event type and value.
     lines: FxHashMap<(u32, u64), Name>,

@@ -97,22 +97,9 @@ fn for_each_valid(keys: &Int32Array, mut visit: impl FnMut(usize, usize)) {
 
 /// The stretches of rows that belong to one of `threads`, each with that thread's index. Those are in order.
 pub fn by_thread(batch: &RecordBatch, threads: &[Thread]) -> Vec<(u32, Range<usize>)> {
-    let column = |name| batch.column_by_name(name).map(|_| values::<Int32Type>(batch, name));
-    let columns = ["app", "task", "thread"].map(column);
-    let mut stretches = Vec::new();
-    let mut first = 0;
-    while first < batch.num_rows() {
-        let owner = columns.map(|numbers| numbers.map_or(1, |numbers| numbers[first] as u32));
-        let end =
-            columns.iter().rev().flatten().fold(batch.num_rows(), |end, numbers| end_of_run(&numbers[..end], first));
-        if let Ok(index) = threads.binary_search_by_key(&owner, |thread| [thread.app, thread.task, thread.thread]) {
-            stretches.push((index as u32, first..end));
-        }
-        first = end;
-    }
-    stretches
-}
-
-fn end_of_run(numbers: &[i32], first: usize) -> usize {
-    first + numbers[first..].iter().take_while(|number| **number == numbers[first]).count()
+    let indexed = |(owner, rows)| {
+        let index = threads.binary_search_by_key(&owner, |thread| [thread.app, thread.task, thread.thread]).ok()?;
+        Some((index as u32, rows))
+    };
+    poplake_lake::by_thread(batch).into_iter().filter_map(indexed).collect()
 }

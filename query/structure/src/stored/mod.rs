@@ -2,8 +2,10 @@
 
 mod columns;
 mod in_order;
+mod phased;
 mod rows;
 mod scan;
 mod source;
 
+pub use phased::follow_phases;
 pub use source::StoredTrace;

@@ -4,10 +4,9 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::sync::mpsc::Receiver;
 
-use poplake_lake::schema::{CALLS, INTERVALS, OTHER_EVENTS, REPLAY_STEPS, Table};
+use poplake_lake::schema::{CALLS, INTERVALS, OTHER_EVENTS, REPLAY_STEPS};
 use poplake_lake::{Entry, Error, Lake, Result, StoredGroup};
 use poplake_model::EventLabel;
-use tokio::runtime::Handle;
 
 use super::columns::by_thread;
 use super::in_order::InOrder;
@@ -18,7 +17,7 @@ use crate::source_lines::SourceLines;
 use crate::span::Span;
 use crate::trace::{Call, Caller, Interval, Rows, Thread, Trace, Wait};
 
-/// Its methods block, so they must not run on the async runtime's own threads.
+/// Its scans block, so they must not run on the async runtime's own threads.
 pub struct StoredTrace {
     threads: Vec<Thread>,
     names: Names,
@@ -34,14 +33,52 @@ pub struct StoredTrace {
 
 impl StoredTrace {
     /// Only the rows of `threads`, which are in order, will be read.
-    pub fn open(lake: &Lake, entry: &Entry, threads: Vec<Thread>, labels: &[EventLabel]) -> Result<Self> {
-        let groups = |table: &Table| Handle::current().block_on(lake.row_groups(entry, table));
+    pub async fn open(lake: &Lake, entry: &Entry, threads: Vec<Thread>, labels: &[EventLabel]) -> Result<Self> {
         let mut names = Names::default();
         let lines = SourceLines::new(labels, &mut names);
-        let mut callers = if lines.types().is_empty() { Vec::new() } else { groups(&OTHER_EVENTS)? };
+        let mut callers =
+            if lines.types().is_empty() { Vec::new() } else { lake.row_groups(entry, &OTHER_EVENTS).await? };
         callers.retain(|group| has_any(group.range("event_type"), lines.types()));
-        let [intervals, calls, waits] = [groups(&INTERVALS)?, groups(&CALLS)?, groups(&REPLAY_STEPS)?];
+        let intervals = lake.row_groups(entry, &INTERVALS).await?;
+        let calls = lake.row_groups(entry, &CALLS).await?;
+        let waits = lake.row_groups(entry, &REPLAY_STEPS).await?;
         Ok(Self { threads, names, lines, intervals, calls, callers, waits, coming_waits: None })
+    }
+
+    /// Cuts these tasks into at most `count` ranges that share no row group.
+    pub fn split(&self, tasks: &RangeInclusive<u32>, count: usize) -> Vec<RangeInclusive<u32>> {
+        let ranges = Vec::from_iter(self.intervals.iter().map(|group| group.range("task")));
+        let is_seam = |task: &u32| {
+            let task = i64::from(*task);
+            !ranges.iter().any(|range| *range.start() < task && task <= *range.end())
+        };
+        let step = tasks.clone().count().div_ceil(count);
+        let mut firsts = vec![*tasks.start()];
+        firsts.extend(
+            tasks.clone().step_by(step).skip(1).filter_map(|even| (even..=*tasks.end()).take(step).find(is_seam)),
+        );
+        let lasts = firsts[1..].iter().map(|next| next - 1).chain([*tasks.end()]);
+        firsts.iter().zip(lasts).map(|(first, last)| *first..=last).collect()
+    }
+
+    /// A trace of its own with the intervals of some tasks of the first application.
+    pub fn intervals_of(&self, tasks: &RangeInclusive<u32>) -> Self {
+        let own = |groups: &[StoredGroup]| groups.iter().filter(|group| group.may_have_tasks(tasks)).cloned().collect();
+        let threads = self.threads.iter().filter(|thread| thread.app == 1 && tasks.contains(&thread.task));
+        Self {
+            threads: threads.cloned().collect(),
+            names: self.names.clone(),
+            lines: self.lines.clone(),
+            intervals: own(&self.intervals),
+            calls: Vec::new(),
+            callers: own(&self.callers),
+            waits: Vec::new(),
+            coming_waits: None,
+        }
+    }
+
+    pub fn threads(&self) -> &[Thread] {
+        &self.threads
     }
 
     /// Like [`Trace::scan_intervals`], with the names so far. It stops once `visit` returns false.

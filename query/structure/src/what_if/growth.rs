@@ -2,7 +2,6 @@
 
 use poplake_replay::{Change, Graph};
 use poplake_results::structure::{Cause, Finding, MainLoop, Structure};
-use rustc_hash::FxHashMap;
 
 use super::sample::Sample;
 use super::savings::Savings;
@@ -47,14 +46,13 @@ impl SpeedUps {
         let Some(sample) = Sample::of(subject, structure).filter(is_labelled).filter(|_| !causes.is_empty()) else {
             return Ok(None);
         };
-        let phases: FxHashMap<&str, u32> = structure.phases.iter().map(|phase| phase.name.as_str()).zip(0..).collect();
         let members = subject.first_threads();
         let mut bursts = Vec::new();
         let mut keep = |burst: LabelledBurst| {
-            let phase = burst.phase.filter(|_| members.binary_search(&burst.thread).is_ok());
+            let phase = burst.phase_index.filter(|_| members.binary_search(&burst.thread).is_ok());
             let task = subject.threads[burst.thread as usize].task;
             let span = burst.span.within(sample.window);
-            bursts.extend(phase.zip(span).map(|(phase, span)| (task, span, phases[phase])));
+            bursts.extend(phase.zip(span).map(|(phase, span)| (task, span, phase)));
         };
         let mut labeller = Labeller::new(&subject.threads, structure);
         trace.scan_with_names(sample.stretch.unwrap_or(Span::ALL), &mut |rows, names| {
