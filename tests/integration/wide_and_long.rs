@@ -85,10 +85,10 @@ fn long_loop(is_chain: bool) -> String {
     format!("{header}\nc:1:1:4:1:2:3:4\n{}\n", lines.join("\n"))
 }
 
-/// Balancing saves half of the free loop. It saves nothing of the chain, three quarters of which are waiting.
+/// Balancing saves half of the free loop. It saves nothing of the chain, which would take half as long unchained.
 #[rstest]
 #[case::free(false, "uneven_work", 0.5)]
-#[case::chain(true, "dependences", 0.75)]
+#[case::chain(true, "dependences", 0.5)]
 fn a_long_loop_takes_its_gains_from_a_stretch(#[case] is_chain: bool, #[case] cause: &str, #[case] share: f64) {
     let sandbox = Sandbox::new();
     sandbox.ok(&["ingest", &sandbox.write("long.prv", long_loop(is_chain))]);

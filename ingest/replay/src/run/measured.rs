@@ -22,6 +22,19 @@ impl Graph {
         last_end_ns - self.as_measured(changes).runtime_ns()
     }
 
+    /// How much of the time that the changes cover lies between MPI calls, where alone they have an effect.
+    pub fn between_calls_ns(&self, changes: &[Change]) -> i64 {
+        let between_calls_ns = |change: &Change| {
+            let calls = &self.program.tasks.get(change.task.checked_sub(1)? as usize)?.calls;
+            let later = &calls[calls.partition_point(|call| call.exit <= change.start_ns)..];
+            let touched = later.iter().take_while(|call| call.entry < change.end_ns);
+            let in_calls_ns: i64 =
+                touched.map(|call| change.end_ns.min(call.exit) - change.start_ns.max(call.entry)).sum();
+            Some(change.end_ns - change.start_ns - in_calls_ns)
+        };
+        changes.iter().filter_map(between_calls_ns).sum()
+    }
+
     pub(crate) fn as_measured(&self, changes: &[Change]) -> Timeline<'_> {
         let pace = Pace::new(vec![1.0; self.program.tasks.len()], changes).keeping_cut_calls();
         let mut timeline = scheduler::run(self, &Measured, pace).clocks.timeline;

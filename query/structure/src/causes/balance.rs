@@ -10,6 +10,8 @@ use crate::survey::team::{Kind, Load};
 pub const NOTHING: f64 = 0.05;
 /// Differences from step to step below this fraction of the work are the jitter that every run has.
 const JITTER: f64 = 0.12;
+/// Speed and work hide each other if mending either alone saves under this fraction of the imbalance.
+const LEAST_MENDED: f64 = 0.25;
 
 /// One member works at a time. Its gain is that of spreading the work over all.
 pub fn serial(kind: &Kind, members: usize) -> Option<Claim> {
@@ -74,7 +76,7 @@ impl Lasting {
 }
 
 /// `pace` gives a member's time per instruction.
-pub fn lasting(loads: &[(u32, Load)], members: usize, pace: impl Fn(u32, &Load) -> Option<f64>) -> Lasting {
+pub fn lasting(loads: &[(u32, Load)], members: usize, pace: &dyn Fn(u32, &Load) -> Option<f64>) -> Lasting {
     let times_ns: Vec<f64> = loads.iter().map(|(_, load)| load.busy_ns as f64).collect();
     let longest_ns = max(&times_ns);
     // The pace of a member with little to do is mostly that of its overheads.
@@ -92,8 +94,14 @@ pub fn lasting(loads: &[(u32, Load)], members: usize, pace: impl Fn(u32, &Load) 
     let evidence = Evidence::Excess { fraction, of: Quantity::TimePerInstruction };
     // A slow member that now hides behind one with more work would be the last once the work was even.
     let even_work_saves_ns = longest_ns - mean_ns * (1.0 + fraction);
+    let even_speed_saves_ns = longest_ns - max(&paced_ns);
+    let imbalance_ns = longest_ns - times_ns.iter().sum::<f64>() / members as f64;
+    if usual > 0.0 && even_work_saves_ns.max(even_speed_saves_ns) < LEAST_MENDED * imbalance_ns {
+        // The instructions do not explain the times, so it is time that must be shared out.
+        return lasting(loads, members, &|_, _| None);
+    }
     let work_ns = match max(&paced_ns) - mean_ns {
-        work_ns if even_work_saves_ns > longest_ns - max(&paced_ns) => work_ns.min(even_work_saves_ns),
+        work_ns if even_work_saves_ns > even_speed_saves_ns => work_ns.min(even_work_saves_ns),
         work_ns => work_ns,
     };
     let speed = Claim::new(Cause::UnevenSpeed, longest_ns - mean_ns - work_ns, evidence);

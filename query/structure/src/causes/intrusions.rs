@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::case::Case;
 use super::claim::Claim;
-use super::remedy::{Cut, Remedy};
+use super::remedy::{Cut, Remedy, Removal};
 use crate::statistics::largest;
 use crate::survey::intrusions::{Filled, Intrusions, Slot};
 use crate::trace::Doing;
@@ -28,7 +28,9 @@ pub fn intruders(case: &Case) -> Vec<Intruder> {
         let own_ns = case.mean_ns(doing);
         let (call, _) = case.main_call(&case.calls_ns(doing));
         let claim = Claim::new(cause, 0.0, Evidence::Spent { own_ns });
-        intruder(case, Claim { call, threads: outstanding(case, doing), ..claim }, &slots)
+        let removal = Removal { doing, total_ns: slots.iter().map(|slot| slot.total_ns).sum() };
+        let remedy = Remedy { removals: vec![removal], ..Remedy::default() };
+        intruder(case, Claim { call, threads: outstanding(case, doing), ..claim }, &slots, remedy)
     };
     let tracer = in_call(Cause::Tracer, Doing::Tracer, &case.survey.tracer);
     let io = in_call(Cause::Io, Doing::Io, &case.survey.io);
@@ -55,12 +57,12 @@ pub fn noise_by_phase(case: &Case, slots: &[&Filled]) -> BTreeMap<usize, i64> {
     by_phase
 }
 
-fn intruder(case: &Case, claim: Claim, slots: &[&Filled]) -> Intruder {
+fn intruder(case: &Case, claim: Claim, slots: &[&Filled], remedy: Remedy) -> Intruder {
     let own_ns = case.per_member(slots.iter().map(|slot| slot.direct_ns).sum());
     let longest_ns = slots.iter().map(|slot| slot.longest.time_ns).sum::<i64>() as f64;
     Intruder {
-        own: Claim { gain_ns: own_ns, ..claim.clone() },
-        waits: Claim { gain_ns: (longest_ns - own_ns).max(0.0), ..claim },
+        own: Claim { gain_ns: own_ns, remedy: Some(remedy), ..claim.clone() },
+        waits: Claim { gain_ns: (longest_ns - own_ns).max(0.0), remedy: Some(Remedy::default()), ..claim },
     }
 }
 
@@ -82,9 +84,7 @@ fn noise(case: &Case) -> Option<Intruder> {
     };
     let phase = largest(noise_by_phase(case, &slots), |(_, time_ns)| *time_ns as f64).map(|(phase, _)| phase);
     let threads = Vec::from_iter(is_on_one_thread.then_some(worst));
-    let mut noise = intruder(case, Claim { phase, threads, remedy: Some(Remedy::default()), ..claim }, &slots);
-    noise.own.remedy = Some(without_noise(case, &slots));
-    Some(noise)
+    Some(intruder(case, Claim { phase, threads, ..claim }, &slots, without_noise(case, &slots)))
 }
 
 /// A rank is held up by the longest noise in each of its parallel regions, and by all noise outside them.

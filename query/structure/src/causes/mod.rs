@@ -24,7 +24,7 @@ pub use claim::Remedied;
 use claim::{Claim, settle, total_ns};
 use intrusions::Intruder;
 use ranks::Waiting;
-pub use remedy::Remedy;
+pub use remedy::{Cut, Remedy, Removal};
 use solos::Solo;
 
 pub struct Verdict {

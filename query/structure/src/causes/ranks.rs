@@ -100,14 +100,17 @@ pub fn imbalance(case: &Case, solos: &[Solo], inner: &Inner) -> Imbalance {
             if moving.is_jitter {
                 imbalance.jitter_ns += moving.claim.gain_ns;
             } else {
-                imbalance.moving.push(moving.claim);
+                // Dependences are what all remedies leave, so they have none.
+                let remedy = Remedy { steadied: vec![*number], ..Remedy::default() };
+                let remedy = (moving.claim.cause != Cause::Dependences).then_some(remedy);
+                imbalance.moving.push(Claim { remedy, ..moving.claim });
             }
         }
         let mut loads = without_workers_noise(case, *number, kind);
         let is_here = |solo: &&Solo| case.plan.steps.kind(case.plan.steps.at(solo.sample.middle_ns())) == *number;
         let set_aside = |solo| set_aside(solo, *number, &mut loads, members);
         imbalance.lasting.extend(solos.iter().filter(is_here).filter_map(set_aside));
-        let lasting = balance::lasting(&loads, members, pace).less(hidden_ns);
+        let lasting = balance::lasting(&loads, members, &pace).less(hidden_ns);
         imbalance.slowed_ns += lasting.slowed_ns();
         let remedy = Some(removing(*number, &loads, lasting.delays_ns));
         imbalance.lasting.push(Claim { remedy, ..lasting.speed });
@@ -117,7 +120,9 @@ pub fn imbalance(case: &Case, solos: &[Solo], inner: &Inner) -> Imbalance {
         imbalance.lasting.extend(explain_from_inside(&mut work, inner, members));
         let unexplained = if whole_ns > 0.0 { work.gain_ns / whole_ns } else { 0.0 };
         let excesses_ns = lasting.excesses_ns.iter().map(|excess_ns| excess_ns * unexplained);
-        imbalance.lasting.push(Claim { remedy: Some(removing(*number, &loads, excesses_ns)), ..work });
+        // Ranks that exchange between their phases wait in each, so even totals would not do.
+        let remedy = Remedy { aligned: vec![*number], ..removing(*number, &loads, excesses_ns) };
+        imbalance.lasting.push(Claim { remedy: Some(remedy), ..work });
     }
     imbalance
 }

@@ -115,7 +115,7 @@ fn imbalance(kind: &Kind, threads: usize, slowed_ns: &mut f64) -> Vec<Claim> {
         return vec![serial];
     }
     let moving = balance::moving(kind, threads);
-    let lasting = balance::lasting(&kind.loads, threads, |_, load| load.work.ns_per_instruction());
+    let lasting = balance::lasting(&kind.loads, threads, &|_, load| load.work.ns_per_instruction());
     let lasting = lasting.less(moving.hidden_ns);
     *slowed_ns += lasting.slowed_ns();
     [lasting.speed, lasting.work].into_iter().chain((!moving.is_jitter).then_some(moving.claim)).collect()

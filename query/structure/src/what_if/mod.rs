@@ -6,6 +6,7 @@
 mod growth;
 mod sample;
 mod savings;
+mod schedule;
 mod spells;
 mod trials;
 

@@ -1,5 +1,7 @@
 //! What a run saves as more and more of it is mended.
 
+use std::ops::Add;
+
 use poplake_replay::{Change, Graph};
 
 /// What one more remedy saves.
@@ -11,9 +13,22 @@ pub struct Saving {
 }
 
 impl Saving {
+    /// Allows for a gain that neither replay can show.
+    pub fn with_unseen(self, unseen_ns: f64) -> Self {
+        Self { ideal_ns: self.ideal_ns + unseen_ns, ..self }
+    }
+
     /// The figure between the two replays that is nearest to the estimate. It is never below the one that errs low.
     pub fn gain_ns(&self, estimate_ns: f64) -> f64 {
         estimate_ns.min(self.ideal_ns).max(self.measured_ns)
+    }
+}
+
+impl Add for Saving {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { measured_ns: self.measured_ns + other.measured_ns, ideal_ns: self.ideal_ns + other.ideal_ns }
     }
 }
 
@@ -32,9 +47,12 @@ impl<'a> Savings<'a> {
 
     /// `changes` are those of all remedies so far, and of the next.
     pub fn add(&mut self, changes: &[Change]) -> Saving {
+        let graph = self.graph;
+        let (measured_gain_ns, ideal_runtime_ns) =
+            rayon::join(|| graph.gain_ns(changes), || graph.ideal_runtime_ns(changes));
         Saving {
-            measured_ns: raise(&mut self.measured_ns, self.graph.gain_ns(changes)),
-            ideal_ns: raise(&mut self.ideal_ns, self.ideal_runtime_ns - self.graph.ideal_runtime_ns(changes)),
+            measured_ns: raise(&mut self.measured_ns, measured_gain_ns),
+            ideal_ns: raise(&mut self.ideal_ns, self.ideal_runtime_ns - ideal_runtime_ns),
         }
     }
 }

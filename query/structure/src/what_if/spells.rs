@@ -1,53 +1,35 @@
-//! The stretches in which each rank is busy, and how a remedy is shared among them.
+//! How a remedy is shared among the stretches in which the ranks are busy.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::callers::{Callers, Lines};
-use crate::causes::Remedy;
-use crate::names::Name;
+use super::schedule::{Follower, Place, Schedule};
+use crate::callers::Callers;
+use crate::causes::{Cut, Remedy};
 use crate::span::Span;
+use crate::statistics::mean;
 use crate::survey::Plan;
-use crate::trace::{Doing, Interval, Rows, Trace};
+use crate::trace::{Doing, Rows, Trace};
 
-/// Further visits to one place in a step are an inner loop.
-const MOST_VISITS: u8 = 8;
+/// A member, a stretch of its time, and that stretch's new length.
+pub type Mended = (u32, Span, i64);
 
-/// Where in the code and in its step a spell lies.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct Place {
-    kind: u32,
-    begins_after: Name,
-    ends_at: Name,
-    lines: Lines,
-    visit: u8,
-}
-
-/// A stretch in which a member computes, or is in its threading runtime.
-struct Spell {
-    span: Span,
-    /// An index into its member's places.
-    place: u32,
-}
-
-/// One member's spells.
-#[derive(Default)]
-pub struct Schedule {
-    spells: Vec<Spell>,
-    places: poplake_model::Interner<Place>,
-    /// By place.
-    totals_ns: Vec<f64>,
-}
+/// By member and index of its spell.
+type TimesBySpell = FxHashMap<(u32, usize), i64>;
 
 pub struct Spells {
     by_member: BTreeMap<u32, Schedule>,
     /// By place, the time of the mean member.
     means_ns: FxHashMap<Place, f64>,
+    /// By place, how many members have it.
+    visitors: FxHashMap<Place, u32>,
+    noise_ns: TimesBySpell,
 }
 
 impl Spells {
-    pub fn read<T: Trace>(trace: &mut T, plan: &Plan) -> Result<Self, T::Error> {
+    /// `noise` is all that is known, whether or not it will be mended.
+    pub fn read<T: Trace>(trace: &mut T, plan: &Plan, noise: &[Cut]) -> Result<Self, T::Error> {
         let mut followers: BTreeMap<u32, Follower> =
             plan.members.iter().map(|member| (*member, Follower::new(plan))).collect();
         let mut callers = Callers::default();
@@ -63,36 +45,71 @@ impl Spells {
         let by_member: BTreeMap<u32, Schedule> =
             followers.into_iter().map(|(member, follower)| (member, follower.finish())).collect();
         let mut means_ns = FxHashMap::default();
+        let mut visitors = FxHashMap::default();
         for (place, total_ns) in by_member.values().flat_map(Schedule::totals) {
             *means_ns.entry(*place).or_default() += total_ns / by_member.len() as f64;
+            *visitors.entry(*place).or_default() += 1;
         }
-        Ok(Self { by_member, means_ns })
+        Ok(Self { noise_ns: by_spell(&by_member, noise), by_member, means_ns, visitors })
     }
 
-    /// Each spell that the remedy changes, with its member and its new length.
-    pub fn mended(&self, remedy: &Remedy) -> Vec<(u32, Span, i64)> {
+    /// All that the remedy changes.
+    pub fn mended(&self, remedy: &Remedy) -> Vec<Mended> {
         let mut shifts_ns: BTreeMap<(u32, Option<u32>), f64> = BTreeMap::new();
         for shift in &remedy.shifts {
             *shifts_ns.entry((shift.member, shift.kind)).or_default() += shift.added_ns;
         }
-        let mut cuts_ns: FxHashMap<(u32, usize), i64> = FxHashMap::default();
-        for cut in &remedy.cuts {
-            let spell = self.by_member.get(&cut.member).and_then(|schedule| schedule.spell_at(cut.at_ns));
-            spell.into_iter().for_each(|spell| *cuts_ns.entry((cut.member, spell)).or_default() += cut.saved_ns);
-        }
-        let mut mended = Vec::new();
+        let cuts_ns = by_spell(&self.by_member, &remedy.cuts);
+        let mut mended = Vec::from_iter(remedy.removals.iter().flat_map(|removal| self.removed(removal.doing)));
         for (&member, schedule) in &self.by_member {
-            let mut factors = vec![1.0; schedule.totals_ns.len()];
+            let mut factors = vec![1.0; schedule.totals().len()];
             for (&(_, kind), &added_ns) in shifts_ns.range((member, None)..=(member, Some(u32::MAX))) {
                 self.share_out(schedule, kind, added_ns, &mut factors);
             }
-            for (index, Spell { span, place }) in schedule.spells.iter().enumerate() {
-                let shifted_ns = (span.length_ns() as f64 * factors[*place as usize]).round() as i64;
+            remedy.aligned.iter().for_each(|kind| self.align(schedule, *kind, &mut factors));
+            let lengths_ns = self.steadied_ns(member, schedule, &remedy.steadied);
+            for (index, (spell, length_ns)) in schedule.spells.iter().zip(lengths_ns).enumerate() {
+                let shifted_ns = (length_ns * factors[spell.place as usize]).round() as i64;
                 let new_ns = (shifted_ns - cuts_ns.get(&(member, index)).unwrap_or(&0)).max(0);
-                mended.extend((new_ns != span.length_ns()).then_some((member, *span, new_ns)));
+                mended.extend((new_ns != spell.span.length_ns()).then_some((member, spell.span, new_ns)));
             }
         }
         mended
+    }
+
+    /// The members' time in files or in the tracer, cut down to nothing.
+    pub fn removed(&self, doing: Doing) -> impl Iterator<Item = Mended> {
+        self.by_member.iter().flat_map(move |(member, schedule)| {
+            schedule.intrusions.iter().filter(move |(own, _)| *own == doing).map(|(_, span)| (*member, *span, 0))
+        })
+    }
+
+    /// The lengths of a member's spells. In these kinds of step, each has the mean of its place, and its own noise.
+    fn steadied_ns(&self, member: u32, schedule: &Schedule, kinds: &[u32]) -> Vec<f64> {
+        let mut lengths_ns = Vec::from_iter(schedule.spells.iter().map(|spell| spell.span.length_ns() as f64));
+        let noise_ns = |index: usize| self.noise_ns.get(&(member, index)).map_or(0.0, |noise_ns| *noise_ns as f64);
+        let mut by_place: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
+        for (index, spell) in schedule.spells.iter().enumerate() {
+            if kinds.contains(&schedule.place(spell).kind) {
+                by_place.entry(spell.place).or_default().push(index);
+            }
+        }
+        for alike in by_place.values() {
+            let mean_ns = mean(alike.iter().map(|index| lengths_ns[*index] - noise_ns(*index)));
+            alike.iter().for_each(|index| lengths_ns[*index] = mean_ns + noise_ns(*index));
+        }
+        lengths_ns
+    }
+
+    /// Divides a member's time in one kind of step among its places, as it is divided for their mean visitor.
+    fn align(&self, schedule: &Schedule, kind: u32, factors: &mut [f64]) {
+        let totals = || schedule.totals().enumerate().filter(|(_, (place, _))| place.kind == kind);
+        let weight = |place: &Place| self.means_ns[place] / f64::from(self.visitors[place]);
+        let all_ns: f64 = totals().map(|(index, (_, own_ns))| own_ns * factors[index]).sum();
+        let all_weight: f64 = totals().map(|(_, (place, _))| weight(place)).sum();
+        for (index, (place, own_ns)) in totals() {
+            factors[index] = all_ns * weight(place) / all_weight / own_ns;
+        }
     }
 
     /// A shift first brings the member's places towards the mean, as balancing their phases would. What is left of it
@@ -111,64 +128,12 @@ impl Spells {
     }
 }
 
-impl Schedule {
-    fn totals(&self) -> impl Iterator<Item = (&Place, f64)> {
-        self.places.values().iter().zip(self.totals_ns.iter().copied())
-    }
-
-    /// The last to begin by then.
-    fn spell_at(&self, time_ns: i64) -> Option<usize> {
-        self.spells.partition_point(|spell| spell.span.start_ns <= time_ns).checked_sub(1)
-    }
-
-    fn add(&mut self, span: Span, place: Place) {
-        let place = self.places.intern(&place);
-        self.totals_ns.resize(self.places.values().len(), 0.0);
-        self.totals_ns[place as usize] += span.length_ns() as f64;
-        self.spells.push(Spell { span, place });
-    }
-}
-
-/// Follows one member through the scan.
-struct Follower<'a> {
-    plan: &'a Plan<'a>,
-    schedule: Schedule,
-    step: usize,
-    /// How often each place has come in this step.
-    visits: FxHashMap<Place, u8>,
-    last_call: Name,
-    open: Option<Span>,
-}
-
-impl<'a> Follower<'a> {
-    fn new(plan: &'a Plan<'a>) -> Self {
-        let (schedule, visits) = Default::default();
-        Self { plan, schedule, step: plan.first_step(), visits, last_call: Name::NONE, open: None }
-    }
-
-    fn push(&mut self, interval: &Interval, callers: &mut Callers) {
-        if matches!(interval.doing, Doing::Useful | Doing::Threading | Doing::Runtime) {
-            self.open.get_or_insert(interval.span).end_ns = interval.span.end_ns;
-        } else {
-            self.close(interval.call.name, callers.take(interval.thread, interval.span.start_ns));
-        }
-        let step = self.plan.steps.after(self.step, interval);
-        if std::mem::replace(&mut self.step, step) != step {
-            self.visits.clear();
+fn by_spell(by_member: &BTreeMap<u32, Schedule>, cuts: &[Cut]) -> TimesBySpell {
+    let mut times_ns = TimesBySpell::default();
+    for cut in cuts {
+        if let Some(spell) = by_member.get(&cut.member).and_then(|schedule| schedule.spell_at(cut.at_ns)) {
+            *times_ns.entry((cut.member, spell)).or_default() += cut.saved_ns;
         }
     }
-
-    fn close(&mut self, ends_at: Name, lines: Lines) {
-        let begins_after = std::mem::replace(&mut self.last_call, ends_at);
-        let Some(span) = self.open.take().and_then(|span| span.within(self.plan.window)) else { return };
-        let place = Place { kind: self.plan.steps.kind(self.step), begins_after, ends_at, lines, visit: 0 };
-        let visits = self.visits.entry(place).or_default();
-        *visits = MOST_VISITS.min(*visits + 1);
-        self.schedule.add(span, Place { visit: *visits, ..place });
-    }
-
-    fn finish(mut self) -> Schedule {
-        self.close(Name::NONE, Lines::default());
-        self.schedule
-    }
+    times_ns
 }
