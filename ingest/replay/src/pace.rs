@@ -1,5 +1,7 @@
 //! How long the time between calls takes in a replay.
 
+use poplake_model::{Array, MemoryBudget};
+
 /// A stretch of computation on a task's first thread that lasts `new_ns` in place of its measured length.
 ///
 /// The stretches of one task must not overlap. Any part of one that lies inside an MPI call has no effect.
@@ -16,7 +18,7 @@ pub(crate) struct Pace {
     /// Per task; empty if all are 1.
     cpu_speeds: Vec<f64>,
     /// Per task, in time order; empty if there is no change.
-    changes: Vec<Vec<Placed>>,
+    changes: Vec<Array<Placed>>,
     /// Whether a call in which the trace begins keeps its length. Otherwise it is free.
     pub keeps_cut_calls: bool,
 }
@@ -29,12 +31,12 @@ struct Placed {
 }
 
 impl Pace {
-    pub fn new(mut cpu_speeds: Vec<f64>, changes: &[Change]) -> Self {
+    pub fn new(mut cpu_speeds: Vec<f64>, changes: &[Change], budget: &MemoryBudget) -> Self {
         let task_count = cpu_speeds.len();
         if cpu_speeds.iter().all(|speed| *speed == 1.0) {
             cpu_speeds.clear();
         }
-        let changes = if changes.is_empty() { Vec::new() } else { place(changes, task_count) };
+        let changes = if changes.is_empty() { Vec::new() } else { place(changes, task_count, budget) };
         Self { cpu_speeds, changes, keeps_cut_calls: false }
     }
 
@@ -62,12 +64,14 @@ impl Pace {
     }
 }
 
-fn place(changes: &[Change], task_count: usize) -> Vec<Vec<Placed>> {
-    let mut tasks = vec![Vec::new(); task_count];
-    for &change in changes.iter().filter(|change| change.end_ns > change.start_ns) {
-        if let Some(task) = change.task.checked_sub(1).and_then(|task| tasks.get_mut(task as usize)) {
-            task.push(Placed { change, added_before_ns: 0 });
-        }
+fn place(changes: &[Change], task_count: usize, budget: &MemoryBudget) -> Vec<Array<Placed>> {
+    let has_effect =
+        |change: &&Change| change.end_ns > change.start_ns && (1..=task_count as u32).contains(&change.task);
+    let mut counts = vec![0; task_count];
+    changes.iter().filter(has_effect).for_each(|change| counts[change.task as usize - 1] += 1);
+    let mut tasks: Vec<Array<Placed>> = counts.into_iter().map(|count| budget.with_capacity(count)).collect();
+    for &change in changes.iter().filter(has_effect) {
+        tasks[change.task as usize - 1].push(Placed { change, added_before_ns: 0 });
     }
     for task in &mut tasks {
         task.sort_unstable_by_key(|placed: &Placed| placed.change.start_ns);

@@ -22,6 +22,8 @@ use crate::structure::{self, Request};
 use crate::{Error, Result};
 
 const RUNS_AT_ONCE: usize = 4;
+/// The program, a roll-up, and the largest replays of findings.
+const ROOM_FOR_BOTH_BYTES: usize = 600_000_000;
 
 impl Measurement {
     /// `focus` is that of the measurement. A region has no structure.
@@ -51,7 +53,8 @@ impl Measurement {
             let outputs = self.loop_metrics(iterations.values().cloned().collect()).await?;
             Ok::<_, Error>((analyses, iterations, outputs))
         };
-        let must_take_turns = engine.memory_limit.is_some() && self.runs.iter().any(is_wide);
+        let is_tight = |limit: usize| limit < ROOM_FOR_BOTH_BYTES || self.runs.iter().any(is_wide);
+        let must_take_turns = engine.memory_limit.is_some_and(is_tight);
         let (mut outcomes, (analyses, mut iterations, outputs)) = if must_take_turns {
             let analyses = searches.await?;
             (self.run(depth).await?, with_metrics(analyses).await?)

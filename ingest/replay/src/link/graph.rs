@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use poplake_model::{Anomaly, Array, Diagnostics, Doubt, counting_sort};
+use poplake_model::{Anomaly, Array, Diagnostics, Doubt, MemoryBudget, counting_sort};
 use rayon::prelude::*;
 
 use super::collectives::Instances;
@@ -67,6 +67,11 @@ impl Graph {
 
     pub fn measured_runtime_ns(&self) -> i64 {
         self.program.duration_ns
+    }
+
+    /// What its arrays count towards.
+    pub fn budget(&self) -> &MemoryBudget {
+        &self.program.budget
     }
 
     /// Whether any call but `MPI_Init` depends on another task.

@@ -36,7 +36,7 @@ impl Graph {
     }
 
     pub(crate) fn as_measured(&self, changes: &[Change]) -> Timeline<'_> {
-        let pace = Pace::new(vec![1.0; self.program.tasks.len()], changes).keeping_cut_calls();
+        let pace = Pace::new(vec![1.0; self.program.tasks.len()], changes, &self.program.budget).keeping_cut_calls();
         let mut timeline = scheduler::run(self, &Measured, pace).clocks.timeline;
         meet_in_finalize(&self.program, &mut timeline);
         timeline

@@ -43,7 +43,7 @@ impl Graph {
     }
 
     pub(crate) fn run(&self, network: Network, changes: &[Change]) -> Replay<'_> {
-        let pace = Pace::new(vec![network.cpu_speed; self.program.tasks.len()], changes);
+        let pace = Pace::new(vec![network.cpu_speed; self.program.tasks.len()], changes, &self.program.budget);
         let Finished { clocks, repairs } = scheduler::run(self, &network, pace);
         Replay { clocks, network, repairs }
     }

@@ -30,7 +30,7 @@ pub fn simulate<'a>(
         machine,
         placement: &placement,
         groups: graph.collectives.groups.iter().map(|members| Group::new(members, &placement)).collect(),
-        timeline: Timeline::new(program, Pace::new(cpu_speeds, changes)),
+        timeline: Timeline::new(program, Pace::new(cpu_speeds, changes, &program.budget)),
         agenda: Agenda::default(),
         traffic: Traffic::new(machine, &placement),
         processors: placement.nodes.iter().map(|node| Processors::new(node.processors)).collect(),

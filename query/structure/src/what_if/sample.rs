@@ -8,7 +8,8 @@ use crate::trace::Subject;
 
 /// Of a loop with twice as many bursts or more, a stretch with about this many is replayed.
 const SAMPLED_BURSTS: i64 = 200_000;
-const LEAST_SAMPLED_ITERATIONS: i64 = 5;
+/// A stretch of fewer begins and ends at their edges.
+const MANY_ITERATIONS: i64 = 5;
 /// What has no such stretch is replayed whole up to this many bursts.
 pub const MOST_BURSTS: i64 = 1_000_000;
 /// The calls at a graph's edges are cut, so it reaches this fraction of the changed time further on either side.
@@ -57,16 +58,13 @@ fn part_of(examined: Span, bursts: i64, main_loop: Option<&MainLoop>) -> Option<
     let holds = |stretch: Span, iterations: i64| {
         main_loop.is_some_and(|main_loop| stretch.length_ns() >= iterations * main_loop.typical_ns)
     };
-    if bursts >= 2 * SAMPLED_BURSTS && holds(middle_with(SAMPLED_BURSTS), LEAST_SAMPLED_ITERATIONS) {
-        return Some(middle_with(SAMPLED_BURSTS));
+    let (usual, longest) = (middle_with(SAMPLED_BURSTS), middle_with(MOST_BURSTS));
+    match main_loop {
+        _ if bursts < 2 * SAMPLED_BURSTS => None,
+        _ if holds(usual, MANY_ITERATIONS) => Some(usual),
+        Some(main_loop) if holds(longest, 1) => middle_iterations(main_loop, usual.length_ns())?.within(examined),
+        _ => (bursts > MOST_BURSTS).then_some(longest),
     }
-    if bursts <= MOST_BURSTS {
-        return None;
-    }
-    let longest = middle_with(MOST_BURSTS);
-    let whole_iterations = |main_loop| middle_iterations(main_loop, middle_with(SAMPLED_BURSTS).length_ns());
-    let iterations = main_loop.filter(|_| holds(longest, 1)).and_then(whole_iterations);
-    Some(iterations.and_then(|iterations| iterations.within(examined)).unwrap_or(longest))
 }
 
 /// The fewest that last this long.
@@ -104,7 +102,8 @@ mod tests {
     #[test]
     fn a_run_of_any_size_has_a_part_that_is_cheap_to_replay() {
         assert_eq!(part(300_000, Some(100)), None);
-        assert_eq!(part(1_000_000, Some(10)), None);
+        assert_eq!(part(1_000_000, None), None);
+        assert_eq!(part(1_000_000, Some(10)), Some(Span::new(40_000, 60_000)));
         assert_eq!(part(2_000_000, Some(100)), Some(Span::new(45_000, 55_000)));
         assert_eq!(part(3_000_000, Some(20)), Some(Span::new(45_000, 55_000)));
         assert_eq!(part(8_000_000, Some(20)), Some(Span::new(45_000, 50_000)));

@@ -33,7 +33,7 @@ impl Add for Saving {
 }
 
 pub struct Savings<'a> {
-    graph: &'a Graph,
+    pub graph: &'a Graph,
     ideal_runtime_ns: i64,
     /// The most so far.
     measured_ns: i64,

@@ -104,6 +104,7 @@ impl<'a> Follower<'a> {
 
     pub fn finish(mut self) -> Schedule {
         self.close(Name::NONE, Lines::default());
+        self.schedule.spells.shrink_to_fit();
         self.schedule
     }
 }

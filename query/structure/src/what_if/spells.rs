@@ -15,6 +15,9 @@ use crate::trace::{Doing, Rows, Trace};
 /// A member, a stretch of its time, and that stretch's new length.
 pub type Mended = (u32, Span, i64);
 
+/// By member and kind of step, the time that is added.
+type Shifts = BTreeMap<(u32, Option<u32>), f64>;
+
 /// By member and index of its spell.
 type TimesBySpell = FxHashMap<(u32, usize), i64>;
 
@@ -54,25 +57,30 @@ impl Spells {
     }
 
     /// All that the remedy changes.
-    pub fn mended(&self, remedy: &Remedy) -> Vec<Mended> {
-        let mut shifts_ns: BTreeMap<(u32, Option<u32>), f64> = BTreeMap::new();
+    pub fn mended(&self, remedy: &Remedy) -> impl Iterator<Item = Mended> {
+        let mut shifts_ns = Shifts::new();
         for shift in &remedy.shifts {
             *shifts_ns.entry((shift.member, shift.kind)).or_default() += shift.added_ns;
         }
         let cuts_ns = by_spell(&self.by_member, &remedy.cuts);
-        let mut mended = Vec::from_iter(remedy.removals.iter().flat_map(|removal| self.removed(removal.doing)));
-        for (&member, schedule) in &self.by_member {
-            let mut factors = vec![1.0; schedule.totals().len()];
-            for (&(_, kind), &added_ns) in shifts_ns.range((member, None)..=(member, Some(u32::MAX))) {
-                self.share_out(schedule, kind, added_ns, &mut factors);
-            }
-            remedy.aligned.iter().for_each(|kind| self.align(schedule, *kind, &mut factors));
-            let lengths_ns = self.steadied_ns(member, schedule, &remedy.steadied);
-            for (index, (spell, length_ns)) in schedule.spells.iter().zip(lengths_ns).enumerate() {
-                let shifted_ns = (length_ns * factors[spell.place as usize]).round() as i64;
-                let new_ns = (shifted_ns - cuts_ns.get(&(member, index)).unwrap_or(&0)).max(0);
-                mended.extend((new_ns != spell.span.length_ns()).then_some((member, spell.span, new_ns)));
-            }
+        let spells = self.by_member.keys().flat_map(move |member| self.mend(*member, remedy, &shifts_ns, &cuts_ns));
+        remedy.removals.iter().flat_map(|removal| self.removed(removal.doing)).chain(spells)
+    }
+
+    /// The spells of one member that change. The shifts and cuts are the remedy's, summed.
+    fn mend(&self, member: u32, remedy: &Remedy, shifts_ns: &Shifts, cuts_ns: &TimesBySpell) -> Vec<Mended> {
+        let schedule = &self.by_member[&member];
+        let mut factors = vec![1.0; schedule.totals().len()];
+        for (&(_, kind), &added_ns) in shifts_ns.range((member, None)..=(member, Some(u32::MAX))) {
+            self.share_out(schedule, kind, added_ns, &mut factors);
+        }
+        remedy.aligned.iter().for_each(|kind| self.align(schedule, *kind, &mut factors));
+        let lengths_ns = self.steadied_ns(member, schedule, &remedy.steadied);
+        let mut mended = Vec::new();
+        for (index, (spell, length_ns)) in schedule.spells.iter().zip(lengths_ns).enumerate() {
+            let shifted_ns = (length_ns * factors[spell.place as usize]).round() as i64;
+            let new_ns = (shifted_ns - cuts_ns.get(&(member, index)).unwrap_or(&0)).max(0);
+            mended.extend((new_ns != spell.span.length_ns()).then_some((member, spell.span, new_ns)));
         }
         mended
     }

@@ -1,5 +1,6 @@
 //! Replays a run with the causes of its findings mended, one after another.
 
+use poplake_model::Array;
 use poplake_replay::{Change, Graph};
 use poplake_results::structure::{Cause, Finding, Structure};
 
@@ -93,7 +94,7 @@ impl Trials {
 
     /// Ranks with different roles lose by having their phases aligned. `remedy` is left as the better of the two ways.
     fn best_saving(&self, remedy: &mut Remedy, estimate_ns: f64, savings: &mut Savings) -> Saving {
-        let mut saving_of = |remedy: &Remedy| savings.add(&self.changes(self.spells.mended(remedy)));
+        let mut saving_of = |remedy: &Remedy| savings.add(&self.changes(self.spells.mended(remedy), savings.graph));
         let saving = saving_of(remedy);
         if remedy.aligned.is_empty() || saving.gain_ns(estimate_ns) >= NEARLY_ALL * estimate_ns {
             return saving;
@@ -109,15 +110,17 @@ impl Trials {
     /// The part of a remedy that no replay can show, since it lies inside MPI calls or on further threads.
     fn unseen_part(&self, remedy: &Remedy, graph: &Graph) -> f64 {
         let unseen = |removal: &Removal| {
-            let seen_ns = graph.between_calls_ns(&self.changes(self.spells.removed(removal.doing)));
+            let seen_ns = graph.between_calls_ns(&self.changes(self.spells.removed(removal.doing), graph));
             1.0 - seen_ns as f64 / removal.total_ns.max(1) as f64
         };
         remedy.removals.iter().map(unseen).fold(0.0, f64::max)
     }
 
-    fn changes(&self, mended: impl IntoIterator<Item = Mended>) -> Vec<Change> {
+    fn changes(&self, mended: impl Iterator<Item = Mended>, graph: &Graph) -> Array<Change> {
         let change = |(member, span, new_ns): Mended| self.sample.change(self.tasks[member as usize], span, new_ns);
-        mended.into_iter().map(change).collect()
+        let mut changes = graph.budget().array();
+        changes.extend(mended.map(change));
+        changes
     }
 }
 
