@@ -85,10 +85,10 @@ fn is_drawn_as(item: &Value, row: &Value) -> bool {
 }
 
 #[rstest]
-#[case("recorded/lulesh/lulesh_8.prv.gz")]
-#[case("recorded/hybrid/hybrid_4x2.prv.gz")]
-#[case("field/nsys2prv-overlapping-kernels/trace.prv")]
-fn computed_colourings_draw_what_sql_gives_at_any_zoom(#[case] path: &str) {
+#[case("recorded/lulesh/lulesh_8.prv.gz", &["ipc"])]
+#[case("recorded/hybrid/hybrid_4x2.prv.gz", &[])]
+#[case("field/nsys2prv-overlapping-kernels/trace.prv", &["ipc", "ideal"])]
+fn computed_colourings_draw_what_sql_gives_at_any_zoom(#[case] path: &str, #[case] blank: &[&str]) {
     if !has_tool("curl") {
         return;
     }
@@ -98,6 +98,7 @@ fn computed_colourings_draw_what_sql_gives_at_any_zoom(#[case] path: &str) {
     let duration = server.json("/api/timeline")["duration_ns"].as_i64().unwrap();
     for (colour, sql) in COLOURINGS {
         let rows = sandbox.sql(&format!("{sql} ORDER BY task, thread, start_ns"));
+        assert_eq!(rows.is_empty(), blank.contains(&colour), "{colour}");
         let edges = |row: &Value| ["start_ns", "end_ns"].map(|edge| row[edge].as_i64().unwrap());
         let around = |row: &Value| [edges(row)[0] - 500, edges(row)[0] + 500];
         let narrow = rows.iter().step_by(rows.len() / 8 + 1).map(around);
