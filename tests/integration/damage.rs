@@ -203,3 +203,12 @@ fn into_closed_pipe(sandbox: &Sandbox, arguments: &[&str]) -> Outcome {
     drop(reader);
     outcome(sandbox.command(arguments).stdout(writer))
 }
+
+#[test]
+fn a_sort_that_spills_leaves_room_for_the_sort_that_it_feeds() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["ingest", &barrier_trace(&sandbox, "a", [100, 300])]);
+    let sorts = "SELECT sum(b) AS total FROM (SELECT lag(a) OVER (PARTITION BY value % 5 ORDER BY a, value) AS b \
+        FROM (SELECT value, lag(value) OVER (PARTITION BY value % 7 ORDER BY -value) % 1000 AS a FROM range(3000000)))";
+    assert_eq!(sandbox.json(&["sql", sorts, "--memory-limit", "250MB"]), sandbox.json(&["sql", sorts]));
+}

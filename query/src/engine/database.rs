@@ -10,7 +10,7 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use poplake_lake::{Entry, Lake};
 use poplake_model::MemoryBudget;
 
-use super::memory::Pool;
+use super::memory::{Pool, merge_fan_in};
 use super::optimizer::lean_context;
 use super::resolver::{Measuring, Purpose};
 use super::session::Session;
@@ -38,7 +38,8 @@ impl Engine {
     pub fn new(lake: Lake, library: Arc<Library>, memory_limit: Option<usize>) -> Result<Self> {
         let mut runtime = RuntimeEnvBuilder::new().with_object_store_registry(Arc::new(Stores::default()));
         if let Some(limit) = memory_limit {
-            runtime = runtime.with_memory_pool(Arc::new(Pool::new(limit)));
+            runtime =
+                runtime.with_memory_pool(Arc::new(Pool::new(limit))).with_max_spill_merge_fan_in(merge_fan_in(limit));
         }
         let budget = memory_limit.map(MemoryBudget::new).unwrap_or_default();
         let engine = Self { lake, library, runtime: runtime.build_arc()?, memory_limit, budget, cluster: None };

@@ -10,6 +10,12 @@ pub const UNCOUNTED_BYTES: usize = 150_000_000;
 /// A limit too low to be kept still leaves queries this much.
 const LEAST_BYTES: usize = 100_000_000;
 
+/// How many spilled runs a sort merges at once. Left alone it takes the whole pool, and the sort that it feeds fails.
+pub fn merge_fan_in(limit_bytes: usize) -> usize {
+    const BYTES_PER_RUN: usize = 100_000_000;
+    (limit_bytes / BYTES_PER_RUN).max(3)
+}
+
 /// Shares a limit fairly, but never refuses the batches that are on their way between partitions.
 ///
 /// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are few, since
