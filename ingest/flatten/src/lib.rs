@@ -15,6 +15,7 @@ mod call;
 mod calls;
 mod files;
 mod flattener;
+mod renewal;
 mod summary;
 mod task;
 mod teams;

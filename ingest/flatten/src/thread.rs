@@ -1,6 +1,6 @@
 //! What is remembered of a thread between its changes: its timeline, and its stacks of calls and regions.
 
-use poplake_model::{Batcher, CallKind, Dictionary, Region, Role};
+use poplake_model::{Batcher, CallKind, Dictionary, Region, Renumbering, Role};
 
 use crate::call::OpenCall;
 use crate::timeline::Timeline;
@@ -101,6 +101,16 @@ impl ThreadState {
             _ => {}
         }
         self.refresh_call();
+    }
+
+    pub fn renumber(&mut self, renumbering: &mut Renumbering) {
+        self.timeline.renumber(renumbering);
+        renumbering.region(&mut self.inherited);
+        self.regions.iter_mut().for_each(|region| renumbering.region(&mut region.inside));
+        let regions = self.regions.iter_mut().map(|region| &mut region.call);
+        for call in self.mpi.iter_mut().chain(&mut self.calls).chain(regions) {
+            call.site_id = renumbering.site(&mut call.site);
+        }
     }
 
     /// Recomputes the nests from the `first` open region inwards.

@@ -5,7 +5,7 @@
 //! until theirs arrives.
 
 use poplake_model::grid::share;
-use poplake_model::{ABSENT, Activity, Batcher, Context, Dictionary, Interval};
+use poplake_model::{ABSENT, Activity, Batcher, Context, Dictionary, Interval, Renumbering};
 
 /// The end of the time that has no state.
 const NEVER: i64 = i64::MAX;
@@ -125,6 +125,11 @@ impl Timeline {
     pub fn restart_counters(&mut self) {
         self.uncounted = [self.held.len(); 2];
         self.overflowed = [false; 2];
+    }
+
+    pub fn renumber(&mut self, renumbering: &mut Renumbering) {
+        renumbering.region(&mut self.context.region);
+        self.held.iter_mut().for_each(|interval| renumbering.context(&mut interval.context));
     }
 
     /// Writes the intervals that are held back.

@@ -1,5 +1,7 @@
 use crate::tally::{Tally, TallyPlan};
-use crate::{Call, Dictionary, Event, Interval, IoCall, Message, PathPiece, Place, ReplayStep, Result, Thread};
+use crate::{
+    Call, Dictionary, Event, Interval, IoCall, Message, PathPiece, Place, Renumbering, ReplayStep, Result, Thread,
+};
 
 /// The rows of one Parquet row group: few enough to stay in cache, and to skip by time.
 pub const ROWS_PER_BATCH: usize = 65_536;
@@ -70,6 +72,16 @@ impl<'a> Batcher<'a> {
         self.write(ROWS_PER_BATCH)
     }
 
+    /// Writes all rows that use the dictionary, and [renews](Dictionary::renew) it. That ends the tally.
+    pub fn renew_dictionary(&mut self) -> Result<Renumbering<'_>> {
+        self.tally.give_up();
+        let (sink, threads, dictionary) = (self.sink, self.threads, &self.dictionary);
+        drain(&mut self.intervals, 1, |rows| sink.write(threads, Batch::Intervals(rows, dictionary)))?;
+        drain(&mut self.calls, 1, |rows| sink.write(threads, Batch::Calls(rows, dictionary)))?;
+        self.tallied = [0; 3];
+        Ok(self.dictionary.renew())
+    }
+
     /// Writes what is left.
     pub fn finish(&mut self) -> Result<()> {
         self.write(1)?;
@@ -79,13 +91,6 @@ impl<'a> Batcher<'a> {
     }
 
     fn write(&mut self, at_least: usize) -> Result<()> {
-        fn drain<T>(rows: &mut Vec<T>, at_least: usize, write: impl FnOnce(&[T]) -> Result<()>) -> Result<()> {
-            if rows.len() >= at_least {
-                write(rows)?;
-                rows.clear();
-            }
-            Ok(())
-        }
         let (sink, threads, dictionary) = (self.sink, self.threads, &self.dictionary);
         if let Some(plan) = self.plan {
             let [intervals, calls, messages] = self.tallied;
@@ -99,4 +104,12 @@ impl<'a> Batcher<'a> {
         self.tallied = [self.intervals.len(), self.calls.len(), self.messages.len()];
         drain(&mut self.io_calls, at_least, |rows| sink.write(threads, Batch::IoCalls(rows)))
     }
+}
+
+fn drain<T>(rows: &mut Vec<T>, at_least: usize, write: impl FnOnce(&[T]) -> Result<()>) -> Result<()> {
+    if rows.len() >= at_least {
+        write(rows)?;
+        rows.clear();
+    }
+    Ok(())
 }

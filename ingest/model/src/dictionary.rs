@@ -217,8 +217,55 @@ impl Dictionary {
         (!names.is_empty()).then(|| names.join("\n"))
     }
 
+    /// Forgets all nests, contexts and sites. Those that are still in use must be given new numbers.
+    pub fn renew(&mut self) -> Renumbering<'_> {
+        let old = Self {
+            regions: std::mem::take(&mut self.regions),
+            contexts: std::mem::take(&mut self.contexts),
+            ..Self::default()
+        };
+        self.sites = Interner::default();
+        Renumbering { old, new: self, regions: FxHashMap::default() }
+    }
+
     fn step(&self, region: Region) -> Option<(Region, Name)> {
         region.0.checked_sub(1).map(|id| self.regions[id])
+    }
+}
+
+/// Carries what is still in use into a renewed [`Dictionary`].
+pub struct Renumbering<'a> {
+    old: Dictionary,
+    new: &'a mut Dictionary,
+    /// The new number of each nest that has been carried.
+    regions: FxHashMap<Region, Region>,
+}
+
+impl Renumbering<'_> {
+    pub fn region(&mut self, region: &mut Region) {
+        let mut missing = Vec::new();
+        let mut outer = *region;
+        while let Some((parent, name)) = self.old.step(outer).filter(|_| !self.regions.contains_key(&outer)) {
+            missing.push((outer, name));
+            outer = parent;
+        }
+        *region = self.regions.get(&outer).copied().unwrap_or_default();
+        for (old, name) in missing.into_iter().rev() {
+            *region = Region(self.new.regions.intern(&(*region, name)) + 1);
+            self.regions.insert(old, *region);
+        }
+    }
+
+    pub fn context(&mut self, id: &mut u32) {
+        let mut context = self.old.contexts[*id];
+        self.region(&mut context.region);
+        *id = self.new.contexts.intern(&context);
+    }
+
+    /// Returns its new number.
+    pub fn site(&mut self, site: &mut Site) -> u32 {
+        self.region(&mut site.region);
+        self.new.sites.intern(site)
     }
 }
 

@@ -30,7 +30,7 @@ pub use activity::Activity;
 pub use batcher::{Batch, Batcher, ROWS_PER_BATCH, Sink};
 pub use counting_sort::counting_sort;
 pub use diagnostic::{Anomaly, CUT_OFF, Diagnostic, Diagnostics, Doubt, Severity};
-pub use dictionary::{CallKind, Context, Dictionary, Ending, Name, Region, Site};
+pub use dictionary::{CallKind, Context, Dictionary, Ending, Name, Region, Renumbering, Site};
 pub use error::{Error, Fault, Result};
 pub use event_kind::EventKind;
 pub use input::ReadOptions;

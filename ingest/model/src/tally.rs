@@ -173,8 +173,12 @@ impl Tally {
         }
         let is_too_large = self.activity.len() + self.traffic.len() > plan.max_sums;
         if !is_inside || is_too_large || dictionary.contexts.values().len() > MAX_CONTEXTS {
-            *self = Self { gave_up: true, ..Self::default() };
+            self.give_up();
         }
+    }
+
+    pub(crate) fn give_up(&mut self) {
+        *self = Self { gave_up: true, ..Self::default() };
     }
 
     /// `None` if one lies outside the grid.
