@@ -32,7 +32,7 @@ pub enum Layer {
 }
 
 impl Layer {
-    /// Those that it reads, besides the thread's.
+    /// Those that it reads, besides the thread's. The two for its times come first.
     pub fn columns(self) -> &'static [&'static str] {
         match self {
             Self::State => &["start_ns", "end_ns", "state"],

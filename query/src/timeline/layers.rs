@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt};
 use poplake_canvas::{Brush, Canvas, Layer};
-use poplake_lake::schema::{CALLS, INTERVALS, REPLAY_STEPS, Table};
+use poplake_lake::schema::{CALLS, INTERVALS, REPLAY_STEPS};
 use poplake_lake::{Entry, Lake, StoredGroup};
 use poplake_results::structure::Structure;
 use poplake_structure::{Span, StoredTrace, follow_phases};
@@ -48,13 +48,14 @@ impl Layers {
     }
 
     pub async fn paint(&self, brush: Brush) -> Result<Canvas> {
-        let (groups, table): (_, &Table) = match brush.layer {
+        let (groups, table) = match brush.layer {
             Layer::Phase => return self.paint_phases(brush).await,
             Layer::Calls => (&self.calls, &CALLS),
             Layer::Ideal => (&self.waits, &REPLAY_STEPS),
             _ => (&self.intervals, &INTERVALS),
         };
-        paint_groups(groups.get_or_try_init(|| self.lake.row_groups(&self.entry, table)).await?, brush).await
+        let groups = groups.get_or_try_init(|| self.lake.row_groups(&self.entry, table)).await?;
+        paint_groups(groups, brush).await
     }
 
     async fn paint_phases(&self, brush: Brush) -> Result<Canvas> {

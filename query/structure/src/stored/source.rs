@@ -52,11 +52,10 @@ impl StoredTrace {
             let task = i64::from(*task);
             !ranges.iter().any(|range| *range.start() < task && task <= *range.end())
         };
-        let step = tasks.clone().count().div_ceil(count);
-        let mut firsts = vec![*tasks.start()];
-        firsts.extend(
-            tasks.clone().step_by(step).skip(1).filter_map(|even| (even..=*tasks.end()).take(step).find(is_seam)),
-        );
+        let share = tasks.clone().count().div_ceil(count);
+        let even_cuts = tasks.clone().step_by(share).skip(1);
+        let cuts = even_cuts.filter_map(|even| (even..=*tasks.end()).take(share).find(is_seam));
+        let firsts = Vec::from_iter([*tasks.start()].into_iter().chain(cuts));
         let lasts = firsts[1..].iter().map(|next| next - 1).chain([*tasks.end()]);
         firsts.iter().zip(lasts).map(|(first, last)| *first..=last).collect()
     }

@@ -44,7 +44,7 @@ impl Trials {
         mut causes: Vec<Remedied>,
     ) -> Result<Option<Self>, T::Error> {
         let noise = all_cuts(&causes);
-        causes.retain(|own| is_told(&structure.findings, own.cause));
+        causes.retain(|own| own.estimate_ns > 0.0 && is_told(&structure.findings, own.cause));
         causes.sort_by(|a, b| b.estimate_ns.total_cmp(&a.estimate_ns));
         let Some(sample) = Sample::of(plan.subject, structure).filter(|_| !causes.is_empty()) else {
             return Ok(None);
