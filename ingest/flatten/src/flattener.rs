@@ -5,7 +5,6 @@ use std::ops::Range;
 use poplake_model::{Activity, Batcher, Event, Interner, Message, Region, Result, Thread};
 use rustc_hash::FxHashMap;
 
-use crate::renewal::MOST_CONTEXTS;
 use crate::summary::{Part, Signs, ThreadSummary};
 use crate::task::TaskState;
 use crate::thread::ThreadState;
@@ -23,8 +22,8 @@ pub struct Flattener<'a> {
     pub(crate) tasks: Vec<TaskState>,
     /// By an entry's type, value and region: the site that it has if its own exit ends it.
     pub(crate) sites: FxHashMap<(u32, u64, Region), u32>,
-    /// With this many, the dictionary is renewed.
-    pub(crate) most_contexts: usize,
+    /// How many were still in use when the dictionary was last renewed.
+    pub(crate) carried_contexts: usize,
     pub(crate) file_names: Interner<String>,
     pub(crate) signs: Signs,
     ended: Vec<ThreadSummary>,
@@ -39,7 +38,7 @@ impl<'a> Flattener<'a> {
             threads: Vec::new(),
             tasks: Vec::new(),
             sites: FxHashMap::default(),
-            most_contexts: MOST_CONTEXTS,
+            carried_contexts: 0,
             file_names: Interner::default(),
             signs: Signs::default(),
             ended: Vec::new(),
@@ -96,12 +95,6 @@ impl<'a> Flattener<'a> {
     pub fn finish(mut self) -> Result<Part> {
         self.out.finish()?;
         Ok(Part { threads: self.ended, signs: self.signs, tally: self.out.tally, dictionary: self.out.dictionary })
-    }
-
-    /// Writes the tables that hold a whole batch. Rows pile up until this is called.
-    pub fn write_full(&mut self) -> Result<()> {
-        self.out.write_full()?;
-        self.renew_if_due()
     }
 
     /// Begins a state whose end is known. Returns whether it overlaps another, which resumes after it.

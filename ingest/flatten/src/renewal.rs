@@ -1,23 +1,27 @@
-//! Keeps the dictionary small where call paths hardly repeat. It would otherwise grow with the trace.
+//! Keeps memory bounded: full batches are written, and where call paths hardly repeat, the dictionary is renewed.
 
 use poplake_model::Result;
 
 use crate::flattener::Flattener;
 
 /// Far more than a tally can have, so that none is lost by this.
-pub const MOST_CONTEXTS: usize = 1 << 16;
+const MOST_CONTEXTS: usize = 1 << 16;
 
 impl Flattener<'_> {
-    /// It waits for a batch of intervals to be written, which keeps their row groups whole.
-    pub(crate) fn renew_if_due(&mut self) -> Result<()> {
-        if self.out.dictionary.contexts.values().len() < self.most_contexts || !self.out.intervals.is_empty() {
-            return Ok(());
-        }
+    /// Writes the tables that hold a whole batch. Rows pile up until this is called.
+    pub fn write_full(&mut self) -> Result<()> {
+        self.out.write_full()?;
+        let is_large = self.out.dictionary.contexts.values().len() >= MOST_CONTEXTS + 2 * self.carried_contexts;
+        // Waiting for a batch of intervals to be written keeps their row groups whole.
+        if is_large && self.out.intervals.is_empty() { self.renew_dictionary() } else { Ok(()) }
+    }
+
+    fn renew_dictionary(&mut self) -> Result<()> {
         let mut renumbering = self.out.renew_dictionary()?;
         self.threads.iter_mut().for_each(|thread| thread.renumber(&mut renumbering));
         self.tasks.iter_mut().for_each(|task| renumbering.region(&mut task.shared_region));
         self.sites.clear();
-        self.most_contexts = MOST_CONTEXTS + 2 * self.out.dictionary.contexts.values().len();
+        self.carried_contexts = self.out.dictionary.contexts.values().len();
         Ok(())
     }
 }
