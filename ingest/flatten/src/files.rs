@@ -1,6 +1,6 @@
 //! Follows a task's file descriptors, so that each I/O call carries its file and position.
 
-use poplake_model::{CallKind, Ending, Interner, IoCall, Thread};
+use poplake_model::{CallKind, Ending, IoCall, Texts, Thread};
 use rustc_hash::FxHashMap;
 
 use crate::call::{Detail, Details, OpenCall};
@@ -48,8 +48,8 @@ struct OpenFile {
 
 impl OpenFiles {
     /// Applies a call to its file, and fills in the row's file and positions.
-    pub fn follow(&mut self, row: &mut IoCall, details: &Details, names: &Interner<String>) {
-        let name = details.get(Detail::File).map(|id| names[id as u32].clone());
+    pub fn follow(&mut self, row: &mut IoCall, details: &Details, names: &Texts) {
+        let name = details.get(Detail::File).map(|id| names[id as u32].to_owned());
         let Some(descriptor) = details.get(Detail::Descriptor) else {
             row.file = name;
             return;

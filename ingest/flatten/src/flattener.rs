@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use poplake_model::{Activity, Batcher, Event, Interner, Message, Region, Result, Thread};
+use poplake_model::{Activity, Batcher, Event, Message, Region, Result, Texts, Thread};
 use rustc_hash::FxHashMap;
 
 use crate::summary::{Part, Signs, ThreadSummary};
@@ -24,7 +24,7 @@ pub struct Flattener<'a> {
     pub(crate) sites: FxHashMap<(u32, u64, Region), u32>,
     /// How many were still in use when the dictionary was last renewed.
     pub(crate) carried_contexts: usize,
-    pub(crate) file_names: Interner<String>,
+    pub(crate) file_names: Texts,
     pub(crate) signs: Signs,
     ended: Vec<ThreadSummary>,
     expects_counters: bool,
@@ -39,7 +39,7 @@ impl<'a> Flattener<'a> {
             tasks: Vec::new(),
             sites: FxHashMap::default(),
             carried_contexts: 0,
-            file_names: Interner::default(),
+            file_names: Texts::default(),
             signs: Signs::default(),
             ended: Vec::new(),
             expects_counters: true,

@@ -128,7 +128,7 @@ impl Timeline {
     }
 
     pub fn renumber(&mut self, renumbering: &mut Renumbering) {
-        renumbering.region(&mut self.context.region);
+        renumbering.parts_of(&mut self.context);
         self.held.iter_mut().for_each(|interval| renumbering.context(&mut interval.context));
     }
 

@@ -1,11 +1,11 @@
 //! Rows refer to what repeats (names, regions, combinations of them) by number.
 
+use std::borrow::Cow;
 use std::hash::Hash;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Activity, Interner, MpiOperation};
+use crate::{Activity, Interner, MpiOperation, Texts};
 
 /// A text in a [`Dictionary`]. The default is no text, stored as NULL.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -160,7 +160,7 @@ impl Site {
 /// The numbering that one [`crate::Batcher`]'s rows use.
 #[derive(Debug, Default)]
 pub struct Dictionary {
-    texts: Interner<Arc<str>>,
+    texts: Texts,
     /// The enclosing nest and the innermost name of each nest.
     regions: Interner<(Region, Name)>,
     /// Names that replace the conventional ones of [`Activity`].
@@ -171,17 +171,17 @@ pub struct Dictionary {
 
 impl Dictionary {
     pub fn name(&mut self, text: &str) -> Name {
-        Name(self.texts.intern(&Arc::from(text)) + 1)
+        Name(self.texts.intern(text) + 1)
     }
 
     pub fn text(&self, name: Name) -> Option<&str> {
-        name.0.checked_sub(1).map(|id| &*self.texts[id])
+        name.0.checked_sub(1).map(|id| &self.texts[id])
     }
 
-    pub fn state_name(&self, state: u32) -> String {
+    pub fn state_name(&self, state: u32) -> Cow<'_, str> {
         let own = self.state_names.get(&state).map(String::as_str);
         let conventional = Activity::from_id(state).map(Activity::label);
-        own.or(conventional).map_or_else(|| format!("State {state}"), str::to_owned)
+        own.or(conventional).map_or_else(|| format!("State {state}").into(), Cow::from)
     }
 
     /// The nest after entering `name` from `outer`. A name stands in a nest once, so recursion does not grow it.
@@ -211,20 +211,20 @@ impl Dictionary {
     }
 
     /// The names of a nest, outermost first, one a line: no format allows a line break inside a name.
-    pub fn path(&self, region: Region) -> Option<String> {
+    pub fn path(&self, region: Region) -> Option<Cow<'_, str>> {
+        let (outer, innermost) = self.step(region)?;
+        if outer == Region::default() {
+            return self.text(innermost).map(Cow::from);
+        }
         let mut names: Vec<&str> = self.nest(region).filter_map(|name| self.text(name)).collect();
         names.reverse();
-        (!names.is_empty()).then(|| names.join("\n"))
+        Some(names.join("\n").into())
     }
 
-    /// Forgets all nests, contexts and sites. Those that are still in use must be given new numbers.
+    /// Forgets all names, nests, contexts and sites. Those that are still in use must be given new numbers.
     pub fn renew(&mut self) -> Renumbering<'_> {
-        let old = Self {
-            regions: std::mem::take(&mut self.regions),
-            contexts: std::mem::take(&mut self.contexts),
-            ..Self::default()
-        };
-        self.sites = Interner::default();
+        let fresh = Self { state_names: std::mem::take(&mut self.state_names), ..Self::default() };
+        let old = std::mem::replace(self, fresh);
         Renumbering { old, new: self, regions: FxHashMap::default() }
     }
 
@@ -242,6 +242,10 @@ pub struct Renumbering<'a> {
 }
 
 impl Renumbering<'_> {
+    pub fn name(&mut self, name: &mut Name) {
+        *name = self.old.text(*name).map(|text| self.new.name(text)).unwrap_or_default();
+    }
+
     pub fn region(&mut self, region: &mut Region) {
         let mut missing = Vec::new();
         let mut outer = *region;
@@ -250,7 +254,8 @@ impl Renumbering<'_> {
             outer = parent;
         }
         *region = self.regions.get(&outer).copied().unwrap_or_default();
-        for (old, name) in missing.into_iter().rev() {
+        for (old, mut name) in missing.into_iter().rev() {
+            self.name(&mut name);
             *region = Region(self.new.regions.intern(&(*region, name)) + 1);
             self.regions.insert(old, *region);
         }
@@ -258,12 +263,18 @@ impl Renumbering<'_> {
 
     pub fn context(&mut self, id: &mut u32) {
         let mut context = self.old.contexts[*id];
-        self.region(&mut context.region);
+        self.parts_of(&mut context);
         *id = self.new.contexts.intern(&context);
+    }
+
+    pub fn parts_of(&mut self, context: &mut Context) {
+        self.name(&mut context.call);
+        self.region(&mut context.region);
     }
 
     /// Returns its new number.
     pub fn site(&mut self, site: &mut Site) -> u32 {
+        self.name(&mut site.name);
         self.region(&mut site.region);
         self.new.sites.intern(site)
     }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use twox_hash::XxHash3_128;
 
 use crate::spill::budget::MemoryBudget;
-use crate::{Error, Result};
+use crate::{Error, Footprint, Result};
 
 /// The largest file that is read whole: labels, profiles and results, never traces.
 pub const MAX_TEXT_BYTES: u64 = 1 << 30;
@@ -38,6 +38,11 @@ pub struct ReadOptions {
 impl ReadOptions {
     pub fn check_interrupt(&self) -> Result<()> {
         if self.interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Refuses an input that cannot be read within the limit.
+    pub fn check_room(&self, input: &Path, footprint: Footprint) -> Result<()> {
+        footprint.check(self.memory_limit).map_err(|cause| Error::input(input, cause))
     }
 }
 

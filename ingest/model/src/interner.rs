@@ -1,9 +1,10 @@
 //! Numbers for values that repeat.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::ops::Index;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 const HINT_BITS: u32 = 10;
 
@@ -11,21 +12,23 @@ const HINT_BITS: u32 = 10;
 #[derive(Clone, Debug)]
 pub struct Interner<T> {
     values: Vec<T>,
-    ids: FxHashMap<T, u32>,
+    /// Found by the hashes of their values.
+    ids: HashTable<u32>,
     /// By a hint's slot, the id that it last led to. Empty until a hint is given.
     hinted: Vec<u32>,
 }
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), ids: FxHashMap::default(), hinted: Vec::new() }
+        Self { values: Vec::new(), ids: HashTable::new(), hinted: Vec::new() }
     }
 }
 
 impl<T: Clone + Eq + Hash> Interner<T> {
     #[inline(always)]
     pub fn intern(&mut self, value: &T) -> u32 {
-        self.ids.get(value).copied().unwrap_or_else(|| self.insert(value.clone()))
+        let hash = FxBuildHasher.hash_one(value);
+        self.ids.find(hash, |id| self[*id] == *value).copied().unwrap_or_else(|| self.insert(hash, value.clone()))
     }
 
     /// As `intern`, and quicker if the values in use at one time mostly have different hints.
@@ -55,22 +58,15 @@ impl<T: Clone + Eq + Hash> Interner<T> {
     }
 
     #[cold]
-    fn insert(&mut self, value: T) -> u32 {
+    fn insert(&mut self, hash: u64, value: T) -> u32 {
         let id = self.values.len() as u32;
-        self.values.push(value.clone());
-        self.ids.insert(value, id);
+        self.values.push(value);
+        self.ids.insert_unique(hash, id, |id| FxBuildHasher.hash_one(&self.values[*id as usize]));
         id
     }
 
     pub fn values(&self) -> &[T] {
         &self.values
-    }
-}
-
-impl Interner<String> {
-    /// Copies the text only if it is new.
-    pub fn intern_text(&mut self, text: &str) -> u32 {
-        self.ids.get(text).copied().unwrap_or_else(|| self.insert(text.to_owned()))
     }
 }
 

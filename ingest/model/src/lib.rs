@@ -11,6 +11,7 @@ mod diagnostic;
 mod dictionary;
 mod error;
 mod event_kind;
+mod footprint;
 pub mod grid;
 pub mod input;
 mod interner;
@@ -23,6 +24,7 @@ mod run;
 pub mod sheet;
 mod spill;
 pub mod tally;
+mod texts;
 mod thread;
 mod totals;
 
@@ -33,6 +35,7 @@ pub use diagnostic::{Anomaly, CUT_OFF, Diagnostic, Diagnostics, Doubt, Severity}
 pub use dictionary::{CallKind, Context, Dictionary, Ending, Name, Region, Renumbering, Site};
 pub use error::{Error, Fault, Result};
 pub use event_kind::EventKind;
+pub use footprint::{Footprint, LimitTooLow};
 pub use input::ReadOptions;
 pub use interner::Interner;
 pub use memory::{MemorySink, Stored, StoredCall, StoredInterval};
@@ -42,6 +45,7 @@ pub use rows::*;
 pub use run::*;
 pub use spill::array::Array;
 pub use spill::budget::MemoryBudget;
+pub use texts::Texts;
 pub use thread::{Role, Thread};
 pub use totals::*;
 

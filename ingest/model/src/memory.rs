@@ -56,7 +56,7 @@ impl Sink for MemorySink {
             Batch::Intervals(rows, dictionary) => stored.intervals.extend(rows.iter().map(|&row| {
                 let context = dictionary.contexts[row.context];
                 let call = dictionary.text(context.call).map(str::to_owned);
-                StoredInterval { row, context, call, region_path: dictionary.path(context.region) }
+                StoredInterval { row, context, call, region_path: dictionary.path(context.region).map(String::from) }
             })),
             Batch::Calls(rows, dictionary) => stored.calls.extend(rows.iter().map(|&row| {
                 let site = dictionary.sites[row.site];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use poplake_model::{Error, ReadOptions, Result, input};
+use poplake_model::{Error, Footprint, ReadOptions, Result, input};
 
 use crate::event_map::EventMap;
 use crate::labels::Labels;
@@ -14,6 +14,8 @@ pub const EXTENSIONS: [&str; 2] = [".pcf", ".row"];
 #[derive(Default)]
 pub struct Companions {
     pub labels: Labels,
+    /// Of the labels.
+    pub footprint: Footprint,
     pub rows: RowFile,
     pub event_map: EventMap,
     /// Of the files that exist, for [`poplake_model::Run::settings`].
@@ -25,7 +27,10 @@ impl Companions {
         let [labels, rows] = EXTENSIONS;
         let mut found = Self::default();
         if let Some(path) = sibling(trace, name, labels) {
-            found.labels = Labels::parse(&found.read_text(labels, &path)?);
+            let text = found.read_text(labels, &path)?;
+            found.footprint = Footprint { threads: 0, names: input::lines(&text).count(), name_bytes: text.len() };
+            options.check_room(trace, found.footprint)?;
+            found.labels = Labels::parse(&text);
         }
         if let Some(path) = sibling(trace, name, rows) {
             found.rows = RowFile::parse(&found.read_text(rows, &path)?);

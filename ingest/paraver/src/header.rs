@@ -55,6 +55,10 @@ impl Header {
         Ok(Self { date: date.to_owned(), end_ns, unit_ns, cpus, applications })
     }
 
+    pub fn threads(&self) -> usize {
+        self.applications.iter().flatten().map(|task| task.threads as usize).sum()
+    }
+
     /// Day first, as every tracer writes it.
     pub fn recorded(&self) -> Option<DateTime<Utc>> {
         let (date, time) = self.date.split_once(" at ")?;

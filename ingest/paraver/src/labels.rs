@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::value_names::ValueNames;
+
 #[derive(Debug, Default)]
 pub struct Labels {
     pub states: BTreeMap<u32, String>,
@@ -15,20 +17,20 @@ pub struct TypeLabel {
     pub label: String,
     pub precision: Option<i32>,
     /// One list per block that names the type. A block's types share its list.
-    values: Vec<Arc<BTreeMap<u64, String>>>,
+    values: Vec<Arc<ValueNames>>,
 }
 
 impl TypeLabel {
     pub fn value(&self, value: u64) -> Option<&str> {
-        self.values.iter().rev().find_map(|values| values.get(&value)).map(String::as_str)
+        self.values.iter().rev().find_map(|values| values.get(value))
     }
 
     pub fn values(&self) -> BTreeMap<u64, &str> {
-        self.values.iter().flat_map(|values| values.iter()).map(|(value, label)| (*value, label.as_str())).collect()
+        self.values.iter().flat_map(|values| values.iter()).collect()
     }
 
     pub fn has_values(&self) -> bool {
-        self.values.iter().any(|values| values.keys().any(|value| *value != 0))
+        self.values.iter().any(|values| values.iter().any(|(value, _)| value != 0))
     }
 }
 
@@ -86,7 +88,7 @@ struct Parser {
     section: Section,
     /// The types of the open `EVENT_TYPE` block, and the values that they share.
     types: Vec<u32>,
-    values: BTreeMap<u64, String>,
+    values: ValueNames,
 }
 
 impl Parser {
@@ -100,10 +102,10 @@ impl Parser {
     /// `None` for a line that is not understood.
     fn entry(&mut self, line: &str) -> Option<()> {
         let (first, rest) = word(line);
-        let label = Some(rest).filter(|rest| !rest.is_empty()).map(str::to_owned);
+        let label = Some(rest).filter(|rest| !rest.is_empty());
         match self.section {
             Section::Other => {}
-            Section::States => _ = self.labels.states.insert(first.parse().ok()?, label?),
+            Section::States => _ = self.labels.states.insert(first.parse().ok()?, label?.to_owned()),
             _ if first.eq_ignore_ascii_case("PRECISION") => {
                 let precision = rest.parse().ok()?;
                 for event_type in &self.types {
@@ -119,14 +121,14 @@ impl Parser {
             }
             Section::Values => {
                 let value = first.parse().or_else(|_| first.parse().map(i64::cast_unsigned)).ok()?;
-                self.values.insert(value, label?);
+                self.values.push(value, label?);
             }
         }
         Some(())
     }
 
     fn close_block(&mut self) {
-        let values = Arc::new(std::mem::take(&mut self.values));
+        let values = Arc::new(std::mem::take(&mut self.values).sorted());
         for event_type in self.types.drain(..) {
             self.labels.types.entry(event_type).or_default().values.push(Arc::clone(&values));
         }

@@ -31,6 +31,7 @@ mod survey;
 mod task_runtime;
 #[cfg(test)]
 mod tests;
+mod value_names;
 
 use std::path::Path;
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use poplake_model::input::{self, Fingerprint};
 use poplake_model::tally::TallyPlan;
-use poplake_model::{Error, MAX_LINE_BYTES, ReadOptions, Result, Run, Sink};
+use poplake_model::{Error, Footprint, MAX_LINE_BYTES, ReadOptions, Result, Run, Sink};
 
 use crate::buffers::Buffers;
 use crate::companions::Companions;
@@ -61,6 +61,7 @@ impl Trace<'_> {
         let mut file = BufReader::new(input::open(self.path, &self.options.progress)?);
         let mut fingerprint = Fingerprint::default();
         let (header, header_lines) = self.header(&mut file, &mut fingerprint)?;
+        self.options.check_room(self.path, Footprint { threads: header.threads(), ..self.companions.footprint })?;
         let setting = self.setting(header, plan);
         let layout = &setting.layout;
         let tally = TallyPlan::new(&layout.threads, setting.header.end_ns, layout.shards.len());

@@ -119,8 +119,8 @@ impl ProgramBuilder {
         let site = dictionary.sites[site];
         let operation = site.mpi_operation();
         let rule = if site.kind == CallKind::MpiIo { Rule::FileIo } else { operation.map_or(Rule::Free, Rule::of) };
-        let place =
-            Place { call: dictionary.text(site.name).map(str::to_owned), region_path: dictionary.path(site.region) };
+        let call = dictionary.text(site.name).map(String::from);
+        let place = Place { call, region_path: dictionary.path(site.region).map(String::from) };
         KnownSite {
             id: self.sites.intern(&CallSite { operation, rule, place }),
             is_collective: rule.is_collective(),

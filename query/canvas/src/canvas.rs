@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use poplake_model::Interner;
+use poplake_model::Texts;
 
 use crate::cells::{Cells, Share};
 use crate::levels::{self, Scale};
@@ -64,7 +64,7 @@ pub struct CanvasLane {
 pub struct Canvas {
     pub axis: Axis,
     pub lanes: Vec<CanvasLane>,
-    pub names: Interner<String>,
+    pub names: Texts,
     /// Of its pieces' levels; `None` if they have names.
     pub scale: Option<Scale>,
     /// Several rows share a lane, so nothing can be kept as it is.
@@ -73,9 +73,9 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(axis: Axis, lanes: usize, is_folded: bool, scale: Option<Scale>) -> Self {
-        let mut names = Interner::default();
+        let mut names = Texts::default();
         if scale.is_some() {
-            levels::SUMS.iter().for_each(|sum| _ = names.intern_text(sum));
+            levels::SUMS.iter().for_each(|sum| _ = names.intern(sum));
         }
         Self { axis, lanes: vec![CanvasLane::default(); lanes], names, scale, is_folded }
     }
@@ -107,7 +107,7 @@ impl Canvas {
 
     /// Adds a canvas with the same axis and lanes.
     pub fn merge(&mut self, other: Self) {
-        let names: Vec<u32> = other.names.values().iter().map(|name| self.names.intern_text(name)).collect();
+        let names: Vec<u32> = other.names.iter().map(|name| self.names.intern(name)).collect();
         for (own, CanvasLane { pieces, cells }) in self.lanes.iter_mut().zip(other.lanes) {
             own.pieces.extend(pieces.into_iter().map(|piece| Piece { name: names[piece.name as usize], ..piece }));
             own.cells.merge(cells, &names);

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use arrow::array::{Array, AsArray, Int64Array, RecordBatch};
 use arrow::datatypes::{Int32Type, Int64Type};
 use poplake_lake::StoredGroup;
-use poplake_model::{Activity, Interner};
+use poplake_model::{Activity, Texts};
 
 use crate::canvas::Piece;
 use crate::levels::Scale;
@@ -70,7 +70,7 @@ impl Layer {
     }
 
     /// One for each row.
-    pub(crate) fn pieces(self, batch: &RecordBatch, names: &mut Interner<String>) -> Vec<Piece> {
+    pub(crate) fn pieces(self, batch: &RecordBatch, names: &mut Texts) -> Vec<Piece> {
         let mut pieces = if self == Self::Ideal { ideal_waits(batch) } else { stretches(batch) };
         match self {
             Self::Duration => level_by_length(&mut pieces, batch),
@@ -95,7 +95,7 @@ fn ideal_waits(batch: &RecordBatch) -> Vec<Piece> {
 }
 
 /// Each after the first of the `columns` that is not NULL in its row.
-fn name(pieces: &mut [Piece], batch: &RecordBatch, columns: &[&str], names: &mut Interner<String>) {
+fn name(pieces: &mut [Piece], batch: &RecordBatch, columns: &[&str], names: &mut Texts) {
     for column in columns.iter().rev().filter_map(|name| batch.column_by_name(name)) {
         let dictionary = column.as_dictionary::<Int32Type>();
         let (keys, texts) = (dictionary.keys(), dictionary.values().as_string::<i32>());
@@ -103,7 +103,7 @@ fn name(pieces: &mut [Piece], batch: &RecordBatch, columns: &[&str], names: &mut
         for (row, key) in keys.values().iter().enumerate().filter(|(row, _)| keys.is_valid(*row)) {
             let name = &mut by_key[*key as usize];
             if *name == UNNAMED {
-                *name = names.intern_text(texts.value(*key as usize));
+                *name = names.intern(texts.value(*key as usize));
             }
             pieces[row].name = *name;
         }

@@ -12,7 +12,7 @@ pub fn named(canvas: &Canvas, scale: Scale) -> Canvas {
     named.names = Default::default();
     let mut by_step = FxHashMap::default();
     let mut name_of = |level: f32| {
-        *by_step.entry(scale.step(level)).or_insert_with_key(|step| named.names.intern_text(&scale.text(*step)))
+        *by_step.entry(scale.step(level)).or_insert_with_key(|step| named.names.intern(&scale.text(*step)))
     };
     for (lane, own) in canvas.lanes.iter().zip(&mut named.lanes) {
         own.pieces.extend(lane.pieces.iter().map(|piece| Piece { name: name_of(piece.level), ..*piece }));

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use poplake_model::Texts;
 use poplake_results::timeline::{Item, Summary, Track};
 
 use crate::canvas::{Canvas, CanvasLane};
@@ -18,19 +19,19 @@ pub fn tracks(canvas: &Canvas, lanes: &Lanes, names: &mut Vec<String>) -> Vec<Tr
     let with_names = canvas.scale.map(|scale| level_names::named(canvas, scale));
     let canvas = with_names.as_ref().unwrap_or(canvas);
     let summing = Summing::new(canvas, names.len());
-    names.extend_from_slice(canvas.names.values());
+    names.extend(canvas.names.iter().map(String::from));
     let track = |(lane, rows): (&CanvasLane, &std::ops::Range<usize>)| Track {
-        items: items(lane, canvas.names.values()),
+        items: items(lane, &canvas.names),
         summary: (!lane.cells.is_empty()).then(|| summing.summary(&lane.cells, rows.len())),
     };
     canvas.lanes.iter().zip(&lanes.0).map(track).collect()
 }
 
-fn items(lane: &CanvasLane, names: &[String]) -> Vec<Item> {
+fn items(lane: &CanvasLane, names: &Texts) -> Vec<Item> {
     let mut pieces = lane.pieces.clone();
     pieces.sort_by_key(|piece| (piece.start_ns, Reverse(piece.end_ns), piece.name));
     let item = |piece: crate::canvas::Piece| Item {
-        name: names[piece.name as usize].clone(),
+        name: names[piece.name].to_owned(),
         start_ns: piece.start_ns,
         end_ns: piece.end_ns,
     };
@@ -46,7 +47,7 @@ struct Summing {
 
 impl Summing {
     fn new(canvas: &Canvas, first_name: usize) -> Self {
-        let pixels_by_name = vec![0; canvas.names.values().len()];
+        let pixels_by_name = vec![0; canvas.names.count()];
         let mut summing = Self { width: canvas.axis.cells, first_name, pixels_by_name, summed_pixels: 0 };
         // With no pixel counted, nothing is rare. Nearly every step of a scale would be.
         if canvas.scale.is_some() {
@@ -95,7 +96,7 @@ mod tests {
         let mut canvas = Canvas::new(Axis { from_ns: 0, to_ns: 20_000, cells }, 1, false, None);
         let steps = (0..1000).map(|step| (10_000 + 10 * step, 10, if step == 505 { "odd" } else { "step" }));
         for (start_ns, length_ns, name) in [(3, 9997, "long")].into_iter().chain(steps) {
-            let name = canvas.names.intern_text(name);
+            let name = canvas.names.intern(name);
             canvas.paint(0, std::iter::once(Piece::named(start_ns..start_ns + length_ns, name)));
         }
         canvas

@@ -9,7 +9,7 @@ use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch, StringView
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef};
 use arrow::row::{OwnedRow, Row, RowConverter, SortField};
-use poplake_model::Interner;
+use poplake_model::Texts;
 use rustc_hash::FxHashMap;
 
 use super::clip::Cuts;
@@ -27,7 +27,7 @@ pub struct RegionSums {
     classes: FxHashMap<Box<[u8]>, u32>,
     /// The keys of each class.
     class_rows: Vec<OwnedRow>,
-    regions: Interner<String>,
+    regions: Texts,
     /// By class and region, a position in `groups`.
     positions: FxHashMap<(u32, u32), usize>,
     groups: Vec<(u32, u32)>,
@@ -71,7 +71,7 @@ impl RegionSums {
             converter,
             classes: FxHashMap::default(),
             class_rows: Vec::new(),
-            regions: Interner::default(),
+            regions: Texts::default(),
             positions: FxHashMap::default(),
             groups: Vec::new(),
             sums: Vec::new(),
@@ -125,7 +125,7 @@ impl RegionSums {
     }
 
     fn position(&mut self, class: u32, region: &str) -> usize {
-        let number = self.regions.intern_text(region);
+        let number = self.regions.intern(region);
         *self.positions.entry((class, number)).or_insert_with(|| {
             self.groups.push((class, number));
             self.groups.len() - 1

@@ -1,11 +1,13 @@
 //! Picks the regions that are measured one by one.
 
+use std::cmp::Reverse;
+
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::Int32Type;
 use poplake_lake::schema::CALLS;
 use poplake_lake::{Entry, Lake, StoredGroup};
-use poplake_model::CallKind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use poplake_model::{CallKind, Texts};
+use rustc_hash::FxHashSet;
 
 use super::stretch::Stretch;
 use crate::engine::clip::Regions;
@@ -26,21 +28,15 @@ pub async fn of_run(lake: &Lake, entry: &Entry, stretch: Stretch) -> Result<Regi
     if !has_many_names(&groups).await? {
         return Ok(Regions::All);
     }
-    let mut times_ns = FxHashMap::default();
+    let mut times = Times::default();
     for group in groups {
         for batch in group.fetch(&["start_ns", "end_ns", "name", "kind"]).await.map_err(unreadable)? {
-            add_times(&batch.map_err(unreadable)?, kind, stretch, &mut times_ns)?;
+            times.add(&batch.map_err(unreadable)?, kind, stretch)?;
         }
-    }
-    if times_ns.len() <= MOST_REGIONS {
-        return Ok(Regions::All);
     }
     let least_ns =
         LEAST_SHARE * (stretch.to_ns - stretch.from_ns) as f64 * f64::from(entry.manifest.facts.ranks.max(1));
-    let mut ranked: Vec<(String, i64)> = times_ns.into_iter().collect();
-    ranked.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-    ranked.truncate(MOST_REGIONS.max(ranked.partition_point(|(_, ns)| *ns as f64 >= least_ns)));
-    Ok(Regions::Main(ranked.into_iter().map(|(name, _)| name).collect()))
+    Ok(times.longest(least_ns))
 }
 
 fn unreadable(cause: poplake_lake::Error) -> Error {
@@ -59,19 +55,39 @@ async fn has_many_names(groups: &[StoredGroup]) -> Result<bool> {
     Ok(false)
 }
 
-/// Adds the time that calls of this kind have in the stretch.
-fn add_times(batch: &RecordBatch, kind: &str, stretch: Stretch, times_ns: &mut FxHashMap<String, i64>) -> Result<()> {
-    let [starts, ends] = [integers(batch, "start_ns")?, integers(batch, "end_ns")?];
-    let [kinds, names] = ["kind", "name"].map(|column| batch[column].as_dictionary::<Int32Type>());
-    let Some(wanted) = kinds.lookup_key(kind) else { return Ok(()) };
-    let mut by_key_ns = FxHashMap::default();
-    for row in (0..batch.num_rows()).filter(|row| kinds.keys().value(*row) == wanted) {
-        let inside_ns = ends.value(row).min(stretch.to_ns) - starts.value(row).max(stretch.from_ns);
-        *by_key_ns.entry(names.keys().value(row)).or_insert(0_i64) += inside_ns.max(0);
+#[derive(Default)]
+struct Times {
+    regions: Texts,
+    /// By region.
+    totals_ns: Vec<i64>,
+}
+
+impl Times {
+    /// Adds the time that calls of this kind have in the stretch.
+    fn add(&mut self, batch: &RecordBatch, kind: &str, stretch: Stretch) -> Result<()> {
+        let [starts, ends] = [integers(batch, "start_ns")?, integers(batch, "end_ns")?];
+        let [kinds, names] = ["kind", "name"].map(|column| batch[column].as_dictionary::<Int32Type>());
+        let Some(wanted) = kinds.lookup_key(kind) else { return Ok(()) };
+        let texts = names.values().as_string::<i32>();
+        for row in (0..batch.num_rows()).filter(|row| kinds.keys().value(*row) == wanted) {
+            let inside_ns = ends.value(row).min(stretch.to_ns) - starts.value(row).max(stretch.from_ns);
+            if inside_ns > 0 {
+                let region = self.regions.intern(texts.value(names.keys().value(row) as usize)) as usize;
+                self.totals_ns.resize(self.regions.count(), 0);
+                self.totals_ns[region] = self.totals_ns[region].saturating_add(inside_ns);
+            }
+        }
+        Ok(())
     }
-    for (key, ns) in by_key_ns.into_iter().filter(|(_, ns)| *ns > 0) {
-        let total_ns = times_ns.entry(names.values().as_string::<i32>().value(key as usize).to_owned()).or_default();
-        *total_ns = total_ns.saturating_add(ns);
+
+    /// All that take `least_ns` are among them.
+    fn longest(&self, least_ns: f64) -> Regions {
+        if self.totals_ns.len() <= MOST_REGIONS {
+            return Regions::All;
+        }
+        let kept = MOST_REGIONS.max(self.totals_ns.iter().filter(|ns| **ns as f64 >= least_ns).count());
+        let mut ranked = Vec::from_iter(self.totals_ns.iter().map(Reverse).zip(self.regions.iter()));
+        ranked.select_nth_unstable(kept - 1);
+        Regions::Main(ranked[..kept].iter().map(|(_, name)| (*name).to_owned()).collect())
     }
-    Ok(())
 }

@@ -2,16 +2,19 @@
 
 use std::sync::mpsc::Receiver;
 
+use arrow::array::{BooleanArray, RecordBatch};
+use arrow::compute::filter_record_batch;
 use poplake_lake::schema::{EVENT_LABELS, THREADS, Table};
 use poplake_lake::{Entry, Lake, StoredGroup};
 use poplake_model::EventLabel;
 use poplake_results::structure::Structure;
 use poplake_structure::trace::{Marker, Subject};
-use poplake_structure::{Analysis, Span, StoredTrace};
+use poplake_structure::{Analysis, SourceLines, Span, StoredTrace};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::own_thread::on_own_thread;
+use crate::engine::rows::{decode, integers};
 use crate::{Error, Result};
 
 /// What to examine of a run. The first fields are those of [`Subject`].
@@ -61,20 +64,32 @@ pub async fn load(lake: &Lake, entry: &Entry) -> Result<Option<Structure>> {
     Ok(summary.structure)
 }
 
+/// The labels are only those of source lines.
 pub(super) async fn threads_and_labels(
     lake: &Lake,
     entry: &Entry,
 ) -> Result<(Vec<poplake_model::Thread>, Vec<EventLabel>)> {
-    futures::try_join!(whole_table(lake, entry, &THREADS), whole_table(lake, entry, &EVENT_LABELS))
+    futures::try_join!(rows_of(lake, entry, &THREADS, Ok), rows_of(lake, entry, &EVENT_LABELS, source_lines))
 }
 
-async fn whole_table<T: DeserializeOwned>(lake: &Lake, entry: &Entry, table: &Table) -> Result<Vec<T>> {
+async fn rows_of<T: DeserializeOwned>(
+    lake: &Lake,
+    entry: &Entry,
+    table: &Table,
+    pick: fn(RecordBatch) -> Result<RecordBatch>,
+) -> Result<Vec<T>> {
     let columns: Vec<&str> = table.columns().map(|column| column.name).collect();
     let mut rows = Vec::new();
     for group in lake.row_groups(entry, table).await? {
         for batch in group.fetch(&columns).await? {
-            rows.extend(serde_arrow::from_record_batch::<Vec<T>>(&batch?)?);
+            rows.extend(decode(&[pick(batch?)?])?);
         }
     }
     Ok(rows)
+}
+
+fn source_lines(labels: RecordBatch) -> Result<RecordBatch> {
+    let types = integers(&labels, "event_type")?;
+    let are_lines = BooleanArray::from_unary(&types, |event_type| SourceLines::has_type(event_type as u32));
+    Ok(filter_record_batch(&labels, &are_lines)?)
 }

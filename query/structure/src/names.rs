@@ -1,6 +1,6 @@
 //! Numbers for the texts of a trace.
 
-use poplake_model::{Call, Interner, MpiOperation};
+use poplake_model::{Call, MpiOperation, Texts};
 
 /// A text in [`Names`]. The default is no text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,11 +35,11 @@ pub enum Purpose {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Names(Interner<String>);
+pub struct Names(Texts);
 
 impl Names {
     pub fn name(&mut self, text: &str) -> Name {
-        Name(self.0.intern_text(text) + 1)
+        Name(self.0.intern(text) + 1)
     }
 
     pub fn callee(&mut self, text: &str) -> Callee {
@@ -58,7 +58,7 @@ impl Names {
     }
 
     pub fn text(&self, name: Name) -> Option<&str> {
-        name.0.checked_sub(1).map(|id| self.0[id].as_str())
+        name.0.checked_sub(1).map(|id| &self.0[id])
     }
 
     pub fn owned(&self, name: Name) -> Option<String> {

@@ -16,7 +16,7 @@ pub struct SourceLines {
 impl SourceLines {
     pub fn new(labels: &[EventLabel], names: &mut Names) -> Self {
         let mut known = Self::default();
-        for label in labels.iter().filter(|label| level(label.event_type).is_some()) {
+        for label in labels.iter().filter(|label| Self::has_type(label.event_type)) {
             let Some(value @ 1..) = label.value else { continue };
             let line = Some(names.line(&label.label)).filter(|line| *line != Name::NONE);
             known.lines.extend(line.map(|line| ((label.event_type, value), line)));
@@ -25,6 +25,11 @@ impl SourceLines {
         known.types.sort_unstable();
         known.types.dedup();
         known
+    }
+
+    /// Whether the values of an event type are source lines.
+    pub fn has_type(event_type: u32) -> bool {
+        level(event_type).is_some()
     }
 
     /// The event types worth reading, in rising order.

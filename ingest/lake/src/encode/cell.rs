@@ -1,15 +1,17 @@
 //! One value of a keyed column.
 
+use std::borrow::Cow;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Cell {
+pub enum Cell<'a> {
     Null,
     Number(i64),
-    Text(String),
+    Text(Cow<'a, str>),
 }
 
 macro_rules! cells_from {
     ($($source:ty => $convert:expr),*) => {$(
-        impl From<$source> for Cell {
+        impl<'a> From<$source> for Cell<'a> {
             fn from(value: $source) -> Self {
                 $convert(value)
             }
@@ -21,11 +23,11 @@ cells_from!(
     u64 => |bits| Self::Number(bits as i64),
     u32 => |number: u32| Self::Number(number.into()),
     bool => |flag: bool| Self::Number(flag.into()),
-    String => Self::Text,
-    &str => |text: &str| Self::Text(text.to_owned())
+    Cow<'a, str> => Self::Text,
+    &'a str => |text| Self::Text(Cow::Borrowed(text))
 );
 
-impl<T: Into<Cell>> From<Option<T>> for Cell {
+impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Null, Into::into)
     }

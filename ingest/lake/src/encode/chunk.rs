@@ -19,14 +19,14 @@ use crate::schema::Kind;
 const MAX_STATISTIC_BYTES: usize = 128;
 
 /// A column's pages before compression.
-pub struct Pages {
+pub struct Pages<'a> {
     pub dictionary: Option<DictionaryPage>,
     pub encoding: Encoding,
     pub data: Vec<u8>,
     pub rows: usize,
     pub nulls: usize,
     /// The least and the greatest value.
-    pub bounds: Option<(Cell, Cell)>,
+    pub bounds: Option<(Cell<'a>, Cell<'a>)>,
 }
 
 pub struct DictionaryPage {
@@ -40,7 +40,7 @@ pub struct Chunk {
     pub summary: ColumnCloseResult,
 }
 
-impl Pages {
+impl Pages<'_> {
     pub fn into_chunk(self, column: ColumnDescPtr, kind: Kind) -> Result<Chunk> {
         let statistics = statistics(&column, kind, self.bounds, self.nulls);
         let mut bytes = TrackedWrite::new(Vec::with_capacity(self.data.len() + 256));
@@ -98,7 +98,7 @@ fn statistics(column: &ColumnDescPtr, kind: Kind, bounds: Option<(Cell, Cell)>, 
             (Some((least, most)), None)
         }
         Some((Cell::Text(least), Cell::Text(most))) if least.len().max(most.len()) <= MAX_STATISTIC_BYTES => {
-            (None, Some((ByteArray::from(least.into_bytes()), ByteArray::from(most.into_bytes()))))
+            (None, Some((ByteArray::from(&*least), ByteArray::from(&*most))))
         }
         _ => (None, None),
     };

@@ -46,7 +46,7 @@ impl RowGroup {
     }
 
     /// A column whose value follows from each row's key.
-    pub fn keyed<T: Into<Cell>>(&mut self, name: &str, keys: &Keys, value: impl Fn(u32) -> T) -> Result<()> {
+    pub fn keyed<'a, T: Into<Cell<'a>>>(&mut self, name: &str, keys: &Keys, value: impl Fn(u32) -> T) -> Result<()> {
         let cells: Vec<Cell> = keys.distinct.iter().map(|key| value(*key).into()).collect();
         let (column, kind) = self.next_column(name)?;
         let pages = keyed_pages(&column, keys, &cells, self.rows);
@@ -83,21 +83,21 @@ impl RowGroup {
 }
 
 /// `cells` has the value of each distinct key.
-fn keyed_pages(column: &ColumnDescPtr, keys: &Keys, cells: &[Cell], rows: usize) -> Pages {
+fn keyed_pages<'a>(column: &ColumnDescPtr, keys: &Keys, cells: &'a [Cell], rows: usize) -> Pages<'a> {
     let is_flag = column.physical_type() == Type::BOOLEAN;
     let mut dictionary = Interner::default();
-    let code = |cell: &Cell| match cell {
+    let code = |cell: &'a Cell| match cell {
         Cell::Null => NULL,
         // Flags have no dictionary page: they are their own codes.
         Cell::Number(flag) if is_flag => {
-            dictionary.intern(cell);
+            dictionary.intern(&cell);
             *flag as u32
         }
-        _ => dictionary.intern(cell),
+        _ => dictionary.intern(&cell),
     };
     let codes: Vec<u32> = cells.iter().map(code).collect();
     let values = dictionary.values();
-    let bounds = values.iter().min().cloned().zip(values.iter().max().cloned());
+    let bounds = values.iter().copied().min().cloned().zip(values.iter().copied().max().cloned());
     let mut pages = Pages { dictionary: None, encoding: Encoding::PLAIN, data: Vec::new(), rows, nulls: rows, bounds };
     if is_optional(column) {
         let levels: Vec<u32> = codes.iter().map(|code| u32::from(*code != NULL)).collect();
@@ -119,7 +119,7 @@ fn keyed_pages(column: &ColumnDescPtr, keys: &Keys, cells: &[Cell], rows: usize)
     pages
 }
 
-fn dictionary_page(column: &ColumnDescPtr, values: &[Cell]) -> DictionaryPage {
+fn dictionary_page(column: &ColumnDescPtr, values: &[&Cell]) -> DictionaryPage {
     let mut plain = Vec::new();
     for value in values {
         match value {
