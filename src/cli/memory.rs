@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use poplake_model::resident;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::Size;
@@ -34,8 +35,8 @@ pub fn limit_heaps(limit: Option<Size>) {
 pub fn keep_trimming(Size(limit): Size) {
     const PAUSE: Duration = Duration::from_millis(20);
     let watch = move || {
-        while let Some(resident) = own_status_bytes("VmRSS:") {
-            if resident > limit / 10 * 8 {
+        while let Some(bytes) = resident::bytes() {
+            if bytes as u64 > limit / 10 * 8 {
                 #[cfg(all(target_os = "linux", target_env = "gnu"))]
                 // SAFETY: the call only touches memory that is free.
                 unsafe {
@@ -51,16 +52,9 @@ pub fn keep_trimming(Size(limit): Size) {
 
 /// A warning, if the process has had more memory than the limit. A batch system would have killed it.
 pub fn excess(Size(limit): Size) -> Option<String> {
-    let peak = own_status_bytes("VmHWM:")?;
+    let peak = resident::peak_bytes()? as u64;
     (peak > limit).then(|| {
         let [peak_mb, limit_mb] = [peak, limit].map(|bytes| bytes.div_ceil(1_000_000));
         format!("this took {peak_mb} MB of memory, although the limit is {limit_mb} MB; a batch job needs that much")
     })
-}
-
-fn own_status_bytes(field: &str) -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let value = status.lines().find_map(|line| line.strip_prefix(field))?;
-    let kibibytes: u64 = value.split_whitespace().next()?.parse().ok()?;
-    Some(kibibytes * 1024)
 }

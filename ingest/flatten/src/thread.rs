@@ -43,7 +43,8 @@ impl ThreadState {
             events: 0,
             entries: 0,
             mpi: None,
-            calls: Vec::new(),
+            // Most threads never hold more, and there may be a million.
+            calls: Vec::with_capacity(1),
             regions: Vec::new(),
             inherited: Region::default(),
             inherits_late: false,

@@ -8,7 +8,7 @@
 //! No data file, manifest or edit is ever changed. `layout` has the names of all objects.
 
 mod audit;
-mod by_thread;
+pub mod batch;
 mod catalog;
 mod claim;
 mod commit;
@@ -31,7 +31,6 @@ mod store;
 mod tests;
 mod verify;
 
-pub use by_thread::by_thread;
 pub use catalog::{Catalog, Unreadable};
 pub use commit::Outcome;
 pub use error::{Error, Fault, Result};

@@ -30,6 +30,10 @@ pub struct LimitTooLow {
 }
 
 impl Footprint {
+    pub fn of_threads(threads: usize) -> Self {
+        Self { threads, ..Self::default() }
+    }
+
     pub fn check(&self, limit_bytes: Option<usize>) -> Result<(), LimitTooLow> {
         let for_threads = self.threads * BYTES_PER_THREAD;
         let for_names = self.names * BYTES_PER_NAME + self.name_bytes * COPIES_OF_TEXT;

@@ -19,6 +19,7 @@ mod memory;
 mod mpi;
 pub mod numbers;
 mod reader;
+pub mod resident;
 mod rows;
 mod run;
 pub mod sheet;

@@ -7,7 +7,7 @@ use chrono::DateTime;
 use poplake_flatten::{Flattener, Part};
 use poplake_model::input::{self, Fingerprint};
 use poplake_model::tally::TallyPlan;
-use poplake_model::{Batcher, Diagnostics, Error, Facts, MAX_THREADS, ReadOptions, Result, Run, Sink};
+use poplake_model::{Batcher, Diagnostics, Error, Facts, Footprint, MAX_THREADS, ReadOptions, Result, Run, Sink};
 use rayon::prelude::*;
 
 use crate::archive::Archive;
@@ -32,6 +32,7 @@ pub fn read(anchor: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run
     if layout.threads.len() > MAX_THREADS {
         return Err(Error::input(anchor, format!("the archive has more threads than the limit of {MAX_THREADS}")));
     }
+    options.check_room(anchor, Footprint::of_threads(layout.threads.len()))?;
     let survey = Survey::new(&archive, &layout, options)?;
     let setting = Setting {
         options,

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use poplake_lake::{StoredGroup, by_thread};
+use poplake_lake::StoredGroup;
+use poplake_lake::batch::by_thread;
 
 use crate::canvas::{Axis, Canvas};
 use crate::lanes::{Lanes, Row, row_of};

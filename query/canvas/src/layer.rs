@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use arrow::array::{Array, AsArray, Int64Array, RecordBatch};
+use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::{Int32Type, Int64Type};
 use poplake_lake::StoredGroup;
+use poplake_lake::batch::{cell, optional_numbers, values};
 use poplake_model::{Activity, Texts};
 
 use crate::canvas::Piece;
@@ -71,27 +72,32 @@ impl Layer {
 
     /// One for each row.
     pub(crate) fn pieces(self, batch: &RecordBatch, names: &mut Texts) -> Vec<Piece> {
-        let mut pieces = if self == Self::Ideal { ideal_waits(batch) } else { stretches(batch) };
+        let name_columns = &self.columns()[2..];
+        if self == Self::Ideal {
+            return ideal_waits(batch, name_columns, names);
+        }
+        let mut pieces = stretches(batch);
         match self {
             Self::Duration => level_by_length(&mut pieces, batch),
             Self::Ipc => level_by_ipc(&mut pieces, batch),
-            _ => name(&mut pieces, batch, &self.columns()[2..], names),
-        }
-        if self == Self::Ideal {
-            pieces.iter_mut().filter(|wait| wait.end_ns <= wait.start_ns).for_each(|wait| wait.name = UNNAMED);
+            _ => name(&mut pieces, batch, name_columns, names),
         }
         pieces
     }
 }
 
 fn stretches(batch: &RecordBatch) -> Vec<Piece> {
-    let edges = numbers(batch, "start_ns").iter().zip(numbers(batch, "end_ns"));
+    let edges = values::<Int64Type>(batch, "start_ns").iter().zip(values::<Int64Type>(batch, "end_ns"));
     edges.map(|(start_ns, end_ns)| Piece::named(*start_ns..*end_ns, UNNAMED)).collect()
 }
 
-fn ideal_waits(batch: &RecordBatch) -> Vec<Piece> {
-    let waits = numbers(batch, "ideal_start_ns").iter().zip(numbers(batch, "ideal_ns"));
-    waits.map(|(start_ns, wait_ns)| Piece::named(*start_ns..start_ns + wait_ns, UNNAMED)).collect()
+fn ideal_waits(batch: &RecordBatch, name_columns: &[&str], names: &mut Texts) -> Vec<Piece> {
+    let [starts_ns, waits_ns] = ["ideal_start_ns", "ideal_ns"].map(|column| values::<Int64Type>(batch, column));
+    let wait = |(start_ns, wait_ns): (&i64, &i64)| Piece::named(*start_ns..start_ns + wait_ns, UNNAMED);
+    let mut waits = Vec::from_iter(starts_ns.iter().zip(waits_ns).map(wait));
+    name(&mut waits, batch, name_columns, names);
+    waits.iter_mut().filter(|wait| wait.end_ns <= wait.start_ns).for_each(|wait| wait.name = UNNAMED);
+    waits
 }
 
 /// Each after the first of the `columns` that is not NULL in its row.
@@ -113,7 +119,7 @@ fn name(pieces: &mut [Piece], batch: &RecordBatch, columns: &[&str], names: &mut
 fn level_by_length(pieces: &mut [Piece], batch: &RecordBatch) {
     let bursts_ns = optional_numbers(batch, "burst_ns");
     for (row, piece) in useful(pieces, batch) {
-        let length_ns = cell(bursts_ns, row).unwrap_or(piece.end_ns - piece.start_ns);
+        let length_ns = bursts_ns.and_then(|column| cell(column, row)).unwrap_or(piece.end_ns - piece.start_ns);
         if length_ns > 0 {
             *piece = Piece::with_level(piece.end_ns - length_ns..piece.end_ns, length_ns as f32);
         }
@@ -123,7 +129,7 @@ fn level_by_length(pieces: &mut [Piece], batch: &RecordBatch) {
 fn level_by_ipc(pieces: &mut [Piece], batch: &RecordBatch) {
     let counters = ["instructions", "cycles"].map(|name| optional_numbers(batch, name));
     for (row, piece) in useful(pieces, batch) {
-        if let [Some(instructions), Some(cycles @ 1..)] = counters.map(|counter| cell(counter, row)) {
+        if let [Some(instructions), Some(cycles @ 1..)] = counters.map(|counter| cell(counter?, row)) {
             *piece = Piece::with_level(piece.start_ns..piece.end_ns, instructions as f32 / cycles as f32);
         }
     }
@@ -131,20 +137,6 @@ fn level_by_ipc(pieces: &mut [Piece], batch: &RecordBatch) {
 
 /// Each with its row.
 fn useful<'a>(pieces: &'a mut [Piece], batch: &RecordBatch) -> impl Iterator<Item = (usize, &'a mut Piece)> {
-    let states = numbers(batch, "state_id");
+    let states = values::<Int64Type>(batch, "state_id");
     pieces.iter_mut().enumerate().filter(|(row, _)| states[*row] == Activity::Useful as i64)
-}
-
-/// Of a column that is never NULL.
-fn numbers<'a>(batch: &'a RecordBatch, name: &str) -> &'a [i64] {
-    batch[name].as_primitive::<Int64Type>().values()
-}
-
-fn optional_numbers<'a>(batch: &'a RecordBatch, name: &str) -> Option<&'a Int64Array> {
-    batch.column_by_name(name).map(AsArray::as_primitive)
-}
-
-#[inline]
-fn cell(column: Option<&Int64Array>, row: usize) -> Option<i64> {
-    column.filter(|column| column.is_valid(row)).map(|column| column.value(row))
 }

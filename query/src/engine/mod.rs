@@ -26,3 +26,7 @@ pub use session::Session;
 pub use stores::{LAKE_URL, read_only};
 
 pub use crate::tables::table_docs;
+
+pub(crate) fn cores() -> usize {
+    tokio::runtime::Handle::current().metrics().num_workers()
+}

@@ -4,6 +4,7 @@ use arrow::array::{AsArray, Float64Array, Int64Array, RecordBatch, StringArray, 
 use arrow::compute::kernels::cmp::eq;
 use arrow::compute::{cast, filter_record_batch};
 use arrow::datatypes::DataType;
+pub use poplake_lake::batch::cell;
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
@@ -47,11 +48,6 @@ pub fn reals(batch: &RecordBatch, name: &str) -> Result<Float64Array> {
 pub fn all_integers<const N: usize>(batch: &RecordBatch, names: [&str; N]) -> Result<[Int64Array; N]> {
     let columns: Vec<_> = names.iter().map(|name| integers(batch, name)).collect::<Result<_>>()?;
     Ok(std::array::from_fn(|index| columns[index].clone()))
-}
-
-/// A cell that may be NULL.
-pub fn cell<A: arrow::array::ArrayAccessor>(column: A, row: usize) -> Option<A::Item> {
-    column.is_valid(row).then(|| column.value(row))
 }
 
 fn column(batch: &RecordBatch, name: &str, wanted: &DataType) -> Result<arrow::array::ArrayRef> {

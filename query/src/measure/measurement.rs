@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use datafusion::catalog::TableProvider;
-use poplake_lake::{Entry, Results};
+use poplake_lake::{Entry, Manifest, Results};
+use poplake_model::Footprint;
 use poplake_model::tally::{MAX_SUMMED_THREADS, Tallies};
 use poplake_replay::Graph;
 use poplake_results::{Detail, Measure, RegionResult, Tag, Window};
@@ -15,10 +16,10 @@ use super::measured::{Measured, Outcomes, ThreadTime};
 use super::placement::Placement;
 use super::scope::{Depth, Scope};
 use super::{tallies, timeline};
-use crate::Result;
 use crate::engine::{Engine, Measuring, Session, memory_table};
 use crate::library::Library;
-use crate::select::FOCUSED_ITERATIONS;
+use crate::select::{FOCUSED_ITERATIONS, has_table};
+use crate::{Error, Result};
 
 const REGIONS_IN_DETAIL: usize = 50;
 /// The formulas that have to wait for the structure.
@@ -44,6 +45,7 @@ pub struct Measurement {
 impl Measurement {
     /// Runs that the scope does not fit are left out; it is an error if it fits none.
     pub async fn new(engine: &Engine, runs: &[Entry], scope: &Scope, depth: Depth) -> Result<Self> {
+        runs.iter().try_for_each(|entry| check_room(engine, entry))?;
         let placement = Placement::new(engine, runs, scope, depth).await?;
         let cuts = Arc::clone(&placement.cuts);
         let runs: Arc<[Entry]> =
@@ -171,6 +173,13 @@ impl Measurement {
         };
         measures.into_iter().filter_map(window).collect()
     }
+}
+
+fn check_room(engine: &Engine, entry: &Entry) -> Result<()> {
+    let Manifest { name, facts, .. } = &entry.manifest;
+    let threads = if has_table(entry, "intervals") { facts.processes() } else { 0 };
+    let checked = Footprint::of_threads(threads as usize).check(engine.memory_limit);
+    checked.map_err(|cause| Error::Unusable(format!("{name}: {cause}")))
 }
 
 /// Whether what is held by thread is so large that the steps of a roll-up must take turns.

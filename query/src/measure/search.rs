@@ -10,11 +10,13 @@ use tokio::task::JoinHandle;
 use super::marks::Marks;
 use super::stretch;
 use crate::Result;
-use crate::engine::Engine;
+use crate::engine::{Engine, cores};
 use crate::structure::{self, Request};
 
 /// The label by which a user names what comes once in each iteration.
 pub const LOOP_MARKER: &str = "loop_marker";
+/// The part of a memory limit that allows a search one more core.
+const BYTES_PER_CORE: usize = 200_000_000;
 
 /// A search in a whole run. It keeps a core busy that the replay, which is mostly serial, would leave idle.
 pub struct EarlySearch {
@@ -48,5 +50,7 @@ pub(super) async fn of_whole_run(engine: &Engine, entry: &Entry) -> Result<Reque
         None => None,
     };
     let whole = stretch::by_default(entry);
-    Ok(Request { extent: Span::new(whole.from_ns, whole.to_ns), window: None, marker, coming_waits: None })
+    let extent = Span::new(whole.from_ns, whole.to_ns);
+    let affordable = engine.memory_limit.map_or(usize::MAX, |bytes| bytes / BYTES_PER_CORE);
+    Ok(Request { extent, window: None, marker, coming_waits: None, cores: cores().min(affordable) })
 }

@@ -13,8 +13,9 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchReceiverStream;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use poplake_lake::{Entry, Lake};
-use poplake_structure::trace::{Thread, Trace};
-use poplake_structure::{LabelledBurst, Labeller, Span, StoredTrace, phase_named};
+use poplake_results::structure::Structure;
+use poplake_structure::trace::Thread;
+use poplake_structure::{LabelledBurst, Span, StoredTrace, label_bursts, phase_named};
 use rustc_hash::FxHashMap;
 use tokio::runtime::Handle;
 
@@ -47,41 +48,46 @@ pub async fn phase_spans(lake: &Lake, entry: &Entry, name: &str) -> Result<FxHas
     let Some(wanted) = phase_named(&structure.phases, name).map(|phase| phase.name.clone()) else { return Ok(spans) };
     let (lake, entry) = (lake.clone(), entry.clone());
     let collect = move || {
-        let add = |spans: &mut FxHashMap<_, Vec<_>>, thread: &Thread, burst: LabelledBurst| {
-            if burst.phase == Some(&wanted) {
+        follow(&lake, &entry, |legend, bursts| {
+            for burst in bursts.iter().filter(|burst| legend.phase(burst) == Some(&wanted)) {
+                let thread = legend.thread(burst);
                 let own = spans.entry((thread.task as i32, thread.thread as i32)).or_default();
                 own.push((burst.span.start_ns, burst.span.end_ns));
             }
-        };
-        follow(&lake, &entry, &mut spans, add, |_| true).map(|()| spans)
+            true
+        })?;
+        Ok(spans)
     };
     on_own_thread(collect).await
 }
 
-/// Adds the bursts to `sink`, and now and then calls `flush`, which says whether to go on. It blocks.
-fn follow<Sink>(
-    lake: &Lake,
-    entry: &Entry,
-    sink: &mut Sink,
-    add: impl Fn(&mut Sink, &Thread, LabelledBurst),
-    mut flush: impl FnMut(&mut Sink) -> bool,
-) -> Result<()> {
+/// What the numbers in a run's bursts stand for.
+struct Legend {
+    threads: Vec<Thread>,
+    structure: Structure,
+}
+
+impl Legend {
+    fn thread(&self, burst: &LabelledBurst) -> &Thread {
+        &self.threads[burst.thread as usize]
+    }
+
+    /// Only the first application has phases.
+    fn phase(&self, burst: &LabelledBurst) -> Option<&str> {
+        let phase = burst.phase.filter(|_| self.thread(burst).app == 1)?;
+        Some(&self.structure.phases[phase as usize].name)
+    }
+}
+
+/// Gives all bursts, some at a time, for as long as `visit` returns true. It blocks.
+fn follow(lake: &Lake, entry: &Entry, mut visit: impl FnMut(&Legend, &[LabelledBurst]) -> bool) -> Result<()> {
     let small_tables = async { futures::try_join!(threads_and_labels(lake, entry), load(lake, entry)) };
     let ((threads, labels), structure) = Handle::current().block_on(small_tables)?;
     let mut threads: Vec<Thread> = threads.iter().map(Thread::new).collect();
     threads.sort_by_key(|thread| (thread.app, thread.task, thread.thread));
-    let structure = structure.unwrap_or_default();
-    let mut labeller = Labeller::new(&threads, &structure);
     let mut trace = Handle::current().block_on(StoredTrace::open(lake, entry, threads.clone(), &labels))?;
-    trace.follow_intervals(Span::ALL, &mut |rows, names| {
-        labeller.push(rows);
-        labeller.drain(names, |burst| add(sink, &threads[burst.thread as usize], burst));
-        flush(sink)
-    })?;
-    labeller.finish();
-    labeller.drain(trace.names(), |burst| add(sink, &threads[burst.thread as usize], burst));
-    flush(sink);
-    Ok(())
+    let legend = Legend { threads, structure: structure.unwrap_or_default() };
+    Ok(label_bursts(&mut trace, &legend.threads, &legend.structure, Span::ALL, &mut |bursts| visit(&legend, bursts))?)
 }
 
 pub struct BurstTable {
@@ -132,13 +138,11 @@ impl PartitionStream for BurstTable {
         let (lake, runs) = (self.lake.clone(), Arc::clone(&self.runs));
         let send_all = move || {
             for entry in runs.iter().filter(|_| !out.is_closed()) {
-                let add = |columns: &mut Columns, thread: &Thread, burst: LabelledBurst| {
-                    columns.push(&entry.manifest.run_id, thread, &burst);
-                };
-                let send = |columns: &mut Columns| {
-                    columns.run_ids.is_empty() || out.blocking_send(columns.take().map_err(Into::into)).is_ok()
-                };
-                follow(&lake, entry, &mut Columns::default(), add, send)?;
+                follow(&lake, entry, |legend, bursts| {
+                    let mut columns = Columns::default();
+                    bursts.iter().for_each(|burst| columns.push(&entry.manifest.run_id, legend, burst));
+                    bursts.is_empty() || out.blocking_send(columns.take().map_err(Into::into)).is_ok()
+                })?;
             }
             Ok(())
         };
@@ -160,7 +164,8 @@ struct Columns {
 }
 
 impl Columns {
-    fn push(&mut self, run_id: &str, thread: &Thread, burst: &LabelledBurst) {
+    fn push(&mut self, run_id: &str, legend: &Legend, burst: &LabelledBurst) {
+        let thread = legend.thread(burst);
         self.run_ids.append_value(run_id);
         for (column, number) in self.owners.iter_mut().zip([thread.app, thread.task, thread.thread]) {
             column.append_value(number as i32);
@@ -171,7 +176,7 @@ impl Columns {
         self.counters[0].append_option(burst.instructions);
         self.counters[1].append_option(burst.cycles);
         self.sites.append_value(burst.site);
-        self.phases.append_option(burst.phase.filter(|_| thread.app == 1));
+        self.phases.append_option(legend.phase(burst));
     }
 
     fn take(&mut self) -> Result<RecordBatch, Error> {

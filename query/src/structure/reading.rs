@@ -24,13 +24,15 @@ pub struct Request {
     pub marker: Option<Marker>,
     /// Brings the waits of a replay that is still under way.
     pub coming_waits: Option<Receiver<Vec<StoredGroup>>>,
+    pub cores: usize,
 }
 
 /// The gains of its findings are estimates until their trials have been run.
 pub async fn find(lake: &Lake, entry: &Entry, request: Request) -> Result<Analysis> {
-    let Request { extent, window, marker, coming_waits } = request;
+    let Request { extent, window, marker, coming_waits, cores } = request;
     let analyse = move |trace: &mut StoredTrace, whole: Subject| {
         trace.coming_waits = coming_waits;
+        trace.most_parts = cores;
         poplake_structure::analyse_stored(trace, &Subject { extent, window, marker, ..whole })
     };
     with_trace(lake, entry, analyse).await

@@ -15,6 +15,7 @@ use poplake_structure::{Span, StoredTrace, follow_phases};
 use tokio::sync::OnceCell;
 
 use crate::Result;
+use crate::engine::cores;
 use crate::structure::{load, on_own_thread, open_trace};
 
 /// One run's tables, each opened when it is first drawn.
@@ -104,8 +105,4 @@ async fn paint_group(group: StoredGroup, brush: Brush) -> Result<Canvas> {
         brush.paint(&mut canvas, &batch?);
     }
     Ok(canvas)
-}
-
-fn cores() -> usize {
-    tokio::runtime::Handle::current().metrics().num_workers()
 }

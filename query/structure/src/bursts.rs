@@ -3,7 +3,7 @@
 use poplake_results::structure::{Site, Work};
 
 use crate::callers::{Callers, Lines};
-use crate::names::{Name, Names};
+use crate::names::{Name, Names, Renaming};
 use crate::span::Span;
 use crate::trace::{Doing, Interval, Thread};
 
@@ -31,6 +31,12 @@ impl Place {
             word(self.lines.number(), self.function.number()),
             word(self.region.number(), self.on_device.into()),
         ]
+    }
+
+    pub fn renamed(&self, renaming: &Renaming, lines: impl FnOnce(Lines) -> Lines) -> Self {
+        let names = [self.begins_after, self.ends_at, self.function, self.region];
+        let [begins_after, ends_at, function, region] = names.map(|name| renaming.of(name));
+        Self { begins_after, ends_at, lines: lines(self.lines), function, region, on_device: self.on_device }
     }
 
     pub fn site(&self, callers: &Callers, names: &Names) -> Site {

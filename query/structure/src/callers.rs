@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use poplake_model::Interner;
 use rustc_hash::FxHashMap;
 
-use crate::names::{Name, Names};
+use crate::names::{Name, Names, Renaming};
 use crate::trace::{CALLER_LEVELS, Caller};
 
 /// A chain of source lines in [`Callers`]. The default is none.
@@ -45,6 +45,12 @@ impl Callers {
             queue.pop_front_if(|(time, _)| *time == time_ns).map_or(Name::NONE, |(_, line)| line)
         });
         if chain == [Name::NONE; CALLER_LEVELS] { Lines::default() } else { Lines(self.chains.intern(&chain) + 1) }
+    }
+
+    /// What a chain of another is here.
+    pub fn adopt(&mut self, lines: Lines, other: &Self, renaming: &Renaming) -> Lines {
+        let chain = lines.0.checked_sub(1).map(|id| other.chains[id].map(|line| renaming.of(line)));
+        chain.map_or(Lines::default(), |chain| Lines(self.chains.intern(&chain) + 1))
     }
 
     /// Innermost first.

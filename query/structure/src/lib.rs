@@ -27,7 +27,7 @@ mod what_if;
 use poplake_results::structure::{Finding, Iteration, Structure, Sums};
 
 pub use from_metrics::from_metrics;
-pub use labels::{LabelledBurst, Labeller};
+pub use labels::{LabelledBurst, label_bursts};
 pub use names::{Callee, Name, Names};
 pub use phases::named as phase_named;
 pub use ranking::ranked;

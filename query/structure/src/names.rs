@@ -61,8 +61,22 @@ impl Names {
         name.0.checked_sub(1).map(|id| &self.0[id])
     }
 
+    /// Takes over the texts of another.
+    pub fn absorb(&mut self, other: &Self) -> Renaming {
+        Renaming([Name::NONE].into_iter().chain(other.0.iter().map(|text| self.name(text))).collect())
+    }
+
     pub fn owned(&self, name: Name) -> Option<String> {
         self.text(name).map(str::to_owned)
+    }
+}
+
+/// What the names of one [`Names`] are in another.
+pub struct Renaming(Vec<Name>);
+
+impl Renaming {
+    pub fn of(&self, name: Name) -> Name {
+        self.0[name.0 as usize]
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the analysis reads of a run.
 
+use std::ops::Range;
+
 use poplake_model::{ABSENT, Activity, CallKind, Facts, Role};
 
 use crate::names::{Callee, Name, Names, Purpose};
@@ -9,24 +11,36 @@ use crate::span::Span;
 ///
 /// A scan gives each thread's rows in order, and the callers of a call before that call. It may give rows that were
 /// not asked for.
-pub trait Trace {
-    type Error;
+pub trait Trace: Send + Sized {
+    type Error: Send;
 
     fn scan_calls(&mut self, threads: &[u32], visit: &mut dyn FnMut(Rows<Call>)) -> Result<(), Self::Error>;
 
     fn scan_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>)) -> Result<(), Self::Error> {
-        self.scan_with_names(span, &mut |rows, _| visit(rows))
+        self.follow_intervals(span, &mut |rows, _| {
+            visit(rows);
+            true
+        })
     }
 
-    /// The same, each time with the texts so far.
-    fn scan_with_names(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>, &Names))
-    -> Result<(), Self::Error>;
+    /// The same, each time with the texts so far. It may stop once `visit` returns false.
+    fn follow_intervals(
+        &mut self,
+        span: Span,
+        visit: &mut dyn FnMut(Rows<Interval>, &Names) -> bool,
+    ) -> Result<(), Self::Error>;
 
     /// The waits of the replay on the ideal network.
     fn scan_waits(&mut self, span: Span, visit: &mut dyn FnMut(&[Wait])) -> Result<(), Self::Error>;
 
     /// The texts of all rows so far.
     fn names(&self) -> &Names;
+
+    fn names_mut(&mut self) -> &mut Names;
+
+    /// Traces whose intervals can be scanned side by side, if that pays. Each has a range of the threads, which it
+    /// numbers from 0. The ranges are in order, and no task is in two.
+    fn parts(&self, span: Span) -> Vec<(Range<u32>, Self)>;
 }
 
 pub enum Rows<'a, Row> {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use allocator_api2::alloc::{AllocError, Allocator, Global};
 
 use super::scratch::Scratch;
+use crate::resident;
 
 const BUSY_PERIOD: Duration = Duration::from_millis(2);
 const IDLE_PERIOD: Duration = Duration::from_millis(50);
@@ -118,16 +119,8 @@ fn watch(account: &Weak<Account>) {
     while let Some(account) = account.upgrade() {
         let is_idle = account.scratch().is_empty();
         std::thread::sleep(if is_idle { IDLE_PERIOD } else { BUSY_PERIOD });
-        if resident_bytes().is_none_or(|bytes| bytes > account.limit_bytes / 4 * 3) {
+        if resident::bytes().is_none_or(|bytes| bytes > account.limit_bytes / 4 * 3) {
             account.scratch().release_pages();
         }
     }
-}
-
-fn resident_bytes() -> Option<usize> {
-    let sizes = std::fs::read_to_string("/proc/self/statm").ok()?;
-    let pages: usize = sizes.split(' ').nth(1)?.parse().ok()?;
-    // SAFETY: `sysconf` only reads a setting.
-    let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
-    Some(pages * usize::try_from(page_bytes).ok()?)
 }

@@ -89,7 +89,8 @@ pub fn lasting(loads: &[(u32, Load)], members: usize, pace: &dyn Fn(u32, &Load) 
     let delays_ns: Vec<f64> = times_ns.iter().zip(&paced_ns).map(|(time_ns, paced_ns)| time_ns - paced_ns).collect();
     let mean_ns = paced_ns.iter().sum::<f64>() / members as f64;
 
-    let slowest = delays_ns.iter().position(|delay_ns| *delay_ns == max(&delays_ns));
+    let most_delay_ns = max(&delays_ns);
+    let slowest = delays_ns.iter().position(|delay_ns| *delay_ns == most_delay_ns);
     let fraction = slowest.map_or(0.0, |slowest| slownesses[slowest] - 1.0);
     let evidence = Evidence::Excess { fraction, of: Quantity::TimePerInstruction };
     // A slow member that now hides behind one with more work would be the last once the work was even.

@@ -30,10 +30,11 @@ pub fn find<T: Trace>(trace: &mut T, plan: &Plan, survey: &Survey, phases: &Phas
 
 fn suspect(plan: &Plan, survey: &Survey, phases: &Phases, phase: usize) -> Option<Solo> {
     let others = plan.members.len().checked_sub(1).filter(|others| *others > 0)?;
-    let cells = || phases.cells[phase].iter().filter(|(thread, _)| plan.members.binary_search(thread).is_ok());
-    let (&thread, cell) = largest(cells(), |(_, cell)| cell.work.time_ns as f64)?;
+    let of_members = plan.members.iter().filter_map(|member| phases.cells[phase].get_key_value(member));
+    let cells = Vec::from_iter(of_members);
+    let &(&thread, cell) = largest(&cells, |(_, cell)| cell.work.time_ns as f64)?;
     let time_ns = cell.work.time_ns - cell.excess_ns;
-    let others_ns = cells().map(|(_, cell)| cell.work.time_ns).sum::<i64>() - cell.work.time_ns;
+    let others_ns = cells.iter().map(|(_, cell)| cell.work.time_ns).sum::<i64>() - cell.work.time_ns;
     let is_own = others_ns as f64 / (others as f64) < NOTHING * time_ns as f64;
     let is_large = time_ns as f64 >= LEAST_SHARE * plan.window.length_ns() as f64;
     // Ranks that take turns have even totals. That is a chain of dependences.

@@ -28,16 +28,11 @@ pub struct Cluster {
 
 /// The longest first. `sites` follows the catalog's places.
 pub fn clusters(catalog: &Catalog, sites: &[Site], iterations: usize) -> Vec<Cluster> {
-    let mut varieties: BTreeMap<Variety, Cluster> = BTreeMap::new();
-    for (variety, thread, cell) in catalog.cells() {
-        let cluster =
-            varieties.entry(variety).or_insert_with(|| Cluster { varieties: vec![variety], ..Cluster::default() });
-        cluster.by_thread.insert(thread, *cell);
-        cluster.total.add(cell);
-    }
+    let mut varieties: BTreeMap<Variety, Vec<(u32, &Cell)>> = BTreeMap::new();
+    catalog.cells().for_each(|(variety, thread, cell)| varieties.entry(variety).or_default().push((thread, cell)));
     let mut by_site: BTreeMap<&Site, Vec<Cluster>> = BTreeMap::new();
-    for (variety, cluster) in varieties {
-        by_site.entry(&sites[variety.site as usize]).or_default().push(cluster);
+    for (variety, cells) in varieties {
+        by_site.entry(&sites[variety.site as usize]).or_default().push(Cluster::new(variety, cells));
     }
     let mut modes: Vec<Cluster> = by_site.into_values().flat_map(modes_of_site).collect();
     modes.sort_by_key(|mode| Reverse(mode.total.work.time_ns));
@@ -86,6 +81,15 @@ fn merge(clusters: Vec<Cluster>, belong: impl Fn(&Cluster, &Cluster) -> bool) ->
 }
 
 impl Cluster {
+    /// Each cell is given with its thread.
+    fn new(variety: Variety, mut cells: Vec<(u32, &Cell)>) -> Self {
+        cells.sort_unstable_by_key(|(thread, _)| *thread);
+        let by_thread = BTreeMap::from_iter(cells.into_iter().map(|(thread, cell)| (thread, *cell)));
+        let mut total = Cell::default();
+        by_thread.values().for_each(|cell| total.add(cell));
+        Self { varieties: vec![variety], by_thread, total }
+    }
+
     pub fn site<'a>(&self, sites: &'a [Site]) -> &'a Site {
         &sites[self.varieties[0].site as usize]
     }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use arrow::array::{Array, AsArray, Int32Array, Int64Array, RecordBatch};
+use arrow::array::{Array, AsArray, Int32Array, RecordBatch};
 use arrow::buffer::BooleanBuffer;
-use arrow::datatypes::{ArrowPrimitiveType, Int32Type};
+use arrow::datatypes::{Int32Type, Int64Type};
 use poplake_lake::StoredGroup;
+use poplake_lake::batch::{optional_numbers, values};
 use rustc_hash::FxHashMap;
 
 use crate::span::Span;
@@ -23,11 +24,6 @@ pub fn telling(group: &StoredGroup, names: &[&'static str]) -> Vec<&'static str>
     names.iter().copied().filter(|name| !is_usual(name)).collect()
 }
 
-/// A column that is never NULL.
-pub fn values<'a, T: ArrowPrimitiveType>(batch: &'a RecordBatch, name: &str) -> &'a [T::Native] {
-    batch[name].as_primitive::<T>().values()
-}
-
 /// Whether a flag is set in each row, or `None` if it is in none.
 pub fn flags<'a>(batch: &'a RecordBatch, name: &str) -> Option<&'a BooleanBuffer> {
     Some(batch.column_by_name(name)?.as_boolean().values())
@@ -40,7 +36,7 @@ pub struct Spans<'a> {
 
 impl<'a> Spans<'a> {
     pub fn new(batch: &'a RecordBatch) -> Self {
-        let times = |name| values::<arrow::datatypes::Int64Type>(batch, name);
+        let times = |name| values::<Int64Type>(batch, name);
         Self { starts_ns: times("start_ns"), ends_ns: times("end_ns") }
     }
 
@@ -52,7 +48,7 @@ impl<'a> Spans<'a> {
 
 /// A column of integers, with `filler` for NULL.
 pub fn numbers_or<'a>(batch: &'a RecordBatch, name: &str, filler: i64) -> Cow<'a, [i64]> {
-    let column: Option<&Int64Array> = batch.column_by_name(name).map(AsArray::as_primitive);
+    let column = optional_numbers(batch, name);
     if let Some(column) = column.filter(|column| column.null_count() == 0) {
         return Cow::Borrowed(column.values());
     }
@@ -101,5 +97,5 @@ pub fn by_thread(batch: &RecordBatch, threads: &[Thread]) -> Vec<(u32, Range<usi
         let index = threads.binary_search_by_key(&owner, |thread| [thread.app, thread.task, thread.thread]).ok()?;
         Some((index as u32, rows))
     };
-    poplake_lake::by_thread(batch).into_iter().filter_map(indexed).collect()
+    poplake_lake::batch::by_thread(batch).into_iter().filter_map(indexed).collect()
 }

@@ -6,6 +6,7 @@ mod phased;
 mod rows;
 mod scan;
 mod source;
+mod split;
 
 pub use phased::follow_phases;
 pub use source::StoredTrace;

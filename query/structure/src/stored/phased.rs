@@ -7,10 +7,9 @@ use poplake_lake::Result;
 use poplake_results::structure::{Iteration, Structure};
 
 use super::StoredTrace;
-use crate::labels::Labeller;
-use crate::names::Names;
+use crate::labels::label_bursts;
 use crate::span::Span;
-use crate::trace::{Thread, Trace};
+use crate::trace::Thread;
 
 /// Gives batches with `task`, `thread`, `start_ns`, `end_ns` and `phase`. It blocks.
 pub fn follow_phases(
@@ -22,23 +21,16 @@ pub fn follow_phases(
     let threads = trace.threads().to_vec();
     let phases = structure.phases.iter().map(|phase| &phase.name);
     let phases: ArrayRef = Arc::new(StringArray::from_iter_values(phases));
-    let mut hand_over = |labeller: &mut Labeller, names: &Names| {
+    label_bursts(&mut trace, &threads, structure, with_context(stretch, structure), &mut |bursts| {
         let mut columns = Columns::default();
-        labeller.drain(names, |burst| {
-            if let Some(phase) = burst.phase_index.filter(|_| burst.span.distance_ns(stretch) == 0) {
+        for burst in bursts.iter().filter(|burst| burst.span.distance_ns(stretch) == 0) {
+            if let Some(phase) = burst.phase {
                 columns.push(&threads[burst.thread as usize], burst.span, phase);
             }
-        });
+        }
         visit(&columns.into_batch(&phases));
-    };
-    let mut labeller = Labeller::new(&threads, structure);
-    trace.scan_with_names(with_context(stretch, structure), &mut |rows, names| {
-        labeller.push(rows);
-        hand_over(&mut labeller, names);
-    })?;
-    labeller.finish();
-    hand_over(&mut labeller, trace.names());
-    Ok(())
+        true
+    })
 }
 
 /// A burst's site is named after the calls on either side of it. In a loop, those are at most an iteration away.

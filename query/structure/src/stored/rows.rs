@@ -5,9 +5,10 @@ use std::ops::Range;
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Int64Type, UInt64Type};
 use poplake_lake::StoredGroup;
+use poplake_lake::batch::values;
 use poplake_model::{ABSENT, Activity, CallKind, EventKind};
 
-use super::columns::{Spans, flags, meanings, numbers_or, telling, values};
+use super::columns::{Spans, flags, meanings, numbers_or, telling};
 use crate::names::{Name, Names};
 use crate::source_lines::SourceLines;
 use crate::trace::{Call, Caller, Count, Doing, Interval, Wait};

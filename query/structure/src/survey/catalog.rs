@@ -1,5 +1,8 @@
 //! Sums the bursts of each thread by site and class, which is what phases are made from.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use poplake_results::structure::{Class, Work};
 use rustc_hash::FxHashMap;
 
@@ -47,14 +50,16 @@ pub struct Catalog {
     indices: FxHashMap<(Variety, u32), u32>,
     /// Each with its variety and thread.
     cells: Vec<(Variety, u32, Cell)>,
+    /// How many cells have been asked for, here and in the catalogs that share its room.
+    wanted_cells: Arc<AtomicUsize>,
     /// The latest key of each slot with its index, which spares nearly every burst both maps.
     recent: Box<[(Key, u32); 1 << RECENT_BITS]>,
 }
 
 impl Default for Catalog {
     fn default() -> Self {
-        let (sites, places, indices, cells) = Default::default();
-        Self { sites, places, indices, cells, recent: Box::new([(NO_KEY, 0); 1 << RECENT_BITS]) }
+        let (sites, places, indices, cells, wanted_cells) = Default::default();
+        Self { sites, places, indices, cells, wanted_cells, recent: Box::new([(NO_KEY, 0); 1 << RECENT_BITS]) }
     }
 }
 
@@ -77,6 +82,24 @@ fn slot(key: &Key) -> usize {
 }
 
 impl Catalog {
+    /// An empty one, for other threads of the run.
+    pub fn sharing_room(&self) -> Self {
+        Self { wanted_cells: Arc::clone(&self.wanted_cells), ..Self::default() }
+    }
+
+    pub fn has_all_sites(&self) -> bool {
+        self.places.len() < MOST_SITES
+    }
+
+    /// Returns the numbers that the other's sites have here, if there is room for all. No burst may follow.
+    pub fn absorb(&mut self, other: Self, mut own: impl FnMut(&Place) -> Place) -> Option<Vec<u32>> {
+        let sites: Vec<u32> = other.places.iter().map(|place| self.site(&own(place))).collect::<Option<_>>()?;
+        for (variety, thread, cell) in other.cells {
+            self.cells.push((Variety { site: sites[variety.site as usize], ..variety }, thread, cell));
+        }
+        self.has_all_sites().then_some(sites)
+    }
+
     /// `None` if there is no room for its site.
     #[inline(always)]
     pub fn add(&mut self, thread: u32, burst: &Burst, part: Span, work: Work) -> Option<Variety> {
@@ -115,7 +138,10 @@ impl Catalog {
         if let Some(index) = self.indices.get(&(variety, thread)) {
             return Some(*index);
         }
-        let index = Some(self.cells.len()).filter(|index| *index < MOST_CELLS)? as u32;
+        if self.wanted_cells.fetch_add(1, Ordering::Relaxed) >= MOST_CELLS {
+            return None;
+        }
+        let index = self.cells.len() as u32;
         self.indices.insert((variety, thread), index);
         self.cells.push((variety, thread, Cell { latest: first, ..Cell::default() }));
         Some(index)

@@ -50,14 +50,29 @@ impl Intrusions {
         if intrusion.time_ns == 0 {
             return;
         }
-        let filled = self.0.entry(intrusion.slot).or_default();
-        if (intrusion.time_ns, filled.longest.thread) > (filled.longest.time_ns, intrusion.thread) {
-            filled.longest = intrusion;
+        self.fill(Filled {
+            longest: intrusion,
+            count: 1,
+            total_ns: intrusion.time_ns,
+            direct_ns: if intrusion.is_direct { intrusion.time_ns } else { 0 },
+            threads: 1 << (intrusion.thread % 64),
+        });
+    }
+
+    /// `own` gives an intrusion of the other the numbers that it has here.
+    pub fn absorb(&mut self, other: Self, own: impl Fn(Intrusion) -> Intrusion) {
+        other.0.into_values().for_each(|filled| self.fill(Filled { longest: own(filled.longest), ..filled }));
+    }
+
+    fn fill(&mut self, more: Filled) {
+        let filled = self.0.entry(more.longest.slot).or_default();
+        if (more.longest.time_ns, filled.longest.thread) > (filled.longest.time_ns, more.longest.thread) {
+            filled.longest = more.longest;
         }
-        filled.count += 1;
-        filled.total_ns += intrusion.time_ns;
-        filled.direct_ns += if intrusion.is_direct { intrusion.time_ns } else { 0 };
-        filled.threads |= 1 << (intrusion.thread % 64);
+        filled.count += more.count;
+        filled.total_ns += more.total_ns;
+        filled.direct_ns += more.direct_ns;
+        filled.threads |= more.threads;
     }
 
     /// Joins it to the thread's `pending` one while the slot stays the same.

@@ -113,7 +113,7 @@ impl<'a> Lane<'a> {
         }
     }
 
-    pub fn finish(mut self, survey: &mut Survey) {
+    pub fn finish(mut self, survey: &mut Survey) -> Totals {
         let filer = self.filer();
         self.cutter.finish(|burst| filer.file(burst, &mut survey.catalog, &mut survey.pictures, &mut self.held));
         self.hand_over(0, survey);
@@ -124,7 +124,7 @@ impl<'a> Lane<'a> {
             survey.io.add(pending.io);
         }
         survey.outside.reach(Name::NONE, &mut self.leading_ns);
-        survey.totals[self.index as usize] = self.totals;
+        self.totals
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::names::Name;
+use crate::names::{Name, Renaming};
 use crate::span::Span;
 use crate::trace::{Doing, Interval};
 
@@ -38,6 +38,15 @@ impl Outside {
         } else {
             self.reach(call, leading_ns);
             *self.parts_ns.entry((call, false)).or_default() += time_ns;
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self, renaming: &Renaming) {
+        self.untraced_ns += other.untraced_ns;
+        self.tracer_ns += other.tracer_ns;
+        self.own_ns = [0, 1].map(|side| self.own_ns[side] + other.own_ns[side]);
+        for ((call, leads_up), time_ns) in other.parts_ns {
+            *self.parts_ns.entry((renaming.of(call), leads_up)).or_default() += time_ns;
         }
     }
 

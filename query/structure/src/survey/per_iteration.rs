@@ -49,6 +49,13 @@ impl<'a> PerIteration<'a> {
         }
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        for (sums, more) in self.sums.iter_mut().zip(other.sums) {
+            sums.work += more.work;
+            sums.max_ns = sums.max_ns.max(more.max_ns);
+        }
+    }
+
     pub fn leave(&mut self, progress: &mut Progress) {
         let work = std::mem::take(&mut progress.work);
         if let Some(sums) = self.sums.get_mut(progress.iteration) {

@@ -1,5 +1,7 @@
 //! The histogram and the sample of bursts that reports draw.
 
+use std::ops::Range;
+
 use poplake_results::structure::{BurstLengths, LengthBin, SampledBurst};
 
 use super::catalog::Variety;
@@ -18,23 +20,26 @@ pub struct Pictures {
     totals_ns: Vec<[i64; BINS]>,
     /// A thread's burst is sampled each time that it has computed for this long.
     stride_ns: i64,
-    /// By thread.
+    first_thread: u32,
+    /// By thread, from that one.
     until_sample_ns: Vec<i64>,
     /// With their threads.
     samples: Vec<(u32, Variety, SampledBurst)>,
 }
 
 impl Pictures {
-    pub fn new(threads: usize, length_ns: i64) -> Self {
+    /// Of the run's `threads`, it will be given the bursts of its `own`.
+    pub fn new(threads: usize, own: Range<u32>, length_ns: i64) -> Self {
         let threads_per_group = threads.div_ceil(MOST_GROUPS).max(1);
         let stride_ns = (length_ns as f64 * threads as f64 / MOST_SAMPLES as f64) as i64 + 1;
         // Steps of the golden ratio keep the threads from all sampling the same moments.
-        let first_ns = |thread: usize| ((thread + 1) as f64 * 0.618_034).fract() * stride_ns as f64;
+        let first_ns = |thread: u32| (f64::from(thread + 1) * 0.618_034).fract() * stride_ns as f64;
         Self {
             threads_per_group,
             totals_ns: vec![[0; BINS]; threads.div_ceil(threads_per_group)],
             stride_ns,
-            until_sample_ns: (0..threads).map(|thread| first_ns(thread) as i64).collect(),
+            first_thread: own.start,
+            until_sample_ns: own.map(|thread| first_ns(thread) as i64).collect(),
             samples: Vec::new(),
         }
     }
@@ -44,7 +49,7 @@ impl Pictures {
         let length_ns = burst.span.length_ns();
         let bin = logarithm::<BIN_BITS>(length_ns as f32);
         self.totals_ns[thread as usize / self.threads_per_group][usize::from(bin)] += time_ns;
-        let until_ns = &mut self.until_sample_ns[thread as usize];
+        let until_ns = &mut self.until_sample_ns[(thread - self.first_thread) as usize];
         *until_ns -= time_ns;
         if *until_ns >= 0 {
             return;
@@ -56,6 +61,13 @@ impl Pictures {
             let ipc = instructions as f32 / cycles as f32;
             self.samples.push((thread, variety, SampledBurst { phase: None, length_ns, instructions, ipc }));
         }
+    }
+
+    /// `own` gives a variety of the other the number that it has here.
+    pub fn absorb(&mut self, other: Self, own: impl Fn(Variety) -> Variety) {
+        let totals_ns = self.totals_ns.as_flattened_mut().iter_mut();
+        totals_ns.zip(other.totals_ns.as_flattened()).for_each(|(total_ns, more_ns)| *total_ns += more_ns);
+        self.samples.extend(other.samples.into_iter().map(|(thread, variety, burst)| (thread, own(variety), burst)));
     }
 
     pub fn sample(&self, phase_of: impl Fn(Variety) -> Option<u32>) -> Vec<SampledBurst> {

@@ -35,6 +35,10 @@ impl<'a> Plan<'a> {
         Self { subject, window, edges, steps, members, members_lead, held_bursts, least_noise_ns }
     }
 
+    pub fn scanned(&self) -> Span {
+        self.subject.window.unwrap_or(Span::ALL)
+    }
+
     /// The step in which a scan of the window begins.
     pub fn first_step(&self) -> usize {
         self.steps.at(self.subject.window.map_or(0, |window| window.start_ns))

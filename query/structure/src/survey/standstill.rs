@@ -25,6 +25,10 @@ impl Standstill {
         self.in_mpi[instants].iter_mut().for_each(|count| *count += 1);
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        self.in_mpi.iter_mut().zip(other.in_mpi).for_each(|(count, more)| *count += more);
+    }
+
     pub fn time_ns(&self, members: usize) -> i64 {
         self.step_ns * self.in_mpi.iter().filter(|count| **count as usize >= members).count() as i64
     }

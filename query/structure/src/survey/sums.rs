@@ -1,6 +1,7 @@
 //! What the pass yields.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use poplake_model::Interner;
 use poplake_results::structure::Work;
@@ -18,7 +19,7 @@ use super::team::{Kind, Team};
 use crate::callers::{Callers, Lines};
 use crate::names::{Name, Purpose};
 use crate::span::Span;
-use crate::trace::{Doing, Subject, Wait};
+use crate::trace::{Doing, Wait};
 
 /// One thread's totals in the window.
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,7 +77,8 @@ impl CallTimes {
 }
 
 pub struct Survey<'a> {
-    /// By thread.
+    pub threads: Range<u32>,
+    /// Of each of those.
     pub totals: Vec<Totals>,
     pub team: Team,
     /// The team's sums once the pass is over.
@@ -103,8 +105,8 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(plan: &Plan<'a>, devices: Devices) -> Self {
-        let Subject { extent, threads, .. } = plan.subject;
+    pub fn new(plan: &Plan<'a>, threads: Range<u32>, catalog: Catalog, devices: Devices) -> Self {
+        let extent = plan.subject.extent;
         let outside = plan.edges.filter(|_| plan.is_loop()).map(|edges| {
             Outside::new(
                 Span::new(extent.start_ns, plan.window.start_ns),
@@ -112,12 +114,12 @@ impl<'a> Survey<'a> {
             )
         });
         Self {
-            totals: vec![Totals::default(); threads.len()],
+            totals: Vec::new(),
             team: Team::default(),
             kinds: BTreeMap::new(),
             tasks: BTreeMap::new(),
             functions: Interner::default(),
-            catalog: Catalog::default(),
+            catalog,
             callers: Callers::default(),
             tracer: Intrusions::default(),
             io: Intrusions::default(),
@@ -129,12 +131,12 @@ impl<'a> Survey<'a> {
             outside: outside.unwrap_or_default(),
             per_iteration: PerIteration::new(plan.edges.map_or(&[], |edges| &edges.times_ns)),
             devices,
-            pictures: Pictures::new(threads.len(), plan.window.length_ns()),
+            pictures: Pictures::new(plan.subject.threads.len(), threads.clone(), plan.window.length_ns()),
+            threads,
         }
     }
 
-    pub fn close_teams(&mut self) {
-        self.kinds = std::mem::take(&mut self.team).into_kinds();
+    pub fn close_tasks(&mut self) {
         for task in self.tasks.values_mut() {
             task.kinds = std::mem::take(&mut task.team).into_kinds();
         }

@@ -70,6 +70,17 @@ struct Step {
     max_instructions: i64,
 }
 
+impl Step {
+    fn add(&mut self, other: &Self) {
+        let lesser_max_ns = self.max_busy_ns.min(other.max_busy_ns);
+        self.kind = other.kind;
+        self.second_busy_ns = self.second_busy_ns.max(other.second_busy_ns).max(lesser_max_ns);
+        self.max_busy_ns = self.max_busy_ns.max(other.max_busy_ns);
+        self.max_intruded_on_ns = self.max_intruded_on_ns.max(other.max_intruded_on_ns);
+        self.max_instructions = self.max_instructions.max(other.max_instructions);
+    }
+}
+
 #[derive(Default)]
 pub struct Team {
     steps: Vec<Step>,
@@ -95,18 +106,33 @@ pub struct Kind {
 
 impl Team {
     fn add(&mut self, member: u32, share: &Share) {
-        if self.steps.len() <= share.step {
-            self.steps.resize(share.step + 1, Step::default());
+        let Share { step, kind, load, intruded_ns, .. } = *share;
+        let alone = Step {
+            kind,
+            max_busy_ns: load.busy_ns,
+            second_busy_ns: 0,
+            max_intruded_on_ns: load.busy_ns + intruded_ns,
+            max_instructions: load.work.instructions,
+        };
+        self.step(step).add(&alone);
+        let total = self.loads.entry((kind, member)).or_default();
+        total.busy_ns += load.busy_ns;
+        total.work += load.work;
+    }
+
+    /// Takes on further members.
+    pub fn absorb(&mut self, other: Self) {
+        for (index, step) in other.steps.iter().enumerate().filter(|(_, step)| step.max_intruded_on_ns > 0) {
+            self.step(index).add(step);
         }
-        let step = &mut self.steps[share.step];
-        step.kind = share.kind;
-        step.second_busy_ns = step.second_busy_ns.max(share.load.busy_ns.min(step.max_busy_ns));
-        step.max_busy_ns = step.max_busy_ns.max(share.load.busy_ns);
-        step.max_intruded_on_ns = step.max_intruded_on_ns.max(share.load.busy_ns + share.intruded_ns);
-        step.max_instructions = step.max_instructions.max(share.load.work.instructions);
-        let load = self.loads.entry((share.kind, member)).or_default();
-        load.busy_ns += share.load.busy_ns;
-        load.work += share.load.work;
+        self.loads.extend(other.loads);
+    }
+
+    fn step(&mut self, index: usize) -> &mut Step {
+        if self.steps.len() <= index {
+            self.steps.resize(index + 1, Step::default());
+        }
+        &mut self.steps[index]
     }
 
     pub fn into_kinds(self) -> BTreeMap<u32, Kind> {

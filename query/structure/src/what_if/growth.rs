@@ -5,7 +5,7 @@ use poplake_results::structure::{Cause, Finding, MainLoop, Structure};
 
 use super::sample::Sample;
 use super::savings::Savings;
-use crate::labels::{LabelledBurst, Labeller};
+use crate::labels::{LabelledBurst, label_bursts};
 use crate::span::Span;
 use crate::trace::{Subject, Trace};
 
@@ -48,19 +48,14 @@ impl SpeedUps {
         };
         let members = subject.first_threads();
         let mut bursts = Vec::new();
-        let mut keep = |burst: LabelledBurst| {
-            let phase = burst.phase_index.filter(|_| members.binary_search(&burst.thread).is_ok());
-            let task = subject.threads[burst.thread as usize].task;
-            let span = burst.span.within(sample.window);
-            bursts.extend(phase.zip(span).map(|(phase, span)| (task, span, phase)));
+        let kept = |burst: &LabelledBurst| {
+            let phase = burst.phase.filter(|_| members.binary_search(&burst.thread).is_ok())?;
+            Some((subject.threads[burst.thread as usize].task, burst.span.within(sample.window)?, phase))
         };
-        let mut labeller = Labeller::new(&subject.threads, structure);
-        trace.scan_with_names(sample.stretch.unwrap_or(Span::ALL), &mut |rows, names| {
-            labeller.push(rows);
-            labeller.drain(names, &mut keep);
+        label_bursts(trace, &subject.threads, structure, sample.stretch.unwrap_or(Span::ALL), &mut |labelled| {
+            bursts.extend(labelled.iter().filter_map(kept));
+            true
         })?;
-        labeller.finish();
-        labeller.drain(trace.names(), keep);
         let scale = structure.sums.length_ns as f64 / sample.window.length_ns().max(1) as f64;
         Ok(Some(Self { sample, scale, causes, bursts, estimates: structure.findings.clone() }))
     }

@@ -36,7 +36,7 @@ impl Spells {
         let mut followers: BTreeMap<u32, Follower> =
             plan.members.iter().map(|member| (*member, Follower::new(plan))).collect();
         let mut callers = Callers::default();
-        trace.scan_intervals(plan.subject.window.unwrap_or(Span::ALL), &mut |rows| match rows {
+        trace.scan_intervals(plan.scanned(), &mut |rows| match rows {
             Rows::Callers(rows) => callers.add(rows.iter().filter(|row| followers.contains_key(&row.thread))),
             Rows::Main(intervals) => {
                 for own in intervals.chunk_by(|a, b| a.thread == b.thread) {

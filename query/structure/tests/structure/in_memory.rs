@@ -1,5 +1,6 @@
 //! Reads a Paraver trace into memory and analyses it, without a lake.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -19,6 +20,8 @@ pub struct InMemory {
     events: Vec<Event>,
     callers: Vec<Caller>,
     graph: Option<Graph>,
+    /// The threads of each part.
+    pub parts: Vec<Range<u32>>,
 }
 
 pub fn analyse(path: &Path) -> Analysis {
@@ -67,10 +70,10 @@ impl Trace for InMemory {
         Ok(())
     }
 
-    fn scan_with_names(
+    fn follow_intervals(
         &mut self,
         span: Span,
-        visit: &mut dyn FnMut(Rows<Interval>, &Names),
+        visit: &mut dyn FnMut(Rows<Interval>, &Names) -> bool,
     ) -> Result<(), Self::Error> {
         visit(Rows::Callers(&self.callers), &self.names);
         let touching = Vec::from_iter(self.intervals.iter().copied().filter(|row| row.span.distance_ns(span) == 0));
@@ -85,6 +88,30 @@ impl Trace for InMemory {
 
     fn names(&self) -> &Names {
         &self.names
+    }
+
+    fn names_mut(&mut self) -> &mut Names {
+        &mut self.names
+    }
+
+    fn parts(&self, _: Span) -> Vec<(Range<u32>, Self)> {
+        self.parts.iter().map(|threads| (threads.clone(), self.part(threads))).collect()
+    }
+}
+
+impl InMemory {
+    fn part(&self, threads: &Range<u32>) -> Self {
+        let own = |thread: u32| threads.contains(&thread).then(|| thread - threads.start);
+        Self {
+            names: self.names.clone(),
+            intervals: self
+                .intervals
+                .iter()
+                .filter_map(|row| Some(Interval { thread: own(row.thread)?, ..*row }))
+                .collect(),
+            callers: self.callers.iter().filter_map(|row| Some(Caller { thread: own(row.thread)?, ..*row })).collect(),
+            ..Self::default()
+        }
     }
 }
 

@@ -16,7 +16,7 @@ const ALL_MODELS: &[Model] = &[Mpi, MpiWithoutCollectives, Openmp, Hybrid, Gpu];
 const HOST_MODELS: &[Model] = &[Mpi, MpiWithoutCollectives, Openmp, Hybrid];
 
 /// Each cause, with the models that can have it.
-const CAUSES: [(Cause, &[Model]); 16] = [
+pub const CAUSES: [(Cause, &[Model]); 16] = [
     (StartUp, ALL_MODELS),
     (Untraced, HOST_MODELS),
     (Tracer, &[Mpi, Openmp, Hybrid]),
@@ -53,7 +53,7 @@ fn healthy(model: Model, seed: u64) -> Program {
 }
 
 /// Three cases in four have a second, smaller cause.
-fn planted(index: usize, case: usize) -> Program {
+pub fn planted(index: usize, case: usize) -> Program {
     let (cause, models) = CAUSES[index];
     let seed = (1000 * index + case) as u64;
     let mut random = fastrand::Rng::with_seed(!seed);

@@ -1,9 +1,24 @@
-//! Finds where the rows of one thread end and those of the next begin.
+//! Reads the batches of a [`crate::StoredGroup`], which lack the columns that are NULL throughout.
 
 use std::ops::Range;
 
-use arrow::array::{AsArray, RecordBatch};
-use arrow::datatypes::Int32Type;
+use arrow::array::{ArrayAccessor, AsArray, Int64Array, RecordBatch};
+use arrow::datatypes::{ArrowPrimitiveType, Int32Type};
+
+/// A column that is never NULL.
+pub fn values<'a, T: ArrowPrimitiveType>(batch: &'a RecordBatch, name: &str) -> &'a [T::Native] {
+    batch[name].as_primitive::<T>().values()
+}
+
+pub fn optional_numbers<'a>(batch: &'a RecordBatch, name: &str) -> Option<&'a Int64Array> {
+    batch.column_by_name(name).map(AsArray::as_primitive)
+}
+
+/// A cell that may be NULL.
+#[inline]
+pub fn cell<A: ArrayAccessor>(column: A, row: usize) -> Option<A::Item> {
+    column.is_valid(row).then(|| column.value(row))
+}
 
 /// The stretches of rows that belong to one thread, each with its app, task and thread. A missing column is 1.
 pub fn by_thread(batch: &RecordBatch) -> Vec<([u32; 3], Range<usize>)> {

@@ -1,0 +1,44 @@
+//! A run has the same structure whether its tasks are surveyed together or side by side.
+
+use std::path::Path;
+
+use poplake_results::structure::{Iteration, Structure};
+use walkdir::WalkDir;
+
+use crate::in_memory::read;
+use crate::planted::{CAUSES, planted};
+
+fn results(path: &Path, tasks_per_part: Option<usize>) -> (Structure, Vec<Iteration>) {
+    let (mut trace, subject) = read(path);
+    if let Some(tasks) = tasks_per_part {
+        let mut edges = Vec::from_iter(subject.first_threads().into_iter().step_by(tasks));
+        edges.push(subject.threads.len() as u32);
+        trace.parts = edges.array_windows().map(|[first, end]| *first..*end).collect();
+    }
+    let Ok(analysis) = poplake_structure::analyse(&mut trace, &subject);
+    (analysis.structure, analysis.iterations)
+}
+
+fn compare(path: &Path) {
+    let together = results(path, None);
+    for tasks in [1, 3] {
+        assert_eq!(results(path, Some(tasks)), together, "{} in parts of {tasks}", path.display());
+    }
+}
+
+#[test]
+fn with_every_planted_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    for (cause, case) in (0..CAUSES.len()).flat_map(|cause| (0..4).map(move |case| (cause, case))) {
+        compare(&planted(cause, case).run().write(folder.path()));
+    }
+}
+
+#[test]
+fn with_the_callers_and_regions_of_recorded_runs() {
+    let recorded = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/traces/recorded");
+    let files = WalkDir::new(recorded).into_iter().map(|file| file.unwrap().into_path());
+    let traces = Vec::from_iter(files.filter(|path| poplake_paraver::has_trace_name(path)));
+    assert!(traces.len() > 10);
+    traces.iter().for_each(|path| compare(path));
+}
