@@ -78,10 +78,9 @@ ORDER BY 2, 3;
 -- @needs replay
 -- @stored
 CREATE VIEW _wait_totals AS
-SELECT run_id, task, call, region, observed_cause, observed_blamed_task, ideal_cause, ideal_blamed_task,
-    sum(observed_ns) AS observed_ns, sum(ideal_ns) AS ideal_ns
+SELECT run_id, task, call, region, observed_cause, ideal_cause, sum(observed_ns) AS observed_ns, sum(ideal_ns) AS ideal_ns
 FROM scoped_waits
-GROUP BY 1, 2, 3, 4, 5, 6, 7, 8;
+GROUP BY 1, 2, 3, 4, 5, 6;
 
 -- @needs replay
 CREATE VIEW _detail_waits AS
@@ -109,9 +108,10 @@ FROM (
     FROM (
         SELECT run_id, task, observed_ns AS waited, 0 AS caused, ideal_ns AS ideal_waited, 0 AS ideal_caused FROM _wait_totals
         UNION ALL
-        SELECT run_id, observed_blamed_task, 0, observed_ns, 0, 0 FROM _wait_totals
+        -- Totals by waiting and by blamed task at once would be nearly as many as the waits.
+        SELECT run_id, observed_blamed_task, 0, sum(observed_ns), 0, 0 FROM scoped_waits GROUP BY 1, 2
         UNION ALL
-        SELECT run_id, ideal_blamed_task, 0, 0, 0, ideal_ns FROM _wait_totals
+        SELECT run_id, ideal_blamed_task, 0, 0, 0, sum(ideal_ns) FROM scoped_waits GROUP BY 1, 2
     )
     WHERE task IS NOT NULL
     GROUP BY run_id, task

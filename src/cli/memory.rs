@@ -31,6 +31,21 @@ pub fn limit_heaps(limit: Option<Size>) {
     }
 }
 
+/// The loader has read 16 MB of relocations, which nothing needs again. They begin the program's first mapping.
+pub fn release_relocations() {
+    let first_mapping = || {
+        let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
+        let program = std::env::current_exe().ok()?;
+        let (addresses, _) = maps.lines().next()?.strip_suffix(program.to_str()?)?.split_once(" r--p 00000000 ")?;
+        let (start, end) = addresses.split_once('-')?;
+        usize::from_str_radix(start, 16).ok().zip(usize::from_str_radix(end, 16).ok())
+    };
+    if let Some((start, end)) = first_mapping() {
+        // SAFETY: the pages are unchanged ones of a file, and come back from it if they are used.
+        unsafe { libc::madvise(start as *mut libc::c_void, end - start, libc::MADV_DONTNEED) };
+    }
+}
+
 /// glibc keeps what is freed between blocks in use. Near the limit, this has it given back to the system.
 pub fn keep_trimming(Size(limit): Size) {
     const PAUSE: Duration = Duration::from_millis(20);

@@ -28,6 +28,7 @@ pub fn main() -> ExitCode {
         cli.global.memory_limit = cli.global.memory_limit.or_else(memory::cgroup_limit);
     }
     let memory_limit = cli.global.memory_limit;
+    memory::release_relocations();
     memory::limit_heaps(memory_limit);
     memory_limit.into_iter().for_each(memory::keep_trimming);
     let outcome = crate::block_on(run(cli));

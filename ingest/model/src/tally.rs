@@ -13,6 +13,8 @@ use crate::{ABSENT, Call, Dictionary, Interval, Message, Role, Thread};
 pub const MAX_SUMMED_THREADS: usize = 1 << 15;
 /// What all workers together may hold. Past it the SQL, which can spill, does the work.
 const MAX_SUMS: usize = 1 << 20;
+/// The part of a memory limit that allows one more.
+const BYTES_PER_SUM: usize = 600;
 /// Each has its region path spelled out in the end.
 const MAX_CONTEXTS: usize = 1 << 14;
 const SLOTS_PER_THREAD: usize = 256;
@@ -40,7 +42,7 @@ pub struct TallyPlan {
 }
 
 impl TallyPlan {
-    pub fn new(threads: &[Thread], duration_ns: i64, workers: usize) -> Self {
+    pub fn new(threads: &[Thread], duration_ns: i64, workers: usize, memory_limit: Option<usize>) -> Self {
         let pair = |thread: &Thread| (thread.task, thread.thread);
         let threads = &threads[..threads.partition_point(|thread| thread.app == 1)];
         let shown = threads.iter().filter(|thread| matches!(thread.role, Role::Host | Role::Stream));
@@ -51,7 +53,7 @@ impl TallyPlan {
             steps: threads.iter().map(|thread| grid.step(pair(thread)) as u16).collect(),
             threads: threads.iter().map(pair).collect(),
             bins_per_ns: (grid.edges.len() - 1) as f64 / duration_ns as f64,
-            max_sums: MAX_SUMS / workers,
+            max_sums: memory_limit.map_or(MAX_SUMS, |bytes| MAX_SUMS.min(bytes / BYTES_PER_SUM)) / workers,
             slots,
             slots_per_thread: (slots / own_threads).max(1),
             grid,

@@ -46,7 +46,7 @@ pub fn read(anchor: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run
     let mut run = outline(&setting, &survey);
 
     let workers = worker_count(&setting);
-    let plan = TallyPlan::new(&setting.layout.threads, run.facts.duration_ns, workers);
+    let plan = TallyPlan::new(&setting.layout.threads, run.facts.duration_ns, workers, options.memory_limit);
     let mut outputs: Vec<_> = (0..workers).map(|_| output(&setting, &plan, sink)).collect();
     let mut tasks = share(&mut outputs, 0..setting.layout.tasks.len(), |out, index| task::read(&setting, index, out))?;
     tasks.sort_unstable_by_key(|task| task.index);

@@ -64,7 +64,8 @@ impl Trace<'_> {
         self.options.check_room(self.path, Footprint { threads: header.threads(), ..self.companions.footprint })?;
         let setting = self.setting(header, plan);
         let layout = &setting.layout;
-        let tally = TallyPlan::new(&layout.threads, setting.header.end_ns, layout.shards.len());
+        let tally =
+            TallyPlan::new(&layout.threads, setting.header.end_ns, layout.shards.len(), self.options.memory_limit);
         let mut shards: Vec<_> =
             layout.shards.iter().map(|tasks| Shard::new(&setting, tasks.clone(), &tally, self.sink)).collect();
 

@@ -22,7 +22,7 @@ mod threads;
 use std::path::Path;
 
 use poplake_model::input::{self, Fingerprint, ReadOptions};
-use poplake_model::{Anomaly, CUT_OFF, Content, Doubt, Error, Facts, Reader, Result, Role, Run, Sink};
+use poplake_model::{Anomaly, CUT_OFF, Content, Doubt, Error, Facts, Footprint, Reader, Result, Role, Run, Sink};
 
 use files::Kind;
 use source::Source;
@@ -86,6 +86,7 @@ fn read(path: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run> {
     files.retain(|file| file.pe < sts.processors);
     run.diagnostics.add(&STRAY_FILES, (found - files.len()) as u64);
     run.diagnostics.add(&MISSING_PES, u64::from(sts.processors) - files.len() as u64);
+    options.check_room(path, Footprint::of_threads(files.len()))?;
     run.threads = files.iter().map(|file| threads::thread(file, &sts)).collect();
     let workers = run.threads.iter().filter(|thread| thread.role == Role::Host).count() as u32;
     if workers == 0 {

@@ -5,6 +5,7 @@
 pub(crate) mod clip;
 mod database;
 mod files;
+mod kept;
 mod manifest_tables;
 mod memory;
 mod needs;

@@ -19,6 +19,7 @@ use tokio::sync::OnceCell;
 
 use super::clip::{Clipped, Cuts, Mode};
 use super::files::LakeTable;
+use super::kept::keep;
 use super::providers::{self, Provider, empty, memory_table, values_table, view_table};
 use super::regional::RegionSums;
 use super::stores::{LAKE_URL, read_only};
@@ -223,12 +224,11 @@ impl Resolver {
         if view.name == QUANTITIES {
             frame = with_real_numbers(frame)?;
         }
-        let planned_schema = Arc::clone(frame.schema().inner());
-        let batches = frame.collect().await.map_err(|error| match cluster {
+        let kept = async { keep(frame.execute_stream().await?, self.planner().runtime_env()).await };
+        kept.await.map_err(|error| match cluster {
             Some(_) => Error::Cluster(error.find_root().strip_backtrace()),
             None => error.into(),
-        })?;
-        memory_table(batches.first().map_or(planned_schema, RecordBatch::schema), batches)
+        })
     }
 
     /// Outside a roll-up nothing is cut off, and there is one bin.

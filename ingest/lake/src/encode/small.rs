@@ -18,11 +18,13 @@ pub fn small_file(batch: &RecordBatch) -> Result<Vec<u8>> {
     } else {
         Compression::ZSTD(ZstdLevel::default())
     };
-    let properties = WriterProperties::builder()
-        .set_compression(compression)
-        .set_statistics_enabled(EnabledStatistics::Chunk)
-        .build();
-    let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+    let mut properties =
+        WriterProperties::builder().set_compression(compression).set_statistics_enabled(EnabledStatistics::Chunk);
+    // Times and counts hardly repeat.
+    for field in batch.schema_ref().fields().iter().filter(|field| field.data_type().primitive_width() == Some(8)) {
+        properties = properties.set_column_dictionary_enabled(field.name().as_str().into(), false);
+    }
+    let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
     let mut writer = ArrowWriter::try_new_with_options(Vec::new(), batch.schema(), options)?;
     writer.write(batch)?;
     Ok(writer.into_inner()?)

@@ -3,16 +3,16 @@
 use std::alloc::Layout;
 use std::io;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use allocator_api2::alloc::{AllocError, Allocator, Global};
 
 use super::scratch::Scratch;
 use crate::resident;
 
-const BUSY_PERIOD: Duration = Duration::from_millis(2);
+const BUSY_PERIOD: Duration = Duration::from_millis(1);
 const IDLE_PERIOD: Duration = Duration::from_millis(50);
 
 /// A memory limit, which all arrays made with it or its clones share. The default has no limit.
@@ -27,6 +27,8 @@ impl MemoryBudget {
             in_memory_bytes: AtomicUsize::new(0),
             scratch: Mutex::default(),
             watcher: Once::new(),
+            opened: Instant::now(),
+            next_check_us: AtomicU64::new(0),
         };
         Self(Some(Arc::new(account)))
     }
@@ -34,6 +36,15 @@ impl MemoryBudget {
     /// Why an array had to stay in memory although the limit was reached, if one did since the last call.
     pub fn take_failure(&self) -> Option<io::Error> {
         self.0.as_ref()?.scratch().failure.take()
+    }
+
+    /// To be called at each step of a walk that hops between many arrays. That brings their pages in faster than the
+    /// watcher gives them up, unless it waits here meanwhile.
+    #[inline]
+    pub fn keep_pace(&self) {
+        if let Some(account) = self.0.as_ref().filter(|account| account.watcher.is_completed()) {
+            account.release_pages_if_near_limit();
+        }
     }
 
     pub(super) fn is_in_file(&self, block: NonNull<u8>) -> bool {
@@ -90,6 +101,9 @@ struct Account {
     in_memory_bytes: AtomicUsize,
     scratch: Mutex<Scratch>,
     watcher: Once,
+    opened: Instant,
+    /// Counted from `opened`.
+    next_check_us: AtomicU64,
 }
 
 impl Account {
@@ -109,6 +123,17 @@ impl Account {
         self.scratch().allocate(layout)
     }
 
+    fn release_pages_if_near_limit(&self) {
+        let microseconds = |time: Duration| time.as_micros() as u64;
+        let is_due = || microseconds(self.opened.elapsed()) >= self.next_check_us.load(Relaxed);
+        // Another thread may have done it while this one waited for the lock.
+        let Some(scratch) = is_due().then(|| self.scratch()).filter(|_| is_due()) else { return };
+        if resident::bytes().is_none_or(|bytes| bytes > self.limit_bytes / 4 * 3) {
+            scratch.release_pages();
+        }
+        self.next_check_us.store(microseconds(self.opened.elapsed() + BUSY_PERIOD), Relaxed);
+    }
+
     fn scratch(&self) -> MutexGuard<'_, Scratch> {
         self.scratch.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -119,8 +144,6 @@ fn watch(account: &Weak<Account>) {
     while let Some(account) = account.upgrade() {
         let is_idle = account.scratch().is_empty();
         std::thread::sleep(if is_idle { IDLE_PERIOD } else { BUSY_PERIOD });
-        if resident::bytes().is_none_or(|bytes| bytes > account.limit_bytes / 4 * 3) {
-            account.scratch().release_pages();
-        }
+        account.release_pages_if_near_limit();
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use poplake_model::input::{self, Fingerprint};
-use poplake_model::{Error, ReadOptions, Result};
+use poplake_model::{Error, Footprint, ReadOptions, Result};
 
 use super::files::{Files, Id};
 use super::profile::Profile;
@@ -53,6 +53,7 @@ impl Metric {
 
 impl Loaded {
     pub fn read(files_by_metric: &[Files], options: &ReadOptions) -> Result<Self> {
+        check_room(files_by_metric, options)?;
         let mut fingerprint = Fingerprint::default();
         let mut metrics = Vec::new();
         for files in files_by_metric.iter().filter(|files| !files.is_empty()) {
@@ -64,6 +65,15 @@ impl Loaded {
     pub fn profiles(&self) -> impl Iterator<Item = (&Id, &Profile)> {
         self.metrics.iter().flat_map(|metric| &metric.profiles)
     }
+}
+
+/// Takes all profiles to be like the last, since the first also has the run's metadata.
+fn check_room(files_by_metric: &[Files], options: &ReadOptions) -> Result<()> {
+    let paths = || files_by_metric.iter().flat_map(Files::values);
+    let Some(last) = paths().next_back().filter(|_| options.memory_limit.is_some()) else { return Ok(()) };
+    let (text, count) = (input::read_text(last)?, paths().count());
+    let footprint = Footprint { threads: 0, names: count * text.lines().count(), name_bytes: count * text.len() };
+    options.check_room(last.parent().unwrap_or(last), footprint)
 }
 
 fn read_metric(files: &Files, options: &ReadOptions, fingerprint: &mut Fingerprint) -> Result<Metric> {

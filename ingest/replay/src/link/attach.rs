@@ -72,6 +72,7 @@ impl<'a> Attacher<'a> {
                 self.prefetch_calls(later.sender, End::Send);
                 self.prefetch_calls(later.receiver, End::Completion);
             }
+            self.program.budget.keep_pace();
             attached.extend(self.attach(transfer));
         }
     }

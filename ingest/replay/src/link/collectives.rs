@@ -153,6 +153,7 @@ impl Instances {
 
 impl Part {
     fn new(program: &Program, task: u32, collective: Collective) -> Self {
+        program.budget.keep_pace();
         let call = program.call(task, collective.call);
         Self { task, collective, entry_ns: call.entry, exit_ns: call.exit }
     }

@@ -70,6 +70,7 @@ impl<C: Costs> Scheduler<'_, '_, C> {
             if self.cursors.len() > TASKS_IN_CACHE {
                 self.prefetch_next();
             }
+            self.clocks.graph.budget().keep_pace();
             self.advance(task);
             self.wake_watchers(task);
         }

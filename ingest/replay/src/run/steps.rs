@@ -38,6 +38,7 @@ impl Replay<'_> {
     /// `edges` are those of one call.
     #[inline(always)]
     fn step(&self, task: u32, edges: &[Edge]) -> Option<ReplayStep> {
+        self.clocks.graph.budget().keep_pace();
         self.prefetch_after(task, edges);
         let call = edges[0].call;
         let measured = self.clocks.graph.program.call(task, call);
