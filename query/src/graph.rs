@@ -112,6 +112,7 @@ impl Loader {
         let sql = self.within_stretch(CALLS, "start_ns", "end_ns");
         self.session.for_each_batch(&sql, |batch| calls.add(batch, self.origin_ns())).await?;
         for task_calls in &mut calls.by_task {
+            budget.keep_pace();
             task_calls.sort_unstable_by_key(|call| call.sequence);
         }
         Ok(calls)

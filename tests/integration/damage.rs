@@ -146,16 +146,6 @@ fn a_closed_pipe_is_quiet_and_a_memory_limit_gives_advice() {
 }
 
 #[test]
-fn windows_that_cannot_fit_are_refused_with_the_limit_that_would_do() {
-    let sandbox = Sandbox::new();
-    sandbox.ok(&["ingest", &barrier_trace(&sandbox, "a", [1_000_000, 3_000_000])]);
-    let advice = "a: 500000 windows of 2 threads need --memory-limit 1350MB";
-    sandbox.fails(&["windows", "--windows", "500000", "--memory-limit", "500MB"], 3, &[advice]);
-    let few = sandbox.json(&["windows", "--windows", "5", "--memory-limit", "500MB"]);
-    assert_eq!(few.as_array().unwrap().len(), 5);
-}
-
-#[test]
 fn a_query_that_cannot_spill_gives_advice_and_leaves_nothing() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["ingest", &barrier_trace(&sandbox, "a", [100, 300])]);

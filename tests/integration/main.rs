@@ -14,6 +14,7 @@ mod gate;
 mod generated;
 mod history;
 mod library;
+mod memory_limit;
 mod otf2;
 mod parts;
 mod profiles;

@@ -98,3 +98,17 @@ fn a_long_loop_takes_its_gains_from_a_stretch(#[case] is_chain: bool, #[case] ca
     let found = finding["gain_ns"].as_f64().unwrap() / finding["of_ns"].as_f64().unwrap();
     assert!((found - share).abs() < 0.01, "{finding}");
 }
+
+#[test]
+fn a_long_loop_has_the_same_structure_whether_one_core_surveys_it_or_several() {
+    let text = long_loop(true);
+    let [alone, side_by_side] = ["1", "4"].map(|cores| {
+        let mut sandbox = Sandbox::new();
+        sandbox.environment.extend(["TOKIO_WORKER_THREADS", "RAYON_NUM_THREADS"].map(|pool| (pool, cores.to_owned())));
+        sandbox.ok(&["ingest", &sandbox.write("long.prv", &text)]);
+        ["phases", "iterations"]
+            .map(|table| sandbox.sql(&format!("SELECT * EXCLUDE (run_id) FROM {table} ORDER BY ALL")))
+    });
+    assert!(alone.iter().all(|rows| !rows.is_empty()));
+    assert!(alone == side_by_side);
+}

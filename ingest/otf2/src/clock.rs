@@ -82,7 +82,12 @@ impl Timebase {
     /// Exact, without a division, which would be the dearest step of every event.
     #[inline(always)]
     fn length_ns(&self, ticks: u64) -> i64 {
-        let at_most_one_short = ((u128::from(ticks) * self.tick_ns) >> 64) as u64;
+        let product = u128::from(ticks) * self.tick_ns;
+        let (at_most_one_short, fraction) = ((product >> 64) as u64, product as u64);
+        // Rounding has taken less than one unit of the fraction from each tick.
+        if fraction.checked_add(ticks).is_some() {
+            return at_most_one_short as i64;
+        }
         let is_short =
             u128::from(at_most_one_short + 1) * u128::from(self.ticks_per_second) <= u128::from(ticks) * NS_PER_SECOND;
         (at_most_one_short + u64::from(is_short)) as i64

@@ -23,8 +23,9 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn task_ids(&self) -> Range<u32> {
-        0..self.tasks.len() as u32
+    /// Going through them hops between arrays.
+    pub fn task_ids(&self) -> impl Iterator<Item = u32> + Clone {
+        (0..self.tasks.len() as u32).inspect(|_| self.budget.keep_pace())
     }
 
     pub fn task(&self, task: u32) -> &Task {

@@ -22,7 +22,7 @@ impl<'a> Timeline<'a> {
 
     /// `i64::MAX` if the costs overflow it.
     pub fn runtime_ns(&self) -> i64 {
-        self.entries.iter().filter_map(|entries| entries.last().copied()).max().unwrap_or(0)
+        self.program.task_ids().filter_map(|task| self.entries[task as usize].last().copied()).max().unwrap_or(0)
     }
 
     /// Maps a measured time of a task, on any of its threads, to its replayed time. The map is monotonic.

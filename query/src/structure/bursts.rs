@@ -82,8 +82,9 @@ impl Legend {
 /// Gives all bursts, some at a time, for as long as `visit` returns true. It blocks.
 fn follow(lake: &Lake, entry: &Entry, mut visit: impl FnMut(&Legend, &[LabelledBurst]) -> bool) -> Result<()> {
     let small_tables = async { futures::try_join!(threads_and_labels(lake, entry), load(lake, entry)) };
-    let ((threads, labels), structure) = Handle::current().block_on(small_tables)?;
-    let mut threads: Vec<Thread> = threads.iter().map(Thread::new).collect();
+    let ((rows, labels), structure) = Handle::current().block_on(small_tables)?;
+    let mut threads: Vec<Thread> = rows.iter().map(Thread::new).collect();
+    drop(rows);
     threads.sort_by_key(|thread| (thread.app, thread.task, thread.thread));
     let mut trace = Handle::current().block_on(StoredTrace::open(lake, entry, threads.clone(), &labels))?;
     let legend = Legend { threads, structure: structure.unwrap_or_default() };

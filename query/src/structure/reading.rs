@@ -2,8 +2,9 @@
 
 use std::sync::mpsc::Receiver;
 
-use arrow::array::{BooleanArray, RecordBatch};
+use arrow::array::{AsArray, BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
+use arrow::datatypes::Int64Type;
 use poplake_lake::schema::{EVENT_LABELS, THREADS, Table};
 use poplake_lake::{Entry, Lake, StoredGroup};
 use poplake_model::EventLabel;
@@ -14,7 +15,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::own_thread::on_own_thread;
-use crate::engine::rows::{decode, integers};
 use crate::{Error, Result};
 
 /// What to examine of a run. The first fields are those of [`Subject`].
@@ -84,14 +84,14 @@ async fn rows_of<T: DeserializeOwned>(
     let mut rows = Vec::new();
     for group in lake.row_groups(entry, table).await? {
         for batch in group.fetch(&columns).await? {
-            rows.extend(decode(&[pick(batch?)?])?);
+            rows.extend(serde_arrow::from_record_batch::<Vec<T>>(&pick(batch?)?)?);
         }
     }
     Ok(rows)
 }
 
 fn source_lines(labels: RecordBatch) -> Result<RecordBatch> {
-    let types = integers(&labels, "event_type")?;
-    let are_lines = BooleanArray::from_unary(&types, |event_type| SourceLines::has_type(event_type as u32));
+    let types = labels["event_type"].as_primitive::<Int64Type>();
+    let are_lines = BooleanArray::from_unary(types, |event_type| SourceLines::has_type(event_type as u32));
     Ok(filter_record_batch(&labels, &are_lines)?)
 }

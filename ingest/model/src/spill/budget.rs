@@ -56,6 +56,7 @@ impl MemoryBudget {
 // until all its blocks are freed. Clones share the mappings.
 unsafe impl Allocator for MemoryBudget {
     fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
+        self.keep_pace();
         if let Some(account) = &self.0 {
             if let Some(block) = account.spill(layout) {
                 return Ok(block);

@@ -55,6 +55,7 @@ pub struct Instances {
 struct Part {
     task: u32,
     collective: Collective,
+    operation: Option<MpiOperation>,
     entry_ns: i64,
     exit_ns: i64,
 }
@@ -77,8 +78,8 @@ impl Instances {
             found.incomplete += callers.values().map(|strays| strays.len() as u64).sum::<u64>();
             found.add_group(program, members, &calls);
         }
-        for arrivals in &mut found.arrivals {
-            arrivals.sort_unstable_by_key(|arrival| arrival.call);
+        for task in program.task_ids() {
+            found.arrivals[task as usize].sort_unstable_by_key(|arrival| arrival.call);
         }
         found
     }
@@ -119,7 +120,7 @@ impl Instances {
         for round in 0..rounds {
             parts.clear();
             parts.extend(members.iter().zip(&aligned).map(|(task, calls)| Part::new(program, *task, calls[round])));
-            match agreed_operation(program, &parts) {
+            match agreed_operation(&parts) {
                 Some(operation) => self.add_instance(operation, &parts),
                 None => self.incomplete += parts.len() as u64,
             }
@@ -155,7 +156,8 @@ impl Part {
     fn new(program: &Program, task: u32, collective: Collective) -> Self {
         program.budget.keep_pace();
         let call = program.call(task, collective.call);
-        Self { task, collective, entry_ns: call.entry, exit_ns: call.exit }
+        let operation = program.sites[call.site as usize].operation;
+        Self { task, collective, operation, entry_ns: call.entry, exit_ns: call.exit }
     }
 
     /// The last member without which this call cannot have ended. One that moves no data may return at once.
@@ -172,10 +174,9 @@ impl Part {
     }
 }
 
-fn agreed_operation(program: &Program, parts: &[Part]) -> Option<MpiOperation> {
-    let mut operations = parts.iter().map(|part| program.site(part.task, part.collective.call).operation);
-    let first = operations.next()??;
-    operations.all(|operation| operation == Some(first)).then_some(first)
+fn agreed_operation(parts: &[Part]) -> Option<MpiOperation> {
+    let first = parts.first()?.operation?;
+    parts.iter().all(|part| part.operation == Some(first)).then_some(first)
 }
 
 /// The calls on each communicator, by task.
@@ -184,7 +185,7 @@ fn by_communicator(
     collectives: Vec<Array<Collective>>,
 ) -> BTreeMap<i64, BTreeMap<u32, Array<Collective>>> {
     let mut communicators: BTreeMap<i64, BTreeMap<u32, Array<Collective>>> = BTreeMap::new();
-    for (task, collectives) in (0..).zip(collectives) {
+    for (task, collectives) in program.task_ids().zip(collectives) {
         for collective in collectives {
             let callers = communicators.entry(collective.communicator).or_default();
             callers.entry(task).or_insert_with(|| program.budget.array()).push(collective);

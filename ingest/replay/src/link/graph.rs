@@ -49,7 +49,7 @@ impl Graph {
             rayon::join(|| Instances::of(&program, collectives), || MessageEdges::of(&program, transfers, eager_limit));
         let MessageEdges { mut edges, has_message, outside_calls, skew } = messages;
 
-        let tasks = program.task_ids().into_par_iter().zip(&mut edges).zip(has_message);
+        let tasks = (0..program.tasks.len() as u32).into_par_iter().zip(&mut edges).zip(has_message);
         let loose_calls = tasks.map(|((task, edges), has_message)| {
             add_collective_edges(&program, &collectives, task, &has_message, edges);
             *edges = sorted_by_call(edges, has_message.len());

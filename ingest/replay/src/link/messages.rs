@@ -54,6 +54,7 @@ impl MessageEdges {
 
     fn add(&mut self, program: &Program, message: Attached, eager_limit: u64) {
         let Attached { sender, send, receiver, post, completion, bytes, .. } = message;
+        program.budget.keep_pace();
         let sending = Source::Send { task: sender, call: send, post, bytes };
         self.edges[receiver as usize].push(Edge::new(completion, sending, message.is_sent_late));
         if u64::from(bytes) >= eager_limit && program.rule(sender, send).blocks_on_large_sends() {

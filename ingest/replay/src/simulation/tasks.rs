@@ -87,6 +87,7 @@ impl Simulation<'_, '_> {
             self.processors[self.placement.host(task)].request(task, &mut self.agenda);
         }
         while let Some(event) = self.agenda.take_next() {
+            self.graph.budget().keep_pace();
             match event {
                 Event::Resume(task) => self.resume(task),
                 Event::TransferEnd(number) => self.deliver(number),
