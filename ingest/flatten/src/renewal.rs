@@ -70,4 +70,23 @@ mod tests {
         assert!(outers.map(|call| call.name.clone()).eq((0..NAMES).map(|outer| format!("outer{outer}"))));
         assert_eq!((rows.calls[0].name.as_str(), rows.calls.len() as i64), ("main", 1 + NAMES + NAMES * NAMES));
     }
+
+    #[test]
+    fn an_open_call_keeps_its_name_when_the_names_before_it_are_forgotten() {
+        let sink = MemorySink::default();
+        let threads = [Thread::host(1, 1, String::new())];
+        let mut flattener = Flattener::new(Batcher::new(&sink, &threads));
+        flattener.begin_tasks(0..1);
+        flattener.enter(0, 0, function(1), || "gone".to_owned()).unwrap();
+        flattener.leave(0, 1, function(1), Ending::Exit);
+        flattener.enter_mpi(0, 2, Callee { event_type: 2, value: 8, kind: CallKind::Mpi }, || "MPI_Barrier".to_owned());
+        flattener.renew_dictionary().unwrap();
+        flattener.leave_mpi(0, 3, Ending::Exit);
+        flattener.end_tasks(3).unwrap();
+        flattener.finish().unwrap();
+
+        let rows = sink.into_rows();
+        assert_eq!(rows.intervals.last().unwrap().call.as_deref(), Some("MPI_Barrier"));
+        assert!(rows.calls.iter().map(|call| &call.name).eq(["gone", "MPI_Barrier"]));
+    }
 }
