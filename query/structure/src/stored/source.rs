@@ -108,10 +108,8 @@ impl Trace for StoredTrace {
 
     fn follow_intervals(&mut self, span: Span, visit: &mut dyn FnMut(Rows<Interval>, &Names) -> bool) -> Result<()> {
         let groups = Vec::from_iter(self.intervals.iter().filter(|group| touches(group, span)).cloned());
-        let mut callers = CallerFeed::new(
-            &self.runtime,
-            self.callers.iter().filter(|group| *group.range("time_ns").end() >= span.start_ns),
-        );
+        let is_not_past = |group: &&StoredGroup| *group.range("time_ns").end() >= span.start_ns;
+        let mut callers = CallerFeed::new(&self.runtime, self.callers.iter().filter(is_not_past));
         let mut in_order = InOrder::new(self.threads.len(), span);
         for (group, batches) in groups.iter().zip(Scan::new(&self.runtime, groups.clone(), rows::interval_columns)) {
             callers.advance(group, &self.threads, &self.lines, |rows| _ = visit(Rows::Callers(&rows), &self.names))?;

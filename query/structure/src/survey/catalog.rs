@@ -87,17 +87,18 @@ impl Catalog {
         Self { wanted_cells: Arc::clone(&self.wanted_cells), ..Self::default() }
     }
 
-    pub fn has_all_sites(&self) -> bool {
-        self.places.len() < MOST_SITES
+    /// Once it has not, what it holds depends on the order of the bursts.
+    pub fn has_room(&self) -> bool {
+        self.places.len() < MOST_SITES && self.wanted_cells.load(Ordering::Relaxed) < MOST_CELLS
     }
 
-    /// Returns the numbers that the other's sites have here, if there is room for all. No burst may follow.
+    /// Returns the numbers that the other's sites have here, if there is room. No burst may follow.
     pub fn absorb(&mut self, other: Self, mut own: impl FnMut(&Place) -> Place) -> Option<Vec<u32>> {
         let sites: Vec<u32> = other.places.iter().map(|place| self.site(&own(place))).collect::<Option<_>>()?;
         for (variety, thread, cell) in other.cells {
             self.cells.push((Variety { site: sites[variety.site as usize], ..variety }, thread, cell));
         }
-        self.has_all_sites().then_some(sites)
+        self.has_room().then_some(sites)
     }
 
     /// `None` if there is no room for its site.

@@ -8,13 +8,12 @@ use super::sums::{Survey, TaskSums};
 use crate::names::Renaming;
 
 impl Survey<'_> {
-    /// `None` if there is no room for all sites.
+    /// `None` if the catalog runs out of room.
     pub(super) fn absorb(&mut self, next: Self, renaming: &Renaming) -> Option<()> {
         let mut adopt = |lines| self.callers.adopt(lines, &next.callers, renaming);
         let sites = self.catalog.absorb(next.catalog, |place| place.renamed(renaming, &mut adopt))?;
-        let functions: Vec<u32> = (next.functions.values().iter())
-            .map(|&(name, lines)| self.functions.intern(&(renaming.of(name), adopt(lines))))
-            .collect();
+        let own_function = |&(name, lines): &_| self.functions.intern(&(renaming.of(name), adopt(lines)));
+        let functions = Vec::from_iter(next.functions.values().iter().map(own_function));
         for (&(doing, name, lines), &time_ns) in next.calls_ns.iter() {
             self.calls_ns.add((doing, renaming.of(name), adopt(lines)), time_ns);
         }

@@ -45,12 +45,12 @@ pub fn survey<'a, T: Trace>(trace: &mut T, plan: &Plan<'a>, devices: Devices) ->
     Ok(survey)
 }
 
-/// `None` if the trace has no parts, or if they would differ in the sites that they have room for.
+/// `None` if the trace has no parts, or if they would race for the last room in the catalog.
 fn survey_in_parts<'a, T: Trace>(trace: &mut T, plan: &Plan<'a>) -> Result<Option<Survey<'a>>, T::Error> {
     let catalog = Catalog::default();
     let survey_part = |threads: Range<u32>, mut part: T| {
         let mut survey = Survey::new(plan, threads, catalog.sharing_room(), Devices::default());
-        follow(&mut part, plan, &mut survey, |survey| survey.catalog.has_all_sites())?;
+        follow(&mut part, plan, &mut survey, |survey| survey.catalog.has_room())?;
         Ok((survey, part))
     };
     // The scans block, which rayon's threads must not.
