@@ -106,8 +106,7 @@ fn a_long_loop_has_the_same_structure_whether_one_core_surveys_it_or_several() {
         let mut sandbox = Sandbox::new();
         sandbox.environment.extend(["TOKIO_WORKER_THREADS", "RAYON_NUM_THREADS"].map(|pool| (pool, cores.to_owned())));
         sandbox.ok(&["ingest", &sandbox.write("long.prv", &text)]);
-        ["phases", "iterations"]
-            .map(|table| sandbox.sql(&format!("SELECT * EXCLUDE (run_id) FROM {table} ORDER BY ALL")))
+        ["phases", "iterations"].map(|table| sandbox.sql(&format!("SELECT * EXCLUDE (run_id) FROM {table} ORDER BY 1")))
     });
     assert!(alone.iter().all(|rows| !rows.is_empty()));
     assert!(alone == side_by_side);
