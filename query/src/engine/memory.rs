@@ -21,31 +21,36 @@ pub fn merge_fan_in(limit_bytes: usize) -> usize {
 /// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are few, since
 /// it stops reading while its outputs are not read.
 #[derive(Debug)]
-pub struct Pool(FairSpillPool);
+pub struct Pool {
+    /// Smaller than the whole. Sorts fill it, and their merges, which cannot spill, must still find room.
+    shared: FairSpillPool,
+    whole_bytes: usize,
+}
 
 impl Pool {
     /// The limit is that of the whole process.
     pub fn new(limit_bytes: usize) -> Self {
         // Operators take up to a tenth more than they reserve.
         let room_bytes = (limit_bytes / 10 * 9).saturating_sub(UNCOUNTED_BYTES);
-        Self(FairSpillPool::new(room_bytes.max(limit_bytes.min(LEAST_BYTES))))
+        let whole_bytes = room_bytes.max(limit_bytes.min(LEAST_BYTES));
+        Self { shared: FairSpillPool::new(whole_bytes / 5 * 4), whole_bytes }
     }
 
     fn counting(&self, consumer: &MemoryConsumer) -> Option<&FairSpillPool> {
         let is_in_transit = consumer.can_spill() && consumer.name().starts_with("RepartitionExec[");
-        (!is_in_transit).then_some(&self.0)
+        (!is_in_transit).then_some(&self.shared)
     }
 }
 
 impl fmt::Display for Pool {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
+        self.shared.fmt(out)
     }
 }
 
 impl MemoryPool for Pool {
     fn name(&self) -> &str {
-        self.0.name()
+        self.shared.name()
     }
 
     fn register(&self, consumer: &MemoryConsumer) {
@@ -65,15 +70,20 @@ impl MemoryPool for Pool {
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
-        self.counting(reservation.consumer()).map_or(Ok(()), |pool| pool.try_grow(reservation, bytes))
+        let Some(pool) = self.counting(reservation.consumer()) else { return Ok(()) };
+        if reservation.consumer().can_spill() || pool.reserved() + bytes > self.whole_bytes {
+            return pool.try_grow(reservation, bytes);
+        }
+        pool.grow(reservation, bytes);
+        Ok(())
     }
 
     fn reserved(&self) -> usize {
-        self.0.reserved()
+        self.shared.reserved()
     }
 
     fn memory_limit(&self) -> MemoryLimit {
-        self.0.memory_limit()
+        MemoryLimit::Finite(self.whole_bytes)
     }
 }
 
@@ -94,6 +104,16 @@ mod tests {
             MemoryLimit::Infinite | MemoryLimit::Unknown => None,
         };
         assert_eq!([50, 200, 300, 1000].map(size_mb), [50, 100, 120, 750].map(Some));
+    }
+
+    #[test]
+    fn a_merge_finds_room_after_a_sort_has_taken_all_that_it_may() {
+        let pool: Arc<dyn MemoryPool> = Arc::new(Pool::new(1000));
+        let sort = MemoryConsumer::new("sort").with_can_spill(true).register(&pool);
+        while sort.try_grow(10).is_ok() {}
+        let merge = MemoryConsumer::new("merge").register(&pool);
+        assert!(merge.try_grow(200).is_ok());
+        assert!(merge.try_grow(1).is_err());
     }
 
     /// This also fails if DataFusion renames the consumer.
