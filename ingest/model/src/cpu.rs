@@ -5,6 +5,10 @@
 #[inline(always)]
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
+    if let Some(processor) = Avx512::detect() {
+        return processor.run(work);
+    }
+    #[cfg(target_arch = "x86_64")]
     if let Some(processor) = Avx2::detect() {
         return processor.run(work);
     }
@@ -47,5 +51,35 @@ impl Avx2 {
         }
         // SAFETY: `self` proves that the processor has them.
         unsafe { with_features(work) }
+    }
+}
+
+/// Exists only on a processor that has AVX-512 with its instructions for bytes. Earlier ones slow their clock for it.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy)]
+pub struct Avx512(Avx2);
+
+#[cfg(target_arch = "x86_64")]
+impl Avx512 {
+    pub fn detect() -> Option<Self> {
+        let has_all = is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512vbmi2");
+        Avx2::detect().filter(|_| has_all).map(Self)
+    }
+
+    pub fn narrower(self) -> Avx2 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,avx512vl,avx512dq,avx512vbmi,avx512vbmi2")]
+        fn with_wide_features<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` proves that the processor has them.
+        unsafe { with_wide_features(work) }
     }
 }

@@ -8,6 +8,9 @@ use poplake_model::input::Fingerprint;
 
 use crate::parse::PADDING;
 
+/// So much is still in cache when it is hashed.
+const PIECE_BYTES: usize = 256 << 10;
+
 /// Whole lines, with `PADDING` bytes on either side.
 #[derive(Debug, Default)]
 pub struct Slab {
@@ -78,7 +81,7 @@ impl<R: Read> SlabReader<R> {
         slab.text[PADDING..start].copy_from_slice(&self.carried);
         let (mut filled, mut at_end, mut stream_is_cut) = (start, false, false);
         while !at_end && filled < limit {
-            match self.file.read(&mut slab.text[filled..limit]) {
+            match self.file.read(&mut slab.text[filled..limit.min(filled + PIECE_BYTES)]) {
                 Ok(0) => at_end = true,
                 Ok(read) => {
                     self.fingerprint.add(&slab.text[filled..filled + read]);

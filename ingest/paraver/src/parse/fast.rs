@@ -14,6 +14,13 @@ impl Parsed {
     /// Parses the whole lines in `range` of padded `text`.
     pub fn parse(&mut self, layout: &Layout, text: &[u8], range: Range<usize>) {
         #[cfg(target_arch = "x86_64")]
+        if let Some(lanes) = poplake_model::cpu::Avx512::detect() {
+            return lanes.run(
+                #[inline(always)]
+                || self.parse_with(lanes, layout, text, range),
+            );
+        }
+        #[cfg(target_arch = "x86_64")]
         if let Some(lanes) = poplake_model::cpu::Avx2::detect() {
             return lanes.run(
                 #[inline(always)]

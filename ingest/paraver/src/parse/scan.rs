@@ -2,26 +2,12 @@
 //!
 //! Each step runs over the whole window with hardly a branch: find the separators, then convert every field.
 
-use super::lanes::{Lanes, MAX_DIGITS, WINDOW};
+use super::lanes::{GROUP, Lanes, MAX_DIGITS, OVERREACH, Text, WINDOW};
 
 /// Bytes that must be readable before and after the text, so that no load needs a special case.
-pub const PADDING: usize = WINDOW;
+pub const PADDING: usize = WINDOW + OVERREACH;
 /// Room for what the steps write past the last field.
-const SLACK: usize = 16;
-
-/// For each byte of a mask, where its bits stand.
-static SET_BITS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut entry = 0;
-    while entry < 256 * 8 {
-        let (mask, bit) = (entry / 8, entry % 8);
-        if mask >> bit & 1 == 1 {
-            table[mask][(mask & ((1 << bit) - 1)).count_ones() as usize] = bit as u16;
-        }
-        entry += 1;
-    }
-    table
-};
+const SLACK: usize = 64;
 
 pub struct Scanner {
     /// Where each field ends, after an entry for the byte before the window.
@@ -40,14 +26,14 @@ impl Scanner {
         Box::new(Self { ends, numbers, line_ends, lines: 0, odd_fields: Vec::new() })
     }
 
-    /// Scans the first `length` bytes of the window, which follows `MAX_DIGITS` bytes of any kind.
+    /// Scans the first `length` bytes of the window.
     #[inline(always)]
-    pub fn scan(&mut self, lanes: impl Lanes, text: &[u8; MAX_DIGITS + WINDOW], length: usize) {
+    pub fn scan(&mut self, lanes: impl Lanes, text: &Text, length: usize) {
         self.odd_fields.clear();
         let fields = self.find_fields(lanes, &text[MAX_DIGITS..], length);
-        let (groups, _) = self.numbers[..fields.next_multiple_of(4)].as_chunks_mut::<4>();
+        let (groups, _) = self.numbers[..fields.next_multiple_of(GROUP)].as_chunks_mut::<GROUP>();
         for (index, group) in groups.iter_mut().enumerate() {
-            *group = lanes.numbers(text, self.ends[4 * index % WINDOW..].first_chunk().unwrap_or(&[0; _]));
+            *group = lanes.numbers(text, self.ends[GROUP * index % WINDOW..].first_chunk().unwrap_or(&[0; _]));
         }
         let is_odd = |[before, end]: &[u16; 2]| end.wrapping_sub(*before).wrapping_sub(2) >= MAX_DIGITS as u16;
         let spans = self.ends[..=fields].array_windows();
@@ -114,11 +100,10 @@ impl Scanner {
                     break;
                 }
             }
-            for (index, byte) in (0..).zip(separators.to_le_bytes()) {
-                let positions = lanes.offset(&SET_BITS[usize::from(byte)], offset as u16 + 8 * index);
-                self.ends[fields % WINDOW + 1..][..8].copy_from_slice(&positions);
-                fields += byte.count_ones() as usize;
+            if let Some(ends) = self.ends[fields % WINDOW + 1..].first_chunk_mut() {
+                lanes.list_bits(separators, offset as u16, ends);
             }
+            fields += separators.count_ones() as usize;
         }
         self.lines = lines;
         fields
