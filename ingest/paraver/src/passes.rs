@@ -71,7 +71,7 @@ impl Trace<'_> {
 
         let mut survey = Survey { lines: header_lines, ..Survey::default() };
         let mut reader = SlabReader::new(file, fingerprint, self.buffers.slab_bytes, plan.drops_tail);
-        let pipeline = Pipeline { setting: &setting, options: self.options, buffers: self.buffers };
+        let pipeline = Pipeline { setting: &setting, options: self.options };
         // Inside the pool, no thread has to be woken between one slab and the next.
         rayon::scope(|_| pipeline.run(&mut reader, &mut shards, &mut survey))?;
         let end = reader.into_end().map_err(|cause| Error::at_line(self.path, survey.lines + 1, cause))?;
@@ -85,7 +85,18 @@ impl Trace<'_> {
         let meanings = Meanings::resolve(labels, &event_map.choices);
         let task_runtime = TaskRuntime::find(labels);
         let source = plan.source.unwrap_or_else(|| StateSource::guess(labels, &layout, task_runtime.as_ref()));
-        Setting { name: self.name, labels, rows, header, layout, meanings, task_runtime, source, plan }
+        Setting {
+            name: self.name,
+            labels,
+            rows,
+            header,
+            layout,
+            meanings,
+            task_runtime,
+            source,
+            plan,
+            buffers: self.buffers,
+        }
     }
 
     /// Accepts a pass, refuses the trace, or plans another pass.

@@ -5,7 +5,6 @@ use std::io::Read;
 use poplake_model::ReadOptions;
 use rayon::prelude::*;
 
-use crate::buffers::Buffers;
 use crate::parse::Parsed;
 use crate::setting::{Setting, StateSource};
 use crate::shard::{Pairer, Shard};
@@ -21,7 +20,6 @@ const ROUNDS_AFTER_END: usize = 2;
 pub struct Pipeline<'a> {
     pub setting: &'a Setting<'a>,
     pub options: &'a ReadOptions,
-    pub buffers: Buffers,
 }
 
 /// A shard, and what its records go through if they must be sorted.
@@ -57,13 +55,13 @@ impl<'a> Pipeline<'a> {
     }
 
     fn lane<'s>(&self, shard: &'s mut Shard<'a>) -> Lane<'s, 'a> {
-        let sort_bytes = self.buffers.sort_bytes / self.setting.layout.shards.len();
+        let sort_bytes = self.setting.buffers.sort_bytes / self.setting.layout.shards.len();
         let sorter = self.setting.plan.sorts.then(|| Sorter::new(sort_bytes));
         Lane { shard, sorter, pairer: (self.setting.source == StateSource::GpuCalls).then(Pairer::default) }
     }
 
     fn parse(&self, slab: &Slab, parsed: &mut Vec<Parsed>) {
-        let chunks = slab.chunks(CHUNKS_PER_WORKER * rayon::current_num_threads().min(self.buffers.shards));
+        let chunks = slab.chunks(CHUNKS_PER_WORKER * rayon::current_num_threads().min(self.setting.buffers.shards));
         parsed.resize_with(chunks.len(), Parsed::default);
         let jobs = parsed.par_iter_mut().zip(chunks).with_max_len(1);
         jobs.for_each(|(parsed, chunk)| parsed.parse(&self.setting.layout, &slab.text, chunk));

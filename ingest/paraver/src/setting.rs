@@ -1,5 +1,6 @@
 //! What is settled before the first record of a pass.
 
+use crate::buffers::Buffers;
 use crate::header::Header;
 use crate::labels::Labels;
 use crate::layout::Layout;
@@ -40,6 +41,7 @@ pub struct Setting<'a> {
     pub task_runtime: Option<TaskRuntime>,
     pub source: StateSource,
     pub plan: Plan,
+    pub buffers: Buffers,
 }
 
 impl StateSource {

@@ -135,7 +135,7 @@ fn the_records_of_many_tasks_keep_their_order_while_they_wait() {
     let (run, stored) = try_read(
         &lines(&header, &(0..steps).flat_map(step).collect::<String>()),
         "",
-        Buffers { shards: 2, ..Buffers::default() },
+        Buffers { shards: 2, waiting_bytes: 300_000, ..Buffers::default() },
         false,
     )
     .unwrap();
@@ -180,6 +180,11 @@ proptest! {
         }
         prop_assert_eq!(format!("{vector:?}"), format!("{general:?}"));
         prop_assert_eq!(format!("{portable:?}"), format!("{general:?}"));
+        #[cfg(target_arch = "x86_64")]
+        if let Some(narrower) = poplake_model::cpu::Avx2::detect() {
+            vector.parse_with(narrower, &layout, &text, PADDING..text.len() - PADDING);
+            prop_assert_eq!(format!("{vector:?}"), format!("{general:?}"));
+        }
     }
 
     #[test]

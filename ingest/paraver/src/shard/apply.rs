@@ -27,7 +27,7 @@ impl Shard<'_> {
     /// Applies the records that still wait, after the last has been added.
     pub fn catch_up(&mut self) -> Result<(), Stop> {
         let Some(regrouper) = self.regrouper.take() else { return Ok(()) };
-        regrouper.rest().try_for_each(|records| self.apply_records(records))
+        regrouper.rest().try_for_each(|records| self.apply_records(&records))
     }
 
     pub fn add_messages(&mut self, messages: &[Message]) -> Result<(), Stop> {

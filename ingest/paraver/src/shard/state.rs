@@ -76,11 +76,10 @@ impl<'a> Shard<'a> {
             hosts.for_each(|row| flattener.set_activity(row, 0, Activity::Useful));
         }
 
-        let owners = threads.iter().map(|thread| thread.task).collect();
         Self {
             setting,
             flattener,
-            regrouper: Regrouper::new(rows.start, owners, layout.tasks.len()),
+            regrouper: Regrouper::new(tasks, setting.buffers.waiting_bytes / layout.threads.len()),
             pending: vec![[Pending::NONE; _]; rows.len()],
             exchanges: Exchanges::if_needed(setting.labels),
             rows,
