@@ -1,10 +1,11 @@
 //! Pairs entries with exits. MPI calls replace each other; all other calls and regions nest, or overlap.
 
-use poplake_model::{CallKind, Ending, MAX_DEPTH, Region, Role, Site};
+use poplake_model::{Batcher, CallKind, Ending, MAX_DEPTH, Region, Role, Site};
 
 use crate::call::{Callee, Details, OpenCall};
 use crate::files::io_row;
 use crate::flattener::Flattener;
+use crate::thread::Seat;
 
 #[derive(Debug, thiserror::Error)]
 #[error("events of type {event_type} on {thread} nest deeper than the limit of {MAX_DEPTH} at {time_ns} ns")]
@@ -192,22 +193,24 @@ impl Flattener<'_> {
     /// Returns whether a call was open.
     #[inline(always)]
     fn close_mpi(&mut self, index: usize, end_ns: i64, ending: Ending) -> bool {
-        let Some(call) = self.threads[index].mpi else { return false };
-        self.threads[index].mpi = None;
-        self.close(index, &call, end_ns, ending);
-        if self.threads[index].role != Role::Ignored {
-            self.signs.add_mpi_call(&call, end_ns, self.is_first(index));
+        let thread = self.thread_of(index);
+        let state = &mut self.threads[index];
+        let Some(call) = &state.mpi else { return false };
+        store(call, thread, end_ns, ending, &mut self.out);
+        if state.role != Role::Ignored {
+            self.signs.add_mpi_call(call, end_ns, state.seat != Seat::Worker);
+        }
+        if call.site.kind == CallKind::Mpi {
+            state.mpi = None;
+        } else if let Some(call) = state.mpi.take() {
+            self.add_io_call(index, call, end_ns, ending);
         }
         true
     }
 
     #[inline(always)]
     fn close(&mut self, index: usize, call: &OpenCall, end_ns: i64, ending: Ending) {
-        let site_id = match ending {
-            Ending::Exit => call.site_id,
-            _ => self.out.dictionary.sites.intern(&Site { ending, ..call.site }),
-        };
-        self.out.calls.push(call.row(self.thread_of(index), site_id, end_ns));
+        store(call, self.thread_of(index), end_ns, ending, &mut self.out);
         match call.site.kind {
             CallKind::GpuApi => self.threads[index].gpu_call_ns += end_ns - call.start_ns,
             CallKind::MpiIo | CallKind::PosixIo => self.add_io_call(index, *call, end_ns, ending),
@@ -229,10 +232,15 @@ impl Flattener<'_> {
     /// Keeps `task_in_mpi` true on the first thread while any host thread is in MPI.
     #[inline(always)]
     fn count_in_mpi(&mut self, index: usize, time_ns: i64, change: i32) {
-        if self.threads[index].role == Role::Stream {
+        let state = &mut self.threads[index];
+        if state.role == Role::Stream {
             return;
         }
-        let task = &mut self.tasks[self.threads[index].task];
+        if state.seat == Seat::Alone {
+            state.timeline.context.task_in_mpi = change > 0;
+            return;
+        }
+        let task = &mut self.tasks[state.task];
         task.threads_in_mpi = task.threads_in_mpi.wrapping_add_signed(change);
         let first = &mut self.threads[task.threads.start];
         if first.timeline.context.task_in_mpi != (task.threads_in_mpi > 0) {
@@ -240,4 +248,13 @@ impl Flattener<'_> {
             first.timeline.context.task_in_mpi = task.threads_in_mpi > 0;
         }
     }
+}
+
+#[inline(always)]
+fn store(call: &OpenCall, thread: u32, end_ns: i64, ending: Ending, out: &mut Batcher) {
+    let site_id = match ending {
+        Ending::Exit => call.site_id,
+        _ => out.dictionary.sites.intern(&Site { ending, ..call.site }),
+    };
+    out.calls.push(call.row(thread, site_id, end_ns));
 }

@@ -1,5 +1,6 @@
 //! The flattener's life cycle, and the changes that need no stack: states, counters, events and messages.
 
+use std::iter::repeat;
 use std::ops::Range;
 
 use poplake_model::{Activity, Batcher, Event, Message, Region, Result, Texts, Thread};
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::summary::{Part, Signs, ThreadSummary};
 use crate::task::TaskState;
-use crate::thread::ThreadState;
+use crate::thread::{Seat, ThreadState};
 use crate::timeline::{Counter, Timeline};
 
 /// Intervals that all threads together may hold back while they wait for a counter reading.
@@ -61,9 +62,10 @@ impl<'a> Flattener<'a> {
         self.threads.reserve_exact(threads.len());
         for members in all[threads.start as usize..threads.end as usize].chunk_by(is_same_task) {
             let first = self.threads.len();
-            for member in members {
+            let first_seat = if members.len() == 1 { Seat::Alone } else { Seat::First };
+            for (member, seat) in members.iter().zip([first_seat].into_iter().chain(repeat(Seat::Worker))) {
                 let timeline = Timeline::new(self.thread_of(self.threads.len()), max_held);
-                self.threads.push(ThreadState::new(timeline, self.tasks.len(), member.role));
+                self.threads.push(ThreadState::new(timeline, self.tasks.len(), member.role, seat));
             }
             self.tasks.push(TaskState { threads: first..self.threads.len(), ..TaskState::default() });
         }
@@ -106,8 +108,11 @@ impl<'a> Flattener<'a> {
     /// Sets what the thread does until further notice, wherever no state covers it.
     #[inline]
     pub fn set_activity(&mut self, thread: u32, time_ns: i64, activity: Activity) {
-        if self.threads[self.index_of(thread)].timeline.ground != activity {
-            self.timeline_at(thread, time_ns).set_ground(activity);
+        let index = self.index_of(thread);
+        let state = &mut self.threads[index];
+        if state.timeline.ground != activity {
+            state.advance(time_ns, &mut self.out);
+            state.timeline.set_ground(activity);
         }
     }
 
@@ -163,7 +168,7 @@ impl<'a> Flattener<'a> {
     /// Whether the thread is the first of its task.
     #[inline]
     pub(crate) fn is_first(&self, index: usize) -> bool {
-        self.tasks[self.threads[index].task].threads.start == index
+        self.threads[index].seat != Seat::Worker
     }
 
     /// Brings a thread up to the time of a change, and returns its index.
@@ -176,7 +181,9 @@ impl<'a> Flattener<'a> {
 
     #[inline(always)]
     fn timeline_at(&mut self, thread: u32, time_ns: i64) -> &mut Timeline {
-        let index = self.advance(thread, time_ns);
-        &mut self.threads[index].timeline
+        let index = self.index_of(thread);
+        let state = &mut self.threads[index];
+        state.advance(time_ns, &mut self.out);
+        &mut state.timeline
     }
 }

@@ -10,6 +10,7 @@ pub struct ThreadState {
     /// Index into the flattener's tasks.
     pub task: usize,
     pub role: Role,
+    pub seat: Seat,
     /// How many events and entries it has had, which numbers them.
     pub events: i64,
     pub entries: i64,
@@ -28,6 +29,14 @@ pub struct ThreadState {
     pub gpu_call_ns: i64,
 }
 
+/// A thread's place in its task.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Seat {
+    Alone,
+    First,
+    Worker,
+}
+
 pub struct OpenRegion {
     pub call: OpenCall,
     /// The nest that ends with this region.
@@ -35,11 +44,12 @@ pub struct OpenRegion {
 }
 
 impl ThreadState {
-    pub fn new(timeline: Timeline, task: usize, role: Role) -> Self {
+    pub fn new(timeline: Timeline, task: usize, role: Role, seat: Seat) -> Self {
         Self {
             timeline,
             task,
             role,
+            seat,
             events: 0,
             entries: 0,
             mpi: None,

@@ -4,11 +4,14 @@
 //! may share an instant. A counter reading covers the time since the previous one, so intervals are held back
 //! until theirs arrives.
 
+use poplake_model::cpu::prefetch;
 use poplake_model::grid::share;
 use poplake_model::{ABSENT, Activity, Batcher, Context, Dictionary, Interval, Renumbering};
 
 /// The end of the time that has no state.
 const NEVER: i64 = i64::MAX;
+/// A batch outgrows the cache, so its next places are asked for early.
+const ROWS_AHEAD: usize = 8;
 
 /// The counters that intervals hold, in the order of [`Interval::counters`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -200,7 +203,9 @@ impl Timeline {
         if let [previous] = self.held.as_mut_slice()
             && (self.uncounted == [1, 1] || self.max_held == 0)
         {
-            out.intervals.push(std::mem::replace(previous, interval));
+            prefetch(&out.intervals, out.intervals.len() + ROWS_AHEAD);
+            out.intervals.extend_from_slice(std::slice::from_ref(previous));
+            *previous = interval;
             self.uncounted = [0; 2];
             return;
         }

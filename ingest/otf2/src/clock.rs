@@ -54,9 +54,8 @@ fn nearest(number: f64) -> i64 {
 pub struct Timebase {
     first_tick: i128,
     ticks: u64,
-    ticks_per_second: u64,
-    /// The length of a tick, with 64 binary digits after the point, rounded down.
-    tick_ns: u128,
+    /// The length of a tick: its whole nanoseconds, then two words of binary digits after the point, rounded up.
+    tick_ns: [u64; 3],
 }
 
 impl Timebase {
@@ -64,8 +63,7 @@ impl Timebase {
     pub fn new(first_tick: i128, last_tick: i128, ticks_per_second: u64, max_ns: i64) -> Option<Self> {
         let ticks: u64 = (last_tick - first_tick).try_into().ok()?;
         let duration_ns = u128::from(ticks) * NS_PER_SECOND / u128::from(ticks_per_second);
-        let tick_ns = (NS_PER_SECOND << 64) / u128::from(ticks_per_second);
-        (duration_ns <= max_ns as u128).then_some(Self { first_tick, ticks, ticks_per_second, tick_ns })
+        (duration_ns <= max_ns as u128).then(|| Self { first_tick, ticks, tick_ns: tick_ns(ticks_per_second.into()) })
     }
 
     pub fn duration_ns(&self) -> i64 {
@@ -79,19 +77,21 @@ impl Timebase {
         self.length_ns(ticks as u64)
     }
 
-    /// Exact, without a division, which would be the dearest step of every event.
+    /// Exact, without a division, which would be the dearest step of every event. What the rounding of a tick adds
+    /// is less than any fraction of a nanosecond that whole ticks can leave.
     #[inline(always)]
     fn length_ns(&self, ticks: u64) -> i64 {
-        let product = u128::from(ticks) * self.tick_ns;
-        let (at_most_one_short, fraction) = ((product >> 64) as u64, product as u64);
-        // Rounding has taken less than one unit of the fraction from each tick.
-        if fraction.checked_add(ticks).is_some() {
-            return at_most_one_short as i64;
-        }
-        let is_short =
-            u128::from(at_most_one_short + 1) * u128::from(self.ticks_per_second) <= u128::from(ticks) * NS_PER_SECOND;
-        (at_most_one_short + u64::from(is_short)) as i64
+        let [whole, coarse, fine] = self.tick_ns.map(|word| u128::from(word) * u128::from(ticks));
+        (whole + ((coarse + (fine >> 64)) >> 64)) as i64
     }
+}
+
+/// A long division, word by word.
+fn tick_ns(ticks_per_second: u128) -> [u64; 3] {
+    let for_coarse = (NS_PER_SECOND % ticks_per_second) << 64;
+    let for_fine = (for_coarse % ticks_per_second) << 64;
+    [NS_PER_SECOND / ticks_per_second, for_coarse / ticks_per_second, for_fine.div_ceil(ticks_per_second)]
+        .map(|word| word as u64)
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ impl Lookahead {
     /// The location's next non-blocking collective in order of starting, or `None` if that one never completes.
     pub fn next_collective(&mut self) -> Result<Option<Collective>> {
         while !matches!(self.started.front(), Some(Some(_))) && self.file.advance()?.is_some() {
-            match self.file.event()? {
+            match self.file.event().map_err(|cause| self.file.damage(cause))? {
                 Event::CollectiveStarted { request } => {
                     self.incomplete.insert(request, self.handed_out + self.started.len());
                     self.started.push_back(None);

@@ -24,28 +24,46 @@ impl EventFile {
     /// Moves to the next event and returns its tick, or `None` at the end.
     #[inline(always)]
     pub fn advance(&mut self) -> Result<Option<u64>> {
+        if self.advance_quickly().is_none() && !self.advance_slowly()? {
+            return Ok(None);
+        }
+        self.events_read += 1;
+        Ok(self.tick)
+    }
+
+    /// Serves nearly all events: those that the window holds, and that have no attributes.
+    #[inline(always)]
+    fn advance_quickly(&mut self) -> Option<()> {
+        if let Some(tick) = self.records.advance_to_word(TIMESTAMP) {
+            self.tick = Some(tick);
+        }
+        self.kind = self.records.advance_if(|kind| kind > ATTRIBUTES && self.tick.is_some())?;
+        Some(())
+    }
+
+    /// Returns whether there is another event.
+    #[inline(never)]
+    fn advance_slowly(&mut self) -> Result<bool> {
         while let Some(kind) = self.records.advance()? {
             self.kind = kind;
             match kind {
                 TIMESTAMP => self.tick = Some(self.records.fields().fixed_64().map_err(|cause| self.damage(cause))?),
                 ATTRIBUTES => {}
                 _ if self.tick.is_none() => return Err(self.records.damage(kind, "no timestamp precedes it")),
-                _ => {
-                    self.events_read += 1;
-                    return Ok(self.tick);
-                }
+                _ => return Ok(true),
             }
         }
-        Ok(None)
+        Ok(false)
     }
 
     /// The current event.
     #[inline(always)]
-    pub fn event(&self) -> Result<Event<'_>> {
-        Event::decode(self.kind, self.records.fields(), &self.mappings).map_err(|cause| self.damage(cause))
+    pub fn event(&self) -> Result<Event<'_>, Malformed> {
+        Event::decode(self.kind, self.records.fields(), &self.mappings)
     }
 
     /// Blames the current event.
+    #[cold]
     pub fn damage(&self, cause: Malformed) -> Error {
         self.records.damage(self.kind, cause)
     }

@@ -114,6 +114,27 @@ impl Records {
         }
     }
 
+    /// As `advance`, if the window holds the next record and that `is_wanted`.
+    #[inline(always)]
+    pub fn advance_if(&mut self, is_wanted: impl FnOnce(u8) -> bool) -> Option<u8> {
+        let Frame::Record { kind, fields } = self.frame() else { return None };
+        is_wanted(kind).then(|| {
+            self.current = fields;
+            kind
+        })
+    }
+
+    /// The same for a record of [`Framing::Fixed`]. Returns its number.
+    #[inline(always)]
+    pub fn advance_to_word(&mut self, kind: u8) -> Option<u64> {
+        let start = self.current.end;
+        let [own_kind, word @ ..]: [u8; 9] = self.window.get(start..start + 9)?.try_into().ok()?;
+        (own_kind == kind).then(|| {
+            self.current = start + 1..start + 9;
+            self.order.word(word)
+        })
+    }
+
     /// Those of the current record.
     #[inline(always)]
     pub fn fields(&self) -> Fields<'_> {

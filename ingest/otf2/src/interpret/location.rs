@@ -44,16 +44,24 @@ impl<'a> Location<'a> {
 
     #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
-        let tick = self.file.advance()?;
-        if tick.is_some() && tick == self.tick {
-            return Ok(());
-        }
-        match tick.map(|tick| self.ns(tick)) {
-            Some(time_ns) if time_ns >= self.time_ns => (self.tick, self.time_ns) = (tick, time_ns),
-            Some(_) => self.backward_events += 1,
+        match self.file.advance()? {
+            Some(tick) => self.reach(tick),
             None => self.has_ended = true,
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, tick: u64) {
+        if self.tick == Some(tick) {
+            return;
+        }
+        let time_ns = self.ns(tick);
+        if time_ns < self.time_ns {
+            self.backward_events += 1;
+        } else {
+            (self.tick, self.time_ns) = (Some(tick), time_ns);
+        }
     }
 
     #[inline(always)]

@@ -70,13 +70,13 @@ pub fn read<'a>(setting: &'a Setting, index: usize, out: &mut Output<'a>) -> Res
 /// Of steps at one time, those of the earlier thread come first: a fork precedes its team.
 #[inline(always)]
 fn merge(setting: &Setting, lanes: &mut [Lane], around: &mut Surroundings) -> Result<()> {
-    let turn_of = |(index, lane): (usize, &Lane)| Some(Reverse((lane.next_ns()?, index)));
-    let mut waiting: BinaryHeap<_> = lanes.iter().enumerate().filter_map(turn_of).collect();
+    let open_lanes = lanes.iter().enumerate().filter(|(_, lane)| !lane.location.has_ended);
+    let mut waiting: BinaryHeap<_> = open_lanes.map(|(index, lane)| Reverse((lane.next_ns(), index))).collect();
     let mut steps = 0_u32;
     while let Some(Reverse((_, index))) = waiting.pop() {
         let lane = &mut lanes[index];
-        let next_turn = waiting.peek().map_or((i64::MAX, 0), |turn| turn.0);
-        while lane.next_ns().is_some_and(|time_ns| (time_ns, index) < next_turn) {
+        let last_ns = waiting.peek().map_or(i64::MAX, |Reverse((time_ns, next))| time_ns - i64::from(*next < index));
+        while !lane.location.has_ended && lane.next_ns() <= last_ns {
             lane.step(around)?;
             steps = steps.wrapping_add(1);
             if steps.is_multiple_of(STEPS_PER_PAUSE) {
@@ -85,7 +85,11 @@ fn merge(setting: &Setting, lanes: &mut [Lane], around: &mut Surroundings) -> Re
                 around.out.flattener.write_full()?;
             }
         }
-        waiting.extend(turn_of((index, lane)));
+        if lane.location.has_ended {
+            lane.thread.end(around);
+        } else {
+            waiting.push(Reverse((lane.next_ns(), index)));
+        }
     }
     Ok(())
 }
@@ -101,26 +105,17 @@ impl<'a> Lane<'a> {
 
     /// When its next step is: an event, or the end of a flush, which has no record of its own.
     #[inline(always)]
-    fn next_ns(&self) -> Option<i64> {
-        (!self.location.has_ended).then(|| self.due_flush_end_ns().unwrap_or(self.location.time_ns))
-    }
-
-    #[inline(always)]
-    fn due_flush_end_ns(&self) -> Option<i64> {
-        self.thread.flush_end_ns.filter(|end_ns| *end_ns <= self.location.time_ns)
+    fn next_ns(&self) -> i64 {
+        self.location.time_ns.min(self.thread.flush_end_ns)
     }
 
     #[inline(always)]
     fn step(&mut self, around: &mut Surroundings) -> Result<()> {
-        if let Some(end_ns) = self.due_flush_end_ns() {
-            self.thread.end_flush(end_ns, around.out);
+        if self.thread.flush_end_ns <= self.location.time_ns {
+            self.thread.end_flush(self.thread.flush_end_ns, around.out);
             return Ok(());
         }
         self.thread.apply(&self.location, around)?;
-        self.location.advance()?;
-        if self.location.has_ended {
-            self.thread.end(around);
-        }
-        Ok(())
+        self.location.advance()
     }
 }

@@ -16,6 +16,9 @@ use crate::regions::{Place, Region};
 use crate::setting::Setting;
 use crate::usage::Builtin;
 
+/// Later than any event.
+const NO_FLUSH: i64 = i64::MAX;
+
 /// What a thread changes besides itself.
 pub struct Surroundings<'a, 'b> {
     pub out: &'b mut Output<'a>,
@@ -35,8 +38,8 @@ pub struct Thread<'a> {
     /// Between the records that begin and end a created thread.
     is_alive: bool,
     is_recording: bool,
-    /// While the tracer flushes, when it will be done.
-    pub flush_end_ns: Option<i64>,
+    /// While the tracer flushes, when it will be done. Otherwise `NO_FLUSH`.
+    pub flush_end_ns: i64,
     /// A stream's open copy.
     copy: Option<Callee>,
     lookahead: Option<Box<Lookahead>>,
@@ -56,7 +59,7 @@ impl<'a> Thread<'a> {
             meter: Meter::new(&setting.metrics, row),
             is_alive: false,
             is_recording: true,
-            flush_end_ns: None,
+            flush_end_ns: NO_FLUSH,
             copy: None,
             lookahead: None,
         }
@@ -66,10 +69,21 @@ impl<'a> Thread<'a> {
     #[inline(always)]
     pub fn apply(&mut self, location: &Location, around: &mut Surroundings) -> Result<()> {
         self.now_ns = location.time_ns;
-        match location.file.event()? {
+        let event = match location.file.event() {
+            Ok(event) => event,
+            Err(cause) => return Err(location.file.damage(cause)),
+        };
+        match event {
             Event::Enter { region } => self.enter(self.setting.regions.get(region), around.out)?,
             Event::Leave { region } => self.leave(self.setting.regions.get(region), around),
-            Event::Message(event) => around.requests.apply(event, self.moment()),
+            Event::Message(event) => {
+                let moment = self.moment();
+                around.requests.apply(event, moment);
+                // The call around it has set the activity.
+                if moment.call_entry_ns.is_some() {
+                    return Ok(());
+                }
+            }
             Event::Collective(collective) => self.describe_collective(collective, around.out),
             Event::CollectiveStarted { .. } => self.start_collective(around.out)?,
             Event::Metric { class, readings } => self
@@ -101,7 +115,7 @@ impl<'a> Thread<'a> {
     }
 
     pub fn end_flush(&mut self, time_ns: i64, out: &mut Output) {
-        if self.flush_end_ns.take().is_some() {
+        if std::mem::replace(&mut self.flush_end_ns, NO_FLUSH) != NO_FLUSH {
             out.flattener.leave(self.row, time_ns, Builtin::Flush.callee(), Ending::Exit);
             out.flattener.set_activity(self.row, time_ns, self.activity());
         }
@@ -125,7 +139,7 @@ impl<'a> Thread<'a> {
             _ if self.is_stream && top.is_some_and(Frame::is_in_kernel) => Activity::Useful,
             _ if self.is_stream && self.copy.is_some() => Activity::Transfer,
             _ if self.is_stream => Activity::Idle,
-            _ if self.flush_end_ns.is_some() => Activity::Overhead,
+            _ if self.flush_end_ns != NO_FLUSH => Activity::Overhead,
             _ if !self.is_recording => Activity::Untraced,
             Some(top) => top.activity,
             None if self.is_first || self.is_alive => Activity::Useful,
@@ -216,14 +230,12 @@ impl<'a> Thread<'a> {
     }
 
     fn begin_flush(&mut self, end_ns: i64, out: &mut Output) -> Result<()> {
-        match self.flush_end_ns {
-            Some(earlier_end_ns) => self.flush_end_ns = Some(earlier_end_ns.max(end_ns)),
-            None => {
-                self.flush_end_ns = Some(end_ns.max(self.now_ns));
-                self.enter_builtin(Builtin::Flush, out)?;
-            }
+        if self.flush_end_ns != NO_FLUSH {
+            self.flush_end_ns = self.flush_end_ns.max(end_ns);
+            return Ok(());
         }
-        Ok(())
+        self.flush_end_ns = end_ns.max(self.now_ns);
+        self.enter_builtin(Builtin::Flush, out)
     }
 
     fn begin_copy(&mut self, bytes: u64, is_inbound: bool, out: &mut Output) -> Result<()> {
