@@ -53,6 +53,7 @@ impl<'a> Timeline<'a> {
         self.entries[task as usize].get(call as usize).copied()
     }
 
+    #[inline(always)]
     pub(crate) fn exit(&self, task: u32, call: u32) -> i64 {
         self.entry(task, call + 1) - self.gap_before(task, call + 1)
     }
@@ -68,9 +69,14 @@ impl<'a> Timeline<'a> {
     }
 
     /// Takes the task to its next call, or to its end, and returns when it gets there.
-    #[inline(always)]
     pub(crate) fn enter_next(&mut self, task: u32, previous_exit: i64) -> i64 {
-        let entry = previous_exit.saturating_add(self.gap_before(task, self.reached(task)));
+        self.enter_after(task, previous_exit, self.gap_before(task, self.reached(task)))
+    }
+
+    /// The same, for one who knows the replayed time between the two.
+    #[inline(always)]
+    pub(crate) fn enter_after(&mut self, task: u32, previous_exit: i64, gap_ns: i64) -> i64 {
+        let entry = previous_exit.saturating_add(gap_ns);
         self.entries[task as usize].push(entry);
         entry
     }

@@ -6,7 +6,7 @@ use crate::link::collectives::{Arrival, Instance};
 use crate::link::edge::{Edge, Source};
 use crate::link::graph::Graph;
 use crate::pace::Pace;
-use crate::program::Sizes;
+use crate::program::{MpiCall, Sizes};
 use crate::timeline::Timeline;
 
 /// What calls cost.
@@ -20,7 +20,7 @@ pub trait Costs {
     fn release(&self, clocks: &Clocks, waiter: u32, edge: Edge, source: Begun) -> Option<i64>;
 
     /// When a call ends.
-    fn exit(&self, clocks: &Clocks, task: u32, call: u32, waited: Waited) -> i64;
+    fn exit(&self, graph: &Graph, task: u32, measured: MpiCall, waited: Waited) -> i64;
 }
 
 /// The call that an edge waits for, once it has begun. For a collective, the last to arrive.
@@ -34,6 +34,8 @@ pub struct Begun {
 /// What a call's edges have asked so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Waited {
+    pub call: u32,
+    pub entry: i64,
     /// The latest release, or the call's entry.
     pub until: i64,
     pub completes_receive: bool,

@@ -10,6 +10,7 @@ use super::scheduler;
 use crate::link::edge::Edge;
 use crate::link::graph::Graph;
 use crate::pace::{Change, Pace};
+use crate::program::MpiCall;
 use crate::program::Program;
 use crate::timeline::Timeline;
 
@@ -73,10 +74,8 @@ impl Costs for Measured {
         Some(source.entry)
     }
 
-    fn exit(&self, clocks: &Clocks, task: u32, call: u32, waited: Waited) -> i64 {
-        let graph = clocks.graph;
-        let measured = graph.program.call(task, call);
-        let edges = graph.edges[task as usize][waited.first_edge..].iter().take_while(|edge| edge.call == call);
+    fn exit(&self, graph: &Graph, task: u32, measured: MpiCall, waited: Waited) -> i64 {
+        let edges = graph.edges[task as usize][waited.first_edge..].iter().take_while(|edge| edge.call == waited.call);
         let obeyed = edges.filter(|edge| self.obeys(graph, task, **edge));
         let ready_ns = obeyed.map(|edge| graph.real_source(*edge).1).fold(measured.entry, i64::max);
         waited.until.saturating_add(measured.exit - ready_ns)

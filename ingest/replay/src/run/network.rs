@@ -6,6 +6,8 @@ use poplake_model::MpiOperation;
 
 use super::clocks::{Begun, Clocks, Costs, Waited};
 use crate::link::edge::{Edge, Source};
+use crate::link::graph::Graph;
+use crate::program::MpiCall;
 use crate::rules::Rule;
 
 /// The default is the ideal network, on the measured processors.
@@ -41,24 +43,22 @@ impl Costs for Network {
     }
 
     #[inline(always)]
-    fn exit(&self, clocks: &Clocks, task: u32, call: u32, waited: Waited) -> i64 {
-        waited.until.max(self.unhindered_exit(clocks, task, call, waited.completes_receive))
+    fn exit(&self, graph: &Graph, _: u32, measured: MpiCall, waited: Waited) -> i64 {
+        waited.until.max(waited.entry.saturating_add(self.own_ns(graph, measured, waited.completes_receive)))
     }
 }
 
 impl Network {
-    /// When a call would end if it waited for nobody.
+    /// How long a call takes if it waits for nobody.
     #[inline(always)]
-    pub(super) fn unhindered_exit(&self, clocks: &Clocks, task: u32, call: u32, completes_receive: bool) -> i64 {
-        let program = &clocks.graph.program;
-        let cost_ns = match program.rule(task, call) {
-            Rule::FileIo => program.call(task, call).length_ns(),
+    pub(super) fn own_ns(&self, graph: &Graph, measured: MpiCall, completes_receive: bool) -> i64 {
+        match graph.program.sites[measured.site as usize].rule {
+            Rule::FileIo => measured.length_ns(),
             rule => {
                 let sends = matches!(rule, Rule::Send | Rule::FreeSend | Rule::SendReceive | Rule::Reduce);
                 self.latency_ns.saturating_mul(i64::from(sends) + i64::from(completes_receive))
             }
-        };
-        clocks.timeline.entry(task, call).saturating_add(cost_ns)
+        }
     }
 
     /// A blocking receive pays the latency before it posts.

@@ -88,7 +88,8 @@ impl<'a> Replay<'a> {
     /// Of one call's edges, that which held it up, if one did; of several, that on the lowest task.
     pub(super) fn binding(&self, task: u32, edges: &[Edge]) -> Option<Binding> {
         let call = edges[0].call;
-        if self.clocks.timeline.exit(task, call) == self.clocks.timeline.entry(task, call) {
+        let entry = self.clocks.timeline.entry(task, call);
+        if self.clocks.timeline.exit(task, call) == entry {
             return None;
         }
         let first = self.clocks.graph.edges[task as usize].element_offset(&edges[0])?;
@@ -97,8 +98,9 @@ impl<'a> Replay<'a> {
         let completes_receive = kept.clone().any(Edge::completes_receive);
         let bindings = kept.filter_map(|edge| self.bind(task, edge));
         let latest = bindings.max_by_key(|binding| (binding.release, Reverse((binding.source.task, binding.edge))))?;
-        let unhindered_exit = self.network.unhindered_exit(&self.clocks, task, call, completes_receive);
-        (latest.release > unhindered_exit).then_some(latest)
+        let graph = self.clocks.graph;
+        let own_ns = self.network.own_ns(graph, graph.program.call(task, call), completes_receive);
+        (latest.release > entry.saturating_add(own_ns)).then_some(latest)
     }
 
     #[inline(always)]

@@ -31,7 +31,10 @@ pub fn run<'a>(graph: &'a Graph, costs: &impl Costs, pace: Pace) -> Finished<'a>
         runnable: graph.program.task_ids().collect(),
     };
     for task in graph.program.task_ids() {
-        scheduler.enter_next(task, 0);
+        let entry = scheduler.clocks.timeline.enter_next(task, 0);
+        let mut cursor = Cursor::default();
+        scheduler.begin_call(task, &mut cursor, 0, entry);
+        scheduler.cursors[task as usize] = cursor;
     }
     let mut repairs = Repairs::default();
     scheduler.run_until_all_wait();
@@ -49,6 +52,8 @@ pub fn run<'a>(graph: &'a Graph, costs: &impl Costs, pace: Pace) -> Finished<'a>
 struct Cursor {
     edge: usize,
     arrival: usize,
+    /// No earlier call is a collective.
+    next_arrival_call: u32,
     waited: Waited,
     is_parked: bool,
 }
@@ -71,58 +76,64 @@ impl<C: Costs> Scheduler<'_, '_, C> {
                 self.prefetch_next();
             }
             self.clocks.graph.budget().keep_pace();
-            self.advance(task);
+            let mut cursor = self.cursors[task as usize];
+            self.advance(task, &mut cursor);
+            self.cursors[task as usize] = cursor;
             self.wake_watchers(task);
         }
     }
 
     /// Runs a task until it ends or has to wait.
-    fn advance(&mut self, task: u32) {
+    #[inline(always)]
+    fn advance(&mut self, task: u32, cursor: &mut Cursor) {
         let graph = self.clocks.graph;
-        let calls = &graph.program.task(task).calls;
-        let edges = &graph.edges[task as usize];
-        loop {
-            let call = self.clocks.timeline.reached(task) - 1;
-            if call as usize == calls.len() {
-                return;
-            }
+        let measured = graph.program.task(task);
+        let (calls, edges) = (&measured.calls[..], &graph.edges[task as usize][..]);
+        while let Some(&current) = calls.get(cursor.waited.call as usize) {
+            let call = cursor.waited.call;
             prefetch(calls, call as usize + AHEAD);
-            prefetch(&self.clocks.timeline.entries[task as usize], call as usize + AHEAD);
-            while let Some(&edge) = edges.get(self.cursors[task as usize].edge).filter(|edge| edge.call == call) {
-                if self.costs.obeys(graph, task, edge) && !self.pass(task, edge) {
+            while let Some(&edge) = edges.get(cursor.edge).filter(|edge| edge.call == call) {
+                if self.costs.obeys(graph, task, edge) && !self.pass(task, edge, &mut cursor.waited) {
+                    cursor.is_parked = true;
                     return self.park(task, edge);
                 }
-                self.cursors[task as usize].edge += 1;
-                prefetch(edges, self.cursors[task as usize].edge + AHEAD);
+                cursor.edge += 1;
+                prefetch(edges, cursor.edge + AHEAD);
             }
-            let exit = self.costs.exit(&self.clocks, task, call, self.cursors[task as usize].waited);
-            self.enter_next(task, exit);
+            let exit = self.costs.exit(graph, task, current, cursor.waited);
+            let next_ns = calls.get(call as usize + 1).map_or(measured.end_ns, |next| next.entry);
+            let timeline = &mut self.clocks.timeline;
+            let entry = timeline.enter_after(task, exit, timeline.pace.length_ns(task, current.exit, next_ns, 0));
+            prefetch(&timeline.entries[task as usize], call as usize + AHEAD);
+            self.begin_call(task, cursor, call + 1, entry);
         }
     }
 
     /// Makes the current call wait for the edge's release. Returns false if that is not yet known.
     #[inline(always)]
-    fn pass(&mut self, task: u32, edge: Edge) -> bool {
+    fn pass(&self, task: u32, edge: Edge, waited: &mut Waited) -> bool {
         let Some(source) = self.clocks.source(edge) else { return false };
         let Some(release) = self.costs.release(&self.clocks, task, edge, source) else { return false };
-        let waited = &mut self.cursors[task as usize].waited;
         waited.until = waited.until.max(release);
         waited.completes_receive |= edge.completes_receive();
         true
     }
 
-    /// Publishes the next call's entry, or the task's end, before anything is waited for. That lets two
-    /// `MPI_Sendrecv`s meet.
+    /// Its entry is published before anything is waited for, which lets two `MPI_Sendrecv`s meet.
     #[inline(always)]
-    fn enter_next(&mut self, task: u32, previous_exit: i64) {
-        let call = self.clocks.timeline.reached(task);
-        let entry = self.clocks.timeline.enter_next(task, previous_exit);
-        let cursor = &mut self.cursors[task as usize];
-        cursor.waited = Waited { until: entry, completes_receive: false, first_edge: cursor.edge };
+    fn begin_call(&mut self, task: u32, cursor: &mut Cursor, call: u32, entry: i64) {
+        cursor.waited = Waited { call, entry, until: entry, completes_receive: false, first_edge: cursor.edge };
+        if call >= cursor.next_arrival_call {
+            (cursor.arrival, cursor.next_arrival_call) = self.arrive(task, cursor.arrival, call, entry);
+        }
+    }
 
+    /// Counts the task into the collective at `position` among its own, if this is the call of that one.
+    /// Returns the position and the call of the next.
+    fn arrive(&mut self, task: u32, mut position: usize, call: u32, entry: i64) -> (usize, u32) {
         let arrivals = &self.clocks.graph.collectives.arrivals[task as usize];
-        if let Some(arrival) = arrivals.get(cursor.arrival).filter(|arrival| arrival.call == call) {
-            cursor.arrival += 1;
+        if let Some(arrival) = arrivals.get(position).filter(|arrival| arrival.call == call) {
+            position += 1;
             self.clocks.arrive(task, arrival, entry);
             if self.clocks.is_complete(arrival.instance) {
                 for waiter in std::mem::take(&mut self.collective_watchers[arrival.instance as usize]) {
@@ -130,6 +141,7 @@ impl<C: Costs> Scheduler<'_, '_, C> {
                 }
             }
         }
+        (position, arrivals.get(position).map_or(u32::MAX, |next| next.call))
     }
 
     /// Wakes those that wait for a call which the task has entered.
@@ -144,7 +156,6 @@ impl<C: Costs> Scheduler<'_, '_, C> {
     }
 
     fn park(&mut self, task: u32, edge: Edge) {
-        self.cursors[task as usize].is_parked = true;
         match edge.source() {
             Source::Send { task: peer, call, .. } | Source::Post { task: peer, call } => {
                 self.call_watchers[peer as usize].push(Reverse((call, task)))
