@@ -113,7 +113,7 @@ impl Cutter {
     }
 
     /// Takes the next interval, and gives the bursts that it completes. Returns the lines of the call that it begins.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, interval: &Interval, callers: &mut Callers, mut complete: impl FnMut(&Burst)) -> Lines {
         let mut take_lines = || callers.take(interval.thread, interval.span.start_ns);
         let number = if (interval.parallel_region > 0) == self.forks { interval.parallel_region } else { 0 };
@@ -174,7 +174,7 @@ impl Cutter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, complete: &mut impl FnMut(&Burst)) {
         let was_open = std::mem::take(&mut self.is_open);
         let Some(burst) = self.bursts.last().filter(|_| was_open) else { return };
@@ -184,7 +184,7 @@ impl Cutter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, call: Name, lines: Lines, complete: &mut impl FnMut(&Burst)) {
         let waiting = self.bursts.len() - usize::from(self.is_open);
         for burst in &mut self.bursts[..waiting] {

@@ -13,19 +13,20 @@ use crate::trace::{CALLER_LEVELS, Caller};
 pub struct Lines(u32);
 
 impl Lines {
-    #[inline]
+    #[inline(always)]
     pub fn number(self) -> u32 {
         self.0
     }
 }
 
+type Chain = [Name; CALLER_LEVELS];
 type Queue = VecDeque<(i64, Name)>;
 
 #[derive(Default)]
 pub struct Callers {
     /// By thread and level, those whose calls are yet to come.
     waiting: FxHashMap<u32, [Queue; CALLER_LEVELS]>,
-    chains: Interner<[Name; CALLER_LEVELS]>,
+    chains: Interner<Chain>,
 }
 
 impl Callers {
@@ -37,25 +38,35 @@ impl Callers {
     }
 
     /// The lines of the call that a thread enters at this time. Earlier ones are forgotten.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, thread: u32, time_ns: i64) -> Lines {
+        if self.waiting.is_empty() { Lines::default() } else { self.take_waiting(thread, time_ns) }
+    }
+
+    fn take_waiting(&mut self, thread: u32, time_ns: i64) -> Lines {
         let Some(levels) = self.waiting.get_mut(&thread) else { return Lines::default() };
         let chain = levels.each_mut().map(|queue| {
             while queue.pop_front_if(|(time, _)| *time < time_ns).is_some() {}
             queue.pop_front_if(|(time, _)| *time == time_ns).map_or(Name::NONE, |(_, line)| line)
         });
-        if chain == [Name::NONE; CALLER_LEVELS] { Lines::default() } else { Lines(self.chains.intern(&chain) + 1) }
+        self.number(chain)
     }
 
     /// What a chain of another is here.
     pub fn adopt(&mut self, lines: Lines, other: &Self, renaming: &Renaming) -> Lines {
-        let chain = lines.0.checked_sub(1).map(|id| other.chains[id].map(|line| renaming.of(line)));
-        chain.map_or(Lines::default(), |chain| Lines(self.chains.intern(&chain) + 1))
+        self.number(other.chain(lines).map(|line| renaming.of(line)))
     }
 
     /// Innermost first.
     pub fn texts(&self, lines: Lines, names: &Names) -> Vec<String> {
-        let chain = lines.0.checked_sub(1).map(|id| self.chains[id]).unwrap_or_default();
-        chain.into_iter().filter_map(|line| names.owned(line)).collect()
+        self.chain(lines).into_iter().filter_map(|line| names.owned(line)).collect()
+    }
+
+    fn number(&mut self, chain: Chain) -> Lines {
+        if chain == Chain::default() { Lines::default() } else { Lines(self.chains.intern(&chain) + 1) }
+    }
+
+    fn chain(&self, lines: Lines) -> Chain {
+        lines.0.checked_sub(1).map(|id| self.chains[id]).unwrap_or_default()
     }
 }

@@ -36,11 +36,11 @@ impl Work {
 impl AddAssign for Work {
     #[inline]
     fn add_assign(&mut self, other: Self) {
-        // Readers limit a run's time so that its sums fit. Counters have no limit.
+        // Readers limit a run's time so that its sums fit. Counters have no limit, but are never negative.
         self.time_ns += other.time_ns;
         self.counted_ns += other.counted_ns;
-        self.instructions = self.instructions.saturating_add(other.instructions);
-        self.cycles = self.cycles.saturating_add(other.cycles);
+        self.instructions = self.instructions.checked_add(other.instructions).unwrap_or(i64::MAX);
+        self.cycles = self.cycles.checked_add(other.cycles).unwrap_or(i64::MAX);
     }
 }
 

@@ -32,8 +32,7 @@ pub struct Lane<'a> {
     function: Option<u32>,
     /// Since that region began.
     since_fork: Around,
-    /// In the survey, but not searched for noise yet.
-    held: Vec<Timed>,
+    filer: Filer,
     /// Few threads have any, and there may be a million lanes.
     pending: Option<Box<Pending>>,
     /// Outside the loop, the time since its last call.
@@ -63,26 +62,46 @@ impl<'a> Lane<'a> {
             in_regions: Shares::default(),
             function: None,
             since_fork: Around::default(),
-            held: Vec::new(),
+            filer: Filer { window: plan.window, thread: index, is_host: thread.is_host(), held: Vec::new() },
             pending: None,
             leading_ns: 0,
         }
     }
 
-    #[inline]
-    pub fn push(&mut self, interval: &Interval, survey: &mut Survey) {
+    /// Takes the thread's next intervals.
+    #[inline(never)]
+    pub fn extend(&mut self, intervals: &[Interval], survey: &mut Survey) {
+        let Some((first, last)) = intervals.first().zip(intervals.last()) else { return };
+        let window = self.plan.window;
+        if window.start_ns <= first.span.start_ns && last.span.end_ns <= window.end_ns {
+            for interval in intervals {
+                self.push(interval, Some(interval.span), survey);
+            }
+        } else {
+            for interval in intervals {
+                self.push(interval, interval.span.within(window), survey);
+            }
+        }
+    }
+
+    /// `part` is what lies in the window.
+    #[inline(always)]
+    fn push(&mut self, interval: &Interval, part: Option<Span>, survey: &mut Survey) {
         let before = self.cutter.parallel().number;
-        let filer = self.filer();
-        let file = |burst: &Burst| filer.file(burst, &mut survey.catalog, &mut survey.pictures, &mut self.held);
-        let lines = self.cutter.push(interval, &mut survey.callers, file);
-        if self.held.len().max(self.in_steps.waiting()).max(self.in_regions.waiting()) >= self.plan.held_bursts {
+        let (filer, step) = (&mut self.filer, self.step);
+        let lines = self.cutter.push(
+            interval,
+            &mut survey.callers,
+            #[inline(always)]
+            |burst| filer.file(burst, step, &mut survey.catalog, &mut survey.pictures),
+        );
+        if self.filer.held.len().max(self.in_steps.waiting()).max(self.in_regions.waiting()) >= self.plan.held_bursts {
             self.hand_over(1, survey);
         }
         let parallel = self.cutter.parallel();
         if parallel.number != before && parallel.number != 0 {
             self.fork(Some(parallel), survey);
         }
-        let part = interval.span.within(self.plan.window);
         if self.is_member {
             self.step = self.plan.steps.after(self.step, interval);
             if part != Some(interval.span) || self.leading_ns > 0 {
@@ -114,8 +133,7 @@ impl<'a> Lane<'a> {
     }
 
     pub fn finish(mut self, survey: &mut Survey) -> Totals {
-        let filer = self.filer();
-        self.cutter.finish(|burst| filer.file(burst, &mut survey.catalog, &mut survey.pictures, &mut self.held));
+        self.cutter.finish(|burst| self.filer.file(burst, self.step, &mut survey.catalog, &mut survey.pictures));
         self.hand_over(0, survey);
         self.fork(None, survey);
         survey.per_iteration.leave(&mut self.progress);
@@ -127,7 +145,7 @@ impl<'a> Lane<'a> {
         self.totals
     }
 
-    #[inline]
+    #[inline(always)]
     fn compute(&mut self, interval: &Interval, work: Work) {
         let add = |share: &mut Share| {
             share.load.busy_ns += work.time_ns;
@@ -166,7 +184,7 @@ impl<'a> Lane<'a> {
     }
 
     /// What only members are asked.
-    #[inline]
+    #[inline(always)]
     fn account(&mut self, interval: &Interval, lines: Lines, time_ns: i64, survey: &mut Survey) {
         if !matches!(interval.doing, Doing::Useful | Doing::Idle) {
             survey.calls_ns.add((interval.doing, interval.call.name, lines), time_ns);
@@ -180,12 +198,12 @@ impl<'a> Lane<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step_share(&mut self, interval: &Interval) -> &mut Share {
         self.in_steps.of_step(self.step, interval.span.start_ns, || self.plan.steps.kind(self.step))
     }
 
-    #[inline]
+    #[inline(always)]
     fn region_share(&mut self, interval: &Interval) -> Option<&mut Share> {
         let number = self.cutter.parallel().number;
         let function = self.function.filter(|_| number != 0)?;
@@ -207,13 +225,9 @@ impl<'a> Lane<'a> {
         }
     }
 
-    fn filer(&self) -> Filer {
-        Filer { window: self.plan.window, thread: self.index, is_host: self.thread.is_host(), step: self.step }
-    }
-
     /// Takes the noise out of its shares, and gives all but the last `kept` to their teams.
     fn hand_over(&mut self, kept: usize, survey: &mut Survey) {
-        for (burst, excess_ns) in long_bursts(&self.held, self.plan.least_noise_ns) {
+        for (burst, excess_ns) in long_bursts(&self.filer.held, self.plan.least_noise_ns) {
             let middle_ns = burst.span.middle_ns();
             self.in_steps.take_noise(middle_ns, excess_ns);
             if burst.parallel_region != 0 {
@@ -228,7 +242,7 @@ impl<'a> Lane<'a> {
             survey.long_bursts.push((noise, middle_ns));
             survey.catalog.add_excess(self.index, burst.variety, excess_ns);
         }
-        self.held.clear();
+        self.filer.held.clear();
         self.in_steps.hand_over(kept, self.index, &mut survey.team);
         if self.in_regions.waiting() > 0 {
             self.in_regions.hand_over(kept, self.index, &mut survey.tasks.entry(self.thread.task).or_default().team);
@@ -241,13 +255,13 @@ struct Filer {
     window: Span,
     thread: u32,
     is_host: bool,
-    step: usize,
+    /// Those that could be noise, and have not been searched for it yet.
+    held: Vec<Timed>,
 }
 
 impl Filer {
-    /// Those that could be noise are also added to `held`.
-    #[inline(always)]
-    fn file(&self, burst: &Burst, catalog: &mut Catalog, pictures: &mut Pictures, held: &mut Vec<Timed>) {
+    #[inline(never)]
+    fn file(&mut self, burst: &Burst, step: usize, catalog: &mut Catalog, pictures: &mut Pictures) {
         let Some(part) = burst.span.within(self.window) else { return };
         let work = work_in(part, burst.span, burst.instructions, burst.cycles);
         let variety = catalog.add(self.thread, burst, part, work);
@@ -255,14 +269,7 @@ impl Filer {
         if let Some(variety) = variety.filter(|_| part == burst.span && self.is_host) {
             let amount = work.instructions.max(1) as f64;
             let pace = part.length_ns() as f64 / amount;
-            held.push(Timed {
-                span: part,
-                amount,
-                pace,
-                variety,
-                step: self.step,
-                parallel_region: burst.parallel_region,
-            });
+            self.held.push(Timed { span: part, amount, pace, variety, step, parallel_region: burst.parallel_region });
         }
     }
 }

@@ -81,7 +81,9 @@ fn follow<T: Trace>(
         match rows {
             Rows::Callers(callers) => survey.callers.add(callers),
             Rows::Main(intervals) => {
-                intervals.iter().for_each(|interval| lanes[interval.thread as usize].push(interval, survey));
+                for own in intervals.chunk_by(|a, b| a.thread == b.thread) {
+                    lanes[own[0].thread as usize].extend(own, survey);
+                }
             }
         }
         is_of_use(survey)

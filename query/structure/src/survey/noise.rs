@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::Variety;
 use crate::class::logarithm;
 use crate::span::Span;
-use crate::statistics::update;
+use crate::statistics::{quantile, update};
 
 /// A burst is compared with about this many of its like around it, so that drift is no noise.
 const NEIGHBOURS: usize = 24;
@@ -96,9 +96,8 @@ fn likeness(burst: &Timed, repeats: u8) -> u8 {
 fn excesses<'a>(group: impl Iterator<Item = &'a Timed> + Clone) -> impl Iterator<Item = (Timed, i64)> {
     // Positive floats are ordered as their bits are, which are quicker to compare.
     let mut paces: Vec<u64> = group.clone().map(|burst| burst.pace.to_bits()).collect();
-    paces.sort_unstable();
-    let quantile = |fraction: f64| f64::from_bits(paces[((paces.len() - 1) as f64 * fraction) as usize]);
-    let (limit, usual) = (LONG * quantile(0.75), quantile(0.5));
+    let limit = LONG * f64::from_bits(quantile(&mut paces, 0.75));
+    let usual = f64::from_bits(quantile(&mut paces, 0.5));
     let long = group.filter(move |burst| burst.pace > limit);
     long.map(move |burst| (*burst, burst.excess_ns(usual)))
 }

@@ -30,7 +30,7 @@ impl<'a> PerIteration<'a> {
     }
 
     /// Takes a thread's next useful interval.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, progress: &mut Progress, interval: &Interval) {
         while let Some(&[start_ns, end_ns]) = self.edges_ns.get(progress.iteration..progress.iteration + 2) {
             if let Some(part) = interval.span.within(Span::new(start_ns, end_ns)) {

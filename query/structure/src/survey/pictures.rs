@@ -44,7 +44,7 @@ impl Pictures {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, thread: u32, burst: &Burst, variety: Option<Variety>, time_ns: i64) {
         let length_ns = burst.span.length_ns();
         let bin = logarithm::<BIN_BITS>(length_ns as f32);

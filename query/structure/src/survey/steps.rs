@@ -57,7 +57,7 @@ impl Steps {
     }
 
     /// The step that a rank is in after an interval, if it was in `step` before.
-    #[inline]
+    #[inline(always)]
     pub fn after(&self, step: usize, interval: &Interval) -> usize {
         let has_passed = |step: usize, time_ns| self.ends.get(step).is_some_and(|end| end.span.end_ns <= time_ns);
         let middle_ns = interval.span.middle_ns();

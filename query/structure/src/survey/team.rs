@@ -30,7 +30,7 @@ pub struct Share {
 pub struct Shares(Vec<Share>);
 
 impl Shares {
-    #[inline]
+    #[inline(always)]
     pub fn of_step(&mut self, step: usize, start_ns: i64, kind: impl FnOnce() -> u32) -> &mut Share {
         if self.0.last().is_none_or(|share| share.step != step) {
             self.0.push(Share { step, kind: kind(), start_ns, ..Share::default() });
