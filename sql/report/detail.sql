@@ -1,28 +1,37 @@
 -- The report's tables, binned so that none grows with the trace. `_detail_X` fills the field X of a run's detail.
 
+-- The activity of the threads that have a lane in the timeline, and that of all threads summed by their usage bars.
+CREATE VIEW _shown_activity AS
+SELECT a.run_id, lane, bin, state_id, state, call, call_kind, region, in_posix_io, flushing, ns
+FROM _lanes l JOIN _activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread
+UNION ALL BY NAME
+SELECT a.run_id, bar, state_id, call_kind, in_posix_io, flushing, sum(ns) AS ns
+FROM _usage_bars b JOIN _activity a ON b.run_id = a.run_id AND b.task = a.task AND b.thread = a.thread
+GROUP BY a.run_id, bar, state_id, call_kind, in_posix_io, flushing;
+
+-- Takes the place of `_shown_activity` for an exact timeline. Each interval is a bin, with its start as the number.
+CREATE VIEW _activity_by_interval AS
+SELECT i.run_id, lane, NULL AS bar, start_ns AS bin, state_id, state, call, call_kind, region, in_posix_io, flushing,
+    end_ns - start_ns AS ns
+FROM _lanes l JOIN scoped_intervals i ON l.run_id = i.run_id AND l.task = i.task AND l.thread = i.thread
+WHERE app = 1;
+
 -- @needs intervals
+-- @stored
 CREATE VIEW _named_activity AS
-SELECT run_id, task, thread, bin, state, call, call_kind, region, ns,
+SELECT run_id, lane, bar, bin, state, call, call_kind, region, ns,
     CASE WHEN state_id = $state_useful THEN 'Useful' WHEN flushing THEN 'Flush' WHEN call_kind = 'mpi' THEN 'MPI'
         WHEN call_kind = 'mpi_io' OR in_posix_io OR state_id = $state_io THEN 'I/O'
         WHEN call_kind = 'gpu_api' THEN 'GPU calls' WHEN state_id = $state_transfer THEN 'Transfer'
         WHEN state_id IN ($state_idle, $state_not_created) THEN 'Idle'
         WHEN call_kind IN ('openmp', 'pthread', 'ompss') OR state_id IN ($state_synchronization, $state_fork_join) THEN 'Threading'
         ELSE 'Other' END AS activity
-FROM _activity;
+FROM _shown_activity;
 
--- Takes the place of `_activity` for an exact timeline. Each interval is a bin, with its start as the number.
-CREATE VIEW _activity_by_interval AS
-SELECT run_id, task, thread, start_ns AS bin, state_id, state, call, call_kind, region, in_posix_io, flushing,
-    end_ns - start_ns AS ns
-FROM scoped_intervals
-WHERE app = 1;
-
--- What the timeline is drawn from: the threads that have a lane.
+-- What the timeline is drawn from.
 -- @needs intervals
 CREATE VIEW _lane_activity AS
-SELECT a.run_id, lane, bin, state, activity, call, call_kind, region, ns
-FROM _lanes l JOIN _named_activity a ON l.run_id = a.run_id AND l.task = a.task AND l.thread = a.thread;
+SELECT run_id, lane, bin, state, activity, call, call_kind, region, ns FROM _named_activity WHERE lane IS NOT NULL;
 
 -- Each thread's bar in the usage plots. Above 128 threads, neighbours share one.
 -- @stored
@@ -48,11 +57,8 @@ FROM (
 CREATE VIEW _detail_usage AS
 SELECT n.run_id, threads, activity, CAST(ns AS DOUBLE) / size AS time_ns
 FROM _usage_bar_names n
-JOIN (
-    SELECT b.run_id, bar, activity, sum(ns) AS ns
-    FROM _usage_bars b JOIN _named_activity a ON b.run_id = a.run_id AND b.task = a.task AND b.thread = a.thread
-    GROUP BY b.run_id, bar, activity
-) s ON n.run_id = s.run_id AND n.bar = s.bar
+JOIN (SELECT run_id, bar, activity, sum(ns) AS ns FROM _named_activity GROUP BY run_id, bar, activity) s
+    ON n.run_id = s.run_id AND n.bar = s.bar
 ORDER BY n.bar, activity;
 
 -- The thirty costliest calls of each kind.

@@ -20,26 +20,29 @@ FROM (
 )
 WINDOW node AS (PARTITION BY run_id, node), run AS (PARTITION BY run_id);
 
--- A rotating counter set counts some counters only. Set 0 is the time before any was announced.
+-- A rotating counter set counts some counters only. Set 0 is the time before any was announced, and has all.
 -- @stored
 CREATE VIEW _counter_sets AS
-SELECT run_id, counter_set,
-    counter_set = 0 OR sum(CASE WHEN state_id = $state_useful THEN cycles END) > 0 AS has_cycles,
-    counter_set = 0 OR sum(CASE WHEN state_id = $state_useful THEN instructions END) > 0 AS has_instructions
+SELECT run_id, counter_set, sum(CASE WHEN state_id = $state_useful THEN cycles END) > 0 AS has_cycles,
+    sum(CASE WHEN state_id = $state_useful THEN instructions END) > 0 AS has_instructions
 FROM _activity
+WHERE counter_set <> 0
 GROUP BY run_id, counter_set;
 
 -- The activity by bin, and then by enclosing region, with what of its useful time and counters can be divided
 -- by each other.
 CREATE VIEW _paired_activity AS
-SELECT a.*,
+SELECT *,
     CASE WHEN state_id = $state_useful AND has_cycles THEN instructions END AS paired_instructions,
     CASE WHEN state_id = $state_useful AND has_instructions THEN cycles END AS paired_cycles,
     CASE WHEN state_id = $state_useful AND has_cycles THEN ns END AS cycles_time_ns,
     CASE WHEN state_id = $state_useful AND has_instructions IS NOT TRUE THEN ns END AS uncounted_ns
-FROM _counter_sets c
-JOIN (SELECT * FROM _activity UNION ALL BY NAME SELECT * FROM regional__nested_activity) a
-    ON c.run_id = a.run_id AND c.counter_set = a.counter_set;
+FROM (
+    SELECT a.*, a.counter_set = 0 OR has_cycles AS has_cycles, a.counter_set = 0 OR has_instructions AS has_instructions
+    FROM _counter_sets c
+    RIGHT JOIN (SELECT * FROM _activity UNION ALL BY NAME SELECT * FROM regional__nested_activity) a
+        ON c.run_id = a.run_id AND c.counter_set = a.counter_set
+);
 
 -- @stored
 CREATE VIEW _sums AS
@@ -116,12 +119,12 @@ WITH tasks AS (
 )
 SELECT t.*, s.node, s.threads, s.weight, s.node_weight, s.node_running_threads, s.run_weight, s.run_running_threads,
     -- A region is no one stretch of time, so it has no clock to start from.
-    CASE WHEN starts_with(part, 'r') THEN 0 ELSE coalesce(e.clock_ns, 0) + sum(ideal_ns) OVER (
-        PARTITION BY t.run_id, t.task, left(part, 1)
-        ORDER BY TRY_CAST(substr(part, 2) AS INT) ROWS UNBOUNDED PRECEDING
-    ) - ideal_ns END AS ideal_before_ns
+    CASE WHEN starts_with(part, 'r') THEN 0 ELSE coalesce(e.clock_ns, 0) + sum(window_ideal_ns) OVER (
+        PARTITION BY t.run_id, t.task ORDER BY TRY_CAST(substr(part, 2) AS INT) NULLS FIRST ROWS UNBOUNDED PRECEDING
+    ) - window_ideal_ns END AS ideal_before_ns
 FROM _task_shapes s
-JOIN tasks t ON s.run_id = t.run_id AND s.task = t.task
+JOIN (SELECT *, CASE WHEN starts_with(part, 'w') THEN ideal_ns ELSE 0 END AS window_ideal_ns FROM tasks) t
+    ON s.run_id = t.run_id AND s.task = t.task
 LEFT JOIN _earlier_clocks e ON e.run_id = t.run_id AND e.task = t.task;
 
 -- The stored table thread_times. Another tool's result has rows only if it tells the threads apart.
