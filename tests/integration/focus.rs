@@ -25,6 +25,27 @@ fn looping_trace(sandbox: &Sandbox, name: &str, steps: i64, work_ns: i64) -> Str
 }
 
 #[test]
+fn a_phase_covers_no_bursts_of_a_further_application() {
+    let sandbox = Sandbox::new();
+    let (steps, work_ns) = (10, 99_900);
+    looping_trace(&sandbox, "coupled", steps, work_ns);
+    let mut text = sandbox.read("coupled.prv").replace(":1:2(1:1,1:1),1\n", ":2:2(1:1,1:1),1:1(1:1),0\n");
+    // Its bursts are like the first one's, but cover that one's collectives.
+    for start in (0..steps - 1).map(|step| step * (work_ns + 100) + work_ns / 2) {
+        let (met, end) = (start + work_ns, start + work_ns + 100);
+        text += &format!("1:1:2:1:1:{start}:{met}:1\n1:1:2:1:1:{met}:{end}:13\n");
+        text += &format!("2:1:2:1:1:{met}:50000002:10\n2:1:2:1:1:{end}:50000002:0\n");
+    }
+    sandbox.ok(&["ingest", &sandbox.write("coupled.prv", text)]);
+    assert_eq!(sandbox.sql("SELECT count(*) AS bursts FROM bursts WHERE app = 2")[0]["bursts"], steps - 1);
+
+    let phase = &sandbox.sql("SELECT name, time_ns FROM phases ORDER BY time_ns DESC")[0];
+    let metrics = &sandbox.metrics(&["--region", phase["name"].as_str().unwrap(), "--iterations"])["coupled"];
+    assert_eq!(value(metrics, "useful_total_ns"), phase["time_ns"].as_f64().unwrap());
+    assert_close(value(metrics, "parallel_efficiency"), 1.0);
+}
+
+#[test]
 fn every_command_takes_the_same_iterations() {
     let sandbox = stencils();
     let run = ["--run", "stencil_strong_4"];

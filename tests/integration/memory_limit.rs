@@ -36,7 +36,7 @@ fn the_threads_of_a_stored_run_count_where_it_is_measured_again() {
 fn windows_that_cannot_fit_are_refused_with_the_limit_that_would_do() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["ingest", &barrier_trace(&sandbox, "a", [1_000_000, 3_000_000])]);
-    let advice = "a: 500000 windows of 2 threads need --memory-limit 1350MB";
+    let advice = "a: its 500000 windows of 2 threads need --memory-limit 1410MB";
     sandbox.fails(&["windows", "--windows", "500000", "--memory-limit", "500MB"], 3, &[advice]);
     let few = sandbox.json(&["windows", "--windows", "5", "--memory-limit", "500MB"]);
     assert_eq!(few.as_array().unwrap().len(), 5);

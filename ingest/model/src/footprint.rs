@@ -2,8 +2,9 @@
 
 /// The program, with its least buffers.
 const PROGRAM_BYTES: usize = 200_000_000;
-/// These two are measured peaks of `analyze`.
+/// These three are measured peaks.
 const BYTES_PER_THREAD: usize = 1400;
+const BYTES_PER_THREAD_IN_WINDOW: usize = 1200;
 const BYTES_PER_NAME: usize = 200;
 /// The copies of a name's text that exist at one time.
 const COPIES_OF_TEXT: usize = 3;
@@ -15,6 +16,8 @@ const ADVICE_STEP_MB: usize = 10;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
     pub threads: usize,
+    /// Those that the user has asked for.
+    pub windows: usize,
     /// Of functions, phases and other values.
     pub names: usize,
     /// The length of all those together.
@@ -34,14 +37,21 @@ impl Footprint {
         Self { threads, ..Self::default() }
     }
 
+    pub fn of_names(names: usize, name_bytes: usize) -> Self {
+        Self { names, name_bytes, ..Self::default() }
+    }
+
     pub fn check(&self, limit_bytes: Option<usize>) -> Result<(), LimitTooLow> {
-        let for_threads = self.threads * BYTES_PER_THREAD;
+        let for_threads = self.threads * (BYTES_PER_THREAD + self.windows * BYTES_PER_THREAD_IN_WINDOW);
         let for_names = self.names * BYTES_PER_NAME + self.name_bytes * COPIES_OF_TEXT;
         let needed_bytes = PROGRAM_BYTES + for_threads + for_names;
         let is_too_low = |limit: &usize| *limit < needed_bytes && for_threads + for_names > NEGLIGIBLE_BYTES;
         let Some(limit_bytes) = limit_bytes.filter(is_too_low) else { return Ok(()) };
-        let cause =
-            if for_threads > for_names { format!("{} threads", self.threads) } else { format!("{} names", self.names) };
+        let cause = match self.windows {
+            _ if for_names >= for_threads => format!("{} names", self.names),
+            0 => format!("{} threads", self.threads),
+            windows => format!("{windows} windows of {} threads", self.threads),
+        };
         let needed_mb = needed_bytes.div_ceil(1_000_000).next_multiple_of(ADVICE_STEP_MB);
         Err(LimitTooLow { cause, needed_mb, limit_mb: limit_bytes / 1_000_000 })
     }
@@ -53,7 +63,7 @@ mod tests {
 
     #[test]
     fn the_advice_names_the_larger_cause_and_a_limit_that_is_accepted() {
-        let footprint = Footprint { threads: 1000, names: 1_000_000, name_bytes: 12_000_000 };
+        let footprint = Footprint { threads: 1000, ..Footprint::of_names(1_000_000, 12_000_000) };
         let refusal = footprint.check(Some(300_000_000)).unwrap_err();
         assert!(refusal.to_string().starts_with("its 1000000 names need --memory-limit"), "{refusal}");
         assert!(footprint.check(Some(refusal.needed_mb * 1_000_000)).is_ok());
@@ -62,6 +72,6 @@ mod tests {
 
     #[test]
     fn a_small_run_is_refused_under_no_limit() {
-        assert!(Footprint { threads: 64, names: 1000, name_bytes: 30_000 }.check(Some(1)).is_ok());
+        assert!(Footprint { threads: 64, ..Footprint::of_names(1000, 30_000) }.check(Some(1)).is_ok());
     }
 }

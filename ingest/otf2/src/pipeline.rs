@@ -32,7 +32,7 @@ pub fn read(anchor: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run
     if layout.threads.len() > MAX_THREADS {
         return Err(Error::input(anchor, format!("the archive has more threads than the limit of {MAX_THREADS}")));
     }
-    options.check_room(anchor, Footprint::of_threads(layout.threads.len()))?;
+    options.check_room(anchor, Footprint { threads: layout.threads.len(), ..footprint_of_regions(&archive) })?;
     let survey = Survey::new(&archive, &layout, options)?;
     let setting = Setting {
         options,
@@ -63,6 +63,11 @@ pub fn read(anchor: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run
     run.facts.no_replay = obstacle_to_replay(&setting, &run.facts).map(str::to_owned);
     tracers::note_peculiarities(&setting, &usage, survey.has_clock_offsets, &mut run);
     Ok(run)
+}
+
+fn footprint_of_regions(Archive { definitions, .. }: &Archive) -> Footprint {
+    let name_bytes = definitions.regions.values().map(|region| definitions.text(region.name).len()).sum();
+    Footprint::of_names(definitions.regions.len(), name_bytes)
 }
 
 /// The run as far as it is known without its events.

@@ -28,7 +28,7 @@ impl Companions {
         let mut found = Self::default();
         if let Some(path) = sibling(trace, name, labels) {
             let text = found.read_text(labels, &path)?;
-            found.footprint = Footprint { threads: 0, names: input::lines(&text).count(), name_bytes: text.len() };
+            found.footprint = Footprint::of_names(input::lines(&text).count(), text.len());
             options.check_room(trace, found.footprint)?;
             found.labels = Labels::parse(&text);
         }

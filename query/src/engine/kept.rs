@@ -7,8 +7,6 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use datafusion::catalog::streaming::StreamingTable;
 use datafusion::common::Result;
-use datafusion::datasource::MemTable;
-use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::execution::{SendableRecordBatchStream, SpillFile, TaskContext};
 use datafusion::physical_plan::SpillManager;
@@ -17,16 +15,14 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::PartitionStream;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 
-use super::providers::Provider;
+use super::memory::pool_bytes;
+use super::providers::{Provider, memory_table};
 
 /// No operator counts these rows, so each view may have only this part of the pool.
 const VIEWS_PER_POOL: usize = 8;
 
 pub async fn keep(mut rows: SendableRecordBatchStream, runtime: &Arc<RuntimeEnv>) -> Result<Provider> {
-    let room_bytes = match runtime.memory_pool.memory_limit() {
-        MemoryLimit::Finite(bytes) => bytes / VIEWS_PER_POOL,
-        MemoryLimit::Infinite | MemoryLimit::Unknown => usize::MAX,
-    };
+    let room_bytes = pool_bytes(runtime).map_or(usize::MAX, |bytes| bytes / VIEWS_PER_POOL);
     let mut batches = Vec::new();
     let mut held_bytes = 0;
     while let Some(batch) = rows.try_next().await? {
@@ -37,7 +33,7 @@ pub async fn keep(mut rows: SendableRecordBatchStream, runtime: &Arc<RuntimeEnv>
         }
     }
     let schema = batches.first().map_or(rows.schema(), RecordBatch::schema);
-    Ok(Arc::new(MemTable::try_new(schema, vec![batches])?))
+    Ok(memory_table(schema, batches)?)
 }
 
 /// An aggregate's batches are slices of one large one.

@@ -4,11 +4,20 @@ use std::fmt;
 
 use datafusion::common::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
+use datafusion::execution::runtime_env::RuntimeEnv;
 
 /// What the program and a query's scans take, which no operator counts.
-pub const UNCOUNTED_BYTES: usize = 150_000_000;
+const UNCOUNTED_BYTES: usize = 150_000_000;
 /// A limit too low to be kept still leaves queries this much.
 const LEAST_BYTES: usize = 100_000_000;
+
+/// `None` without a limit.
+pub fn pool_bytes(runtime: &RuntimeEnv) -> Option<usize> {
+    match runtime.memory_pool.memory_limit() {
+        MemoryLimit::Finite(bytes) => Some(bytes),
+        MemoryLimit::Infinite | MemoryLimit::Unknown => None,
+    }
+}
 
 /// How many spilled runs a sort merges at once. Left alone it takes the whole pool, and the sort that it feeds fails.
 pub fn merge_fan_in(limit_bytes: usize) -> usize {

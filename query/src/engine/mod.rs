@@ -20,7 +20,7 @@ mod stores;
 pub use database::Engine;
 pub(crate) use files::LakeTable;
 pub use manifest_tables::run_row;
-pub(crate) use memory::UNCOUNTED_BYTES;
+pub(crate) use memory::pool_bytes;
 pub(crate) use providers::memory_table;
 pub(crate) use resolver::Measuring;
 pub use session::Session;

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use arrow::array::{Float64Array, Int64Array, RecordBatch, StringArray};
-use datafusion::execution::memory_pool::MemoryLimit;
 use poplake_lake::Results;
 use poplake_model::Diagnostic;
 use poplake_results::{Detail, Measure};
 use serde::de::DeserializeOwned;
 
-use crate::engine::Session;
 use crate::engine::rows::{self, cell};
+use crate::engine::{Session, pool_bytes};
 use crate::library::View;
 use crate::{DEFINITIONS_VERSION, Result};
 
@@ -56,10 +55,8 @@ impl Outputs {
     }
 
     pub async fn evaluate_up_to(most_at_once: usize, session: &Session, names: &[&str]) -> Result<Self> {
-        let at_once = match session.context.runtime_env().memory_pool.memory_limit() {
-            MemoryLimit::Finite(bytes) => (bytes / BYTES_PER_VIEW).clamp(1, most_at_once),
-            MemoryLimit::Infinite | MemoryLimit::Unknown => most_at_once,
-        };
+        let affordable = pool_bytes(&session.context.runtime_env()).map_or(usize::MAX, |bytes| bytes / BYTES_PER_VIEW);
+        let at_once = affordable.clamp(1, most_at_once);
         let mut waiting = names.iter();
         let mut tasks = tokio::task::JoinSet::new();
         let mut outputs = HashMap::new();

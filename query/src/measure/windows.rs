@@ -1,19 +1,18 @@
 //! Cuts a stretch of one run into windows.
 
 use poplake_lake::Entry;
+use poplake_model::Footprint;
 use poplake_model::grid::Grid;
 
 use super::marks::Marks;
 use super::scope::{Depth, Obstacle, Windows, misfit};
 use super::stretch::Stretch;
-use crate::engine::{Engine, UNCOUNTED_BYTES};
+use crate::engine::Engine;
 use crate::{Error, Result};
 
 pub const MAX_WINDOWS: usize = 1_000_000;
 /// Windows times threads, which is what their totals take in memory.
 const MAX_WINDOW_ROWS: usize = 20_000_000;
-/// The totals cannot spill. This is the measured peak for each row.
-const BYTES_PER_WINDOW_ROW: usize = 1200;
 
 /// What is being cut.
 pub struct Timespan<'a> {
@@ -65,15 +64,8 @@ impl Timespan<'_> {
             let cause = format!("{count} windows are more than the limit of {limit} for this run; ask for longer ones");
             return Err(Error::Usage(cause));
         }
-        let needed_bytes = UNCOUNTED_BYTES + count * self.threads.len() * BYTES_PER_WINDOW_ROW;
-        if count > 1 && engine.memory_limit.is_some_and(|limit| limit < needed_bytes) {
-            return Err(Error::Unusable(format!(
-                "{}: {count} windows of {} threads need --memory-limit {}MB; raise it, or ask for fewer",
-                self.entry.manifest.name,
-                self.threads.len(),
-                needed_bytes.div_ceil(1_000_000)
-            )));
-        }
-        Ok(())
+        let footprint = Footprint { windows: count, ..Footprint::of_threads(self.threads.len()) };
+        let refusal = |cause| Error::Unusable(format!("{}: {cause}; or ask for fewer", self.entry.manifest.name));
+        footprint.check(engine.memory_limit.filter(|_| count > 1)).map_err(refusal)
     }
 }

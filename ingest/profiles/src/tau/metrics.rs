@@ -72,7 +72,7 @@ fn check_room(files_by_metric: &[Files], options: &ReadOptions) -> Result<()> {
     let paths = || files_by_metric.iter().flat_map(Files::values);
     let Some(last) = paths().next_back().filter(|_| options.memory_limit.is_some()) else { return Ok(()) };
     let (text, count) = (input::read_text(last)?, paths().count());
-    let footprint = Footprint { threads: 0, names: count * text.lines().count(), name_bytes: count * text.len() };
+    let footprint = Footprint::of_names(count * text.lines().count(), count * text.len());
     options.check_room(last.parent().unwrap_or(last), footprint)
 }
 
