@@ -20,13 +20,20 @@ WHERE sender_app = 1 AND receiver_app = 1;
 CREATE VIEW _source_calls AS
 SELECT *, CAST(0 AS BIGINT UNSIGNED) AS exit_value FROM calls WHERE app = 1;
 
--- `mpi_call` numbers a task's calls as the replay does. `entry_ns` and `exit_ns` stay as they are in a cut.
+-- `entry_ns` and `exit_ns` stay as they are in a cut.
+CREATE VIEW _unnumbered_calls AS
+SELECT *, start_ns AS entry_ns, end_ns AS exit_ns, kind IN ('mpi', 'mpi_io') AS is_mpi FROM _source_calls;
+
 CREATE VIEW _exported_calls AS
-SELECT *, start_ns AS entry_ns, end_ns AS exit_ns,
+SELECT *, CAST(NULL AS BIGINT) AS mpi_call FROM _unnumbered_calls;
+
+-- Takes its place for a replay, and numbers a task's calls as that does.
+CREATE VIEW _replayed_calls AS
+SELECT *,
     CASE WHEN thread = 1 AND is_mpi THEN
         CAST(row_number() OVER (PARTITION BY task, thread, is_mpi ORDER BY sequence) AS BIGINT) - 1
     END AS mpi_call
-FROM (SELECT *, kind IN ('mpi', 'mpi_io') AS is_mpi FROM _source_calls);
+FROM _unnumbered_calls;
 
 -- An MPI call that a cut splits keeps only the end that lies inside, as with Paraver's cutter. Otherwise it would pass
 -- for a whole call whose partners are missing.

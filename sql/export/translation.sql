@@ -3,15 +3,22 @@
 -- MPI calls get the type of their sort, and regions and runtime calls a type that nests. A GPU runtime's type does not
 -- nest, so the outermost call resumes where an inner one ends.
 CREATE VIEW _translated_calls AS
-WITH nested AS (
-    SELECT *, kind = 'gpu_api' AND end_ns <= outer_end_ns AND start_ns < outer_end_ns AS is_inner
+WITH gpu_calls AS (
+    SELECT *, end_ns <= outer_end_ns AND start_ns < outer_end_ns AS is_inner
     FROM (
         SELECT *, coalesce(max(end_ns) OVER (
             PARTITION BY task, thread, event_type ORDER BY sequence ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
         ), -1) AS outer_end_ns
         FROM calls
-        WHERE app = 1
+        WHERE app = 1 AND kind = 'gpu_api'
     )
+), nested AS (
+    SELECT *, last_value(CASE WHEN NOT is_inner THEN value END) IGNORE NULLS OVER (
+        PARTITION BY task, thread, event_type ORDER BY sequence ROWS UNBOUNDED PRECEDING
+    ) AS outer_value
+    FROM gpu_calls
+    UNION ALL BY NAME
+    SELECT * FROM calls WHERE app = 1 AND kind <> 'gpu_api'
 )
 SELECT run_id, app, task, thread, start_ns, end_ns, name, kind, value, sequence, bytes, received_bytes, communicator,
     is_root,
@@ -25,9 +32,7 @@ SELECT run_id, app, task, thread, start_ns, end_ns, name, kind, value, sequence,
     CASE WHEN is_inner AND end_ns = outer_end_ns THEN 'replaced'
         WHEN kind = 'mpi' AND ending = 'open' THEN 'open'
         ELSE 'exit' END AS ending,
-    CASE WHEN is_inner THEN last_value(CASE WHEN NOT is_inner THEN value END) IGNORE NULLS OVER (
-        PARTITION BY task, thread, event_type ORDER BY sequence ROWS UNBOUNDED PRECEDING
-    ) ELSE CAST(0 AS BIGINT UNSIGNED) END AS exit_value
+    CASE WHEN is_inner THEN outer_value ELSE CAST(0 AS BIGINT UNSIGNED) END AS exit_value
 FROM nested;
 
 -- The types that describe the call entered at the same instant, and which kind of call has each.

@@ -77,6 +77,12 @@ impl Session {
         Ok(self.context.table_provider(name).await?)
     }
 
+    /// Puts a view in the place of another.
+    pub(crate) async fn substitute(&self, name: &str, view: &str) -> Result<()> {
+        self.provide(name, self.table(view).await?);
+        Ok(())
+    }
+
     /// Puts a table in the place of whatever has its name.
     pub(crate) fn provide(&self, name: &str, table: Arc<dyn TableProvider>) {
         self.resolver.provide(name, table);

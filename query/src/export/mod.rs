@@ -4,6 +4,7 @@ mod clock;
 mod records;
 mod row;
 mod slices;
+mod sorted;
 mod source;
 
 pub use records::{Records, is_from_paraver};

@@ -9,8 +9,8 @@ use poplake_results::export::{Communicator, Record, TraceHead};
 
 use super::clock::Clock;
 use super::row::Row;
-use super::source;
-use crate::engine::{Engine, Session, rows};
+use super::{sorted, source};
+use crate::engine::{Engine, Session};
 use crate::{Error, Result};
 
 /// The views of `sql/export/paraver.sql` that make up a whole trace, and a cut of one.
@@ -73,9 +73,12 @@ impl<'a> Records<'a> {
         let mut views = views.to_vec();
         if !is_from_paraver(entry) {
             for (stored, translated) in TRANSLATIONS {
-                session.provide(stored, session.query(&format!("SELECT * FROM {translated}")).await?.into_view());
+                session.substitute(stored, translated).await?;
             }
             views.push("_paraver_attributes");
+        }
+        if matches!(clock, Clock::Replayed(_)) {
+            session.substitute("_exported_calls", "_replayed_calls").await?;
         }
         Ok(Self { session, clock, views })
     }
@@ -100,12 +103,10 @@ impl<'a> Records<'a> {
     pub async fn for_each<E: From<Error>>(&self, mut take: impl FnMut(Record) -> Result<(), E>) -> Result<(), E> {
         let parts: Vec<String> = self.views.iter().map(|view| format!("SELECT * FROM {view}")).collect();
         let united = parts.join(" UNION ALL BY NAME ");
-        let sql = format!("SELECT * FROM ({united}) ORDER BY task, time_ns, thread, place, event_type, receive_ns");
-        let take_batch = |batch: &RecordBatch| {
-            let rows = rows::decode::<Row>(std::slice::from_ref(batch))?;
-            rows.iter().filter_map(|row| row.record(self.clock)).try_for_each(&mut take)
-        };
-        self.session.for_each_batch(&sql, take_batch).await
+        let take_batch =
+            |batch: &RecordBatch| Row::all(batch)?.filter_map(|row| row.record(self.clock)).try_for_each(&mut take);
+        sorted::for_each_batch(&self.session, &united, "time_ns, thread, place, event_type, receive_ns", take_batch)
+            .await
     }
 }
 

@@ -1,12 +1,13 @@
 //! From a row of `sql/export/paraver.sql` to a record.
 
+use arrow::array::RecordBatch;
 use poplake_results::export::{Content, Delivery, Record};
-use serde::Deserialize;
 
 use super::clock::Clock;
+use crate::Result;
+use crate::engine::rows::{all_integers, cell, unsigned};
 
 /// A row of the united views. Each sort of record has its own of the optional columns.
-#[derive(Deserialize)]
 pub struct Row {
     task: u32,
     thread: u32,
@@ -16,7 +17,7 @@ pub struct Row {
     event_type: Option<i64>,
     value: Option<u64>,
     mpi_call: Option<u32>,
-    is_exit: Option<bool>,
+    is_exit: bool,
     sent_ns: Option<i64>,
     receiver_task: Option<u32>,
     receiver_thread: Option<u32>,
@@ -27,10 +28,38 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn all(batch: &RecordBatch) -> Result<impl Iterator<Item = Self>> {
+        let [task, thread, time_ns] = all_integers(batch, ["task", "thread", "time_ns"])?;
+        let [end_ns, state_id] = all_integers(batch, ["end_ns", "state_id"])?;
+        let [event_type, mpi_call, is_exit] = all_integers(batch, ["event_type", "mpi_call", "is_exit"])?;
+        let value = unsigned(batch, "value")?;
+        let [receiver_task, receiver_thread] = all_integers(batch, ["receiver_task", "receiver_thread"])?;
+        let [sent_ns, post_ns, receive_ns] = all_integers(batch, ["sent_ns", "post_ns", "receive_ns"])?;
+        let [bytes, tag] = all_integers(batch, ["bytes", "tag"])?;
+        Ok((0..batch.num_rows()).map(move |row| Self {
+            task: task.value(row) as u32,
+            thread: thread.value(row) as u32,
+            time_ns: time_ns.value(row),
+            end_ns: cell(&end_ns, row),
+            state_id: cell(&state_id, row),
+            event_type: cell(&event_type, row),
+            value: cell(&value, row),
+            mpi_call: cell(&mpi_call, row).map(|call| call as u32),
+            is_exit: cell(&is_exit, row) == Some(1),
+            sent_ns: cell(&sent_ns, row),
+            receiver_task: cell(&receiver_task, row).map(|task| task as u32),
+            receiver_thread: cell(&receiver_thread, row).map(|thread| thread as u32),
+            post_ns: cell(&post_ns, row),
+            receive_ns: cell(&receive_ns, row),
+            bytes: cell(&bytes, row),
+            tag: cell(&tag, row),
+        }))
+    }
+
     /// `None` for a state of which the clock leaves nothing, and a message that arrives after the trace's end.
     pub fn record(&self, clock: Clock) -> Option<Record> {
         let time_ns = match self.mpi_call {
-            Some(call) => clock.call_time(self.task, self.time_ns, call, self.is_exit == Some(true)),
+            Some(call) => clock.call_time(self.task, self.time_ns, call, self.is_exit),
             None => clock.time(self.task, self.time_ns),
         };
         let content = self.event().or_else(|| self.state(clock, time_ns)).or_else(|| self.message(clock))?;

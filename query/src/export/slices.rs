@@ -5,7 +5,7 @@ use poplake_lake::Entry;
 use poplake_results::Focus;
 use poplake_results::export::{NamedThread, Slice};
 
-use super::source;
+use super::{sorted, source};
 use crate::engine::{Engine, Session, rows};
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ impl Slices {
 
     /// Thread by thread. Of slices that begin together, the outer one comes first.
     pub async fn for_each<E: From<Error>>(&self, mut take: impl FnMut(Slice) -> Result<(), E>) -> Result<(), E> {
-        let sql = "SELECT * FROM _perfetto_slices ORDER BY task, thread, start_ns, end_ns DESC, sequence";
+        let order = "thread, start_ns, end_ns DESC, sequence";
         let take_batch = |batch: &RecordBatch| {
             let [tasks, threads, starts, ends] = rows::all_integers(batch, ["task", "thread", "start_ns", "end_ns"])?;
             let names = rows::texts(batch, "name")?;
@@ -39,6 +39,6 @@ impl Slices {
                 })
             })
         };
-        self.session.for_each_batch(sql, take_batch).await
+        sorted::for_each_batch(&self.session, "SELECT * FROM _perfetto_slices", order, take_batch).await
     }
 }

@@ -25,7 +25,7 @@ pub async fn add_exact_timelines(
     }
     let measurement = Measurement::new(engine, &small, &Scope::from(focus.clone()), Depth::Detail).await?;
     let session = &measurement.session;
-    measurement.provide("_shown_activity", session.query("SELECT * FROM _activity_by_interval").await?.into_view());
+    session.substitute("_shown_activity", "_activity_by_interval").await?;
     let mut timelines = timeline::trace(&session.view("_lane_activity").await?, &measurement.placement)?;
     for result in results {
         if let Some(detail) = &mut result.detail {

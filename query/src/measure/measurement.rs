@@ -61,7 +61,7 @@ impl Measurement {
         let session = engine.roll_up_session(Arc::clone(&runs), measuring)?;
         placement.provide(&session, &scope.focus)?;
         if runs.iter().any(is_wide) && engine.cluster.is_none() {
-            session.provide("_activity", session.table("_unsummed_activity").await?);
+            session.substitute("_activity", "_unsummed_activity").await?;
         }
         Ok(Self {
             session,

@@ -19,7 +19,7 @@ pub async fn event_monitor(run: &RankRun, asked_rank: i64, look_back: u32) -> Re
     let measured = run.measured(Windows::AtEvents { name: None, task: request.task, every: 1 }, request).await?;
     let formulas = run.stored(request).await?;
     formulas.provide("_clocktalk_stretches", measured.query("SELECT * FROM _clocktalk_stretches").await?.into_view());
-    formulas.provide("_basis", formulas.query("SELECT * FROM _clocktalk_basis").await?.into_view());
+    formulas.substitute("_basis", "_clocktalk_basis").await?;
     let readings = formulas.rows("SELECT * FROM _clocktalk_readings ORDER BY reading").await?;
     Ok(EventMonitor { rank, readings })
 }
