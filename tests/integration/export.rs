@@ -70,3 +70,14 @@ fn a_cut_counts_from_its_start_and_keeps_the_inner_end_of_a_call() {
     assert_eq!(records, [&first[..], &second].concat());
     sandbox.fails(&["export", &file, "--from", "300ns", "--format", "ideal-prv"], 2, &["exported whole"]);
 }
+
+#[test]
+fn a_run_that_takes_several_sorts_is_exported_whole_under_a_memory_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["ingest", &looping_trace(&sandbox, "long", 130_000, 900)]);
+    sandbox.ok(&["export", "long", "--format", "ideal-prv", "--out", "out/t.prv", "--memory-limit", "250MB"]);
+    sandbox.ok(&["ingest", "out/t.prv"]);
+    let metrics = sandbox.metrics(&[]);
+    assert_eq!(value(&metrics["t"], "runtime_ns"), 130_000.0 * 900.0);
+    assert_eq!(value(&metrics["t"], "useful_total_ns"), value(&metrics["long"], "useful_total_ns"));
+}

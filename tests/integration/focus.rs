@@ -10,26 +10,12 @@ fn stencils() -> Sandbox {
     sandbox
 }
 
-/// Two ranks that compute for `work_ns` and meet, `steps` times.
-fn looping_trace(sandbox: &Sandbox, name: &str, steps: i64, work_ns: i64) -> String {
-    let step_ns = work_ns + 100;
-    let mut text = format!("#Paraver (01/01/2025 at 00:00):{}_ns:1(2):1:2(1:1,1:1),1\nc:1:1:2:1:2\n", steps * step_ns);
-    for start in (0..steps).map(|step| step * step_ns) {
-        let (met, end) = (start + work_ns, start + step_ns);
-        for at in ["1:1:1:1", "2:1:2:1"] {
-            text += &format!("1:{at}:{start}:{met}:1\n1:{at}:{met}:{end}:13\n2:{at}:{met}:50000002:10:50100004:1\n");
-            text += &format!("2:{at}:{end}:50000002:0\n");
-        }
-    }
-    sandbox.write(&format!("{name}.prv"), text)
-}
-
 #[test]
 fn a_phase_covers_no_bursts_of_a_further_application() {
     let sandbox = Sandbox::new();
     let (steps, work_ns) = (10, 99_900);
     looping_trace(&sandbox, "coupled", steps, work_ns);
-    let mut text = sandbox.read("coupled.prv").replace(":1:2(1:1,1:1),1\n", ":2:2(1:1,1:1),1:1(1:1),0\n");
+    let mut text = sandbox.read("coupled.prv").replace(":1:2(1:1,1:1),1\n", ":2:2(1:1,1:1),1(1:1),1\n");
     // Its bursts are like the first one's, but cover that one's collectives.
     for start in (0..steps - 1).map(|step| step * (work_ns + 100) + work_ns / 2) {
         let (met, end) = (start + work_ns, start + work_ns + 100);

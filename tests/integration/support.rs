@@ -226,3 +226,17 @@ pub fn barrier_trace(sandbox: &Sandbox, name: &str, work: [i64; 2]) -> String {
     sandbox.write(&format!("{name}.pcf"), "EVENT_TYPE\n0 60000019 User function\nVALUES\n1 solve\n");
     sandbox.write(&format!("{name}.prv"), text)
 }
+
+/// Two ranks that compute for `work_ns` and meet, `steps` times.
+pub fn looping_trace(sandbox: &Sandbox, name: &str, steps: i64, work_ns: i64) -> String {
+    let step_ns = work_ns + 100;
+    let mut text = format!("#Paraver (01/01/2025 at 00:00):{}_ns:1(2):1:2(1:1,1:1),1\nc:1:1:2:1:2\n", steps * step_ns);
+    for start in (0..steps).map(|step| step * step_ns) {
+        let (met, end) = (start + work_ns, start + step_ns);
+        for at in ["1:1:1:1", "2:1:2:1"] {
+            text += &format!("1:{at}:{start}:{met}:1\n1:{at}:{met}:{end}:13\n2:{at}:{met}:50000002:10:50100004:1\n");
+            text += &format!("2:{at}:{end}:50000002:0\n");
+        }
+    }
+    sandbox.write(&format!("{name}.prv"), text)
+}

@@ -6,11 +6,11 @@ use datafusion::catalog::MemoryCatalogProviderList;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::prelude::SessionContext;
 use poplake_lake::{Entry, Lake};
 use poplake_model::MemoryBudget;
 
-use super::memory::{Pool, merge_fan_in};
+use super::memory::{Pool, fitting_config, merge_fan_in};
 use super::optimizer::lean_context;
 use super::resolver::{Measuring, Purpose};
 use super::session::Session;
@@ -66,7 +66,7 @@ impl Engine {
     /// The same, always in this process.
     pub fn local_session(&self, runs: impl Into<Arc<[Entry]>>) -> Result<Session> {
         let state = SessionStateBuilder::new()
-            .with_config(SessionConfig::new().with_information_schema(true))
+            .with_config(fitting_config(&self.runtime).with_information_schema(true))
             .with_runtime_env(Arc::clone(&self.runtime))
             .with_default_features()
             .with_physical_optimizer_rules(poplake_overlap::rules());

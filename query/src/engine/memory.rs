@@ -5,6 +5,7 @@ use std::fmt;
 use datafusion::common::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
 use datafusion::execution::runtime_env::RuntimeEnv;
+use datafusion::prelude::SessionConfig;
 
 /// What the program and a query's scans take, which no operator counts.
 const UNCOUNTED_BYTES: usize = 150_000_000;
@@ -17,6 +18,22 @@ pub fn pool_bytes(runtime: &RuntimeEnv) -> Option<usize> {
         MemoryLimit::Finite(bytes) => Some(bytes),
         MemoryLimit::Infinite | MemoryLimit::Unknown => None,
     }
+}
+
+/// Settings with which a query's partitions and sorts fit into the pool, however many cores there are.
+pub fn fitting_config(runtime: &RuntimeEnv) -> SessionConfig {
+    const BYTES_PER_PARTITION: usize = 50_000_000;
+    // A union has a sort for each branch and partition. Each sets memory aside for its merge, and holds some batches.
+    const MERGES_PER_PARTITION: usize = 24;
+    const BYTES_PER_BATCH_ROW: usize = 20_000;
+    const LEAST_BATCH_ROWS: usize = 1024;
+    let config = SessionConfig::new();
+    let Some(pool_bytes) = pool_bytes(runtime) else { return config };
+    let partitions = (pool_bytes / BYTES_PER_PARTITION).clamp(1, config.target_partitions());
+    let bytes_each = pool_bytes / partitions;
+    let merge_bytes = config.options().execution.sort_spill_reservation_bytes.min(bytes_each / MERGES_PER_PARTITION);
+    let batch_rows = (bytes_each / BYTES_PER_BATCH_ROW).clamp(LEAST_BATCH_ROWS, config.batch_size());
+    config.with_target_partitions(partitions).with_sort_spill_reservation_bytes(merge_bytes).with_batch_size(batch_rows)
 }
 
 /// How many spilled runs a sort merges at once. Left alone it takes the whole pool, and the sort that it feeds fails.
@@ -80,7 +97,9 @@ impl MemoryPool for Pool {
 
     fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
         let Some(pool) = self.counting(reservation.consumer()) else { return Ok(()) };
-        if reservation.consumer().can_spill() || pool.reserved() + bytes > self.whole_bytes {
+        // One that holds nothing has nothing to spill, and would fail.
+        let can_spill = reservation.consumer().can_spill() && reservation.size() > 0;
+        if can_spill || pool.reserved() + bytes > self.whole_bytes {
             return pool.try_grow(reservation, bytes);
         }
         pool.grow(reservation, bytes);
@@ -102,7 +121,7 @@ mod tests {
 
     use datafusion::execution::runtime_env::RuntimeEnvBuilder;
     use datafusion::physical_plan::collect;
-    use datafusion::prelude::{SessionConfig, SessionContext};
+    use datafusion::prelude::SessionContext;
 
     use super::*;
 
@@ -123,6 +142,21 @@ mod tests {
         let merge = MemoryConsumer::new("merge").register(&pool);
         assert!(merge.try_grow(200).is_ok());
         assert!(merge.try_grow(1).is_err());
+    }
+
+    #[test]
+    fn each_of_many_sorts_can_take_its_first_batch() {
+        let pool: Arc<dyn MemoryPool> = Arc::new(Pool::new(1000));
+        let sorts = [(); 20].map(|()| MemoryConsumer::new("sort").with_can_spill(true).register(&pool));
+        assert!(sorts[0].try_grow(100).is_ok());
+        assert!(sorts[0].try_grow(100).is_err());
+        assert!(sorts[1].try_grow(901).is_err());
+    }
+
+    #[test]
+    fn a_small_pool_has_one_partition() {
+        let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(Pool::new(60_000_000))).build().unwrap();
+        assert_eq!(fitting_config(&runtime).target_partitions(), 1);
     }
 
     /// This also fails if DataFusion renames the consumer.

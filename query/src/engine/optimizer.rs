@@ -8,7 +8,9 @@ use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::optimizer::Optimizer;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::prelude::SessionContext;
+
+use super::memory::fitting_config;
 
 const IDLE_LOGICAL_RULES: [&str; 16] = [
     "rewrite_set_comparison",
@@ -44,7 +46,7 @@ const IDLE_PHYSICAL_RULES: [&str; 11] = [
 ];
 
 pub fn lean_context(runtime: Arc<RuntimeEnv>, is_parallel: bool) -> SessionContext {
-    let mut config = SessionConfig::new();
+    let mut config = fitting_config(&runtime);
     if !is_parallel {
         config = config.with_target_partitions(1);
     }
