@@ -102,6 +102,11 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
+/// In any letter case.
+pub fn starts_like(name: &str, start: &str) -> bool {
+    name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+}
+
 /// A file's name without any compression suffix and then without `extension`, both in any case.
 pub fn stem(path: &Path, extension: &str) -> Option<String> {
     fn strip<'a>(name: &'a str, suffix: &str) -> Option<&'a str> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use poplake_flatten::Callee;
+use poplake_model::input::starts_like;
 use poplake_model::{Activity, CallKind, EventKind, Interner, MpiOperation};
 use rustc_hash::FxHashMap;
 
@@ -224,8 +225,4 @@ fn openmp_activity(role: u8) -> Activity {
         ARTIFICIAL => Activity::Idle,
         _ => Activity::Useful,
     }
-}
-
-fn starts_like(name: &str, start: &str) -> bool {
-    name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use poplake_model::input::starts_like;
 use poplake_model::{Role, Thread, max_time_ns};
 
 use crate::header::{Header, TaskShape};
@@ -108,7 +109,7 @@ fn thread([app, task, thread]: [u32; 3], label: Option<&String>, node: &str) -> 
     let role = match device {
         _ if app > 1 => Role::Ignored,
         Some(_) => Role::Stream,
-        None if name.to_ascii_lowercase().starts_with("metrics gpu") => Role::Counters,
+        None if starts_like(&name, "metrics gpu") => Role::Counters,
         None => Role::Host,
     };
     Thread { app, task, thread, name, node: Some(node.to_owned()), role, device, ..Thread::default() }
@@ -116,7 +117,7 @@ fn thread([app, task, thread]: [u32; 3], label: Option<&String>, node: &str) -> 
 
 /// Whether a stream's label names its device beyond doubt. A mere number is as the task sees it.
 pub fn has_device_uuid(label: &str) -> bool {
-    label.to_ascii_uppercase().starts_with("GPU_")
+    starts_like(label, "GPU_")
 }
 
 /// The device of a stream labelled `CUDA-D1.S2[-node]`, `HIP-D1.S2[-node]`, `GPU-D1.S2...` or `GPU_<uuid>.<stream>`.

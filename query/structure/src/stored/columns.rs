@@ -44,6 +44,16 @@ impl<'a> Spans<'a> {
     pub fn at(&self, row: usize) -> Span {
         Span::new(self.starts_ns[row], self.ends_ns[row])
     }
+
+    /// Each thread's stretch from its first row in a span to its last, if it has any.
+    pub fn trimmed(&self, stretches: Vec<(u32, Range<usize>)>, span: Span) -> Vec<(u32, Range<usize>)> {
+        let trim = |(thread, rows): (u32, Range<usize>)| {
+            let mut inside = rows.filter(|row| self.at(*row).within(span).is_some());
+            let first = inside.next()?;
+            Some((thread, first..inside.next_back().unwrap_or(first) + 1))
+        };
+        stretches.into_iter().filter_map(trim).collect()
+    }
 }
 
 /// A column of integers, with `filler` for NULL.

@@ -9,7 +9,7 @@ use poplake_lake::{Entry, Error, Lake, Result, StoredGroup};
 use poplake_model::EventLabel;
 use tokio::runtime::Handle;
 
-use super::columns::by_thread;
+use super::columns::{Spans, by_thread};
 use super::in_order::InOrder;
 use super::rows;
 use super::scan::Scan;
@@ -115,7 +115,10 @@ impl Trace for StoredTrace {
             callers.advance(group, &self.threads, &self.lines, |rows| _ = visit(Rows::Callers(&rows), &self.names))?;
             for batch in batches? {
                 let batch = batch?;
-                let stretches = by_thread(&batch, &self.threads);
+                let stretches = Spans::new(&batch).trimmed(by_thread(&batch, &self.threads), span);
+                if stretches.is_empty() {
+                    continue;
+                }
                 let stored = rows::intervals(group, &batch, &stretches, &mut self.names);
                 let intervals = in_order.arrange(stored, stretches.iter().map(|(_, rows)| rows.len()));
                 if !visit(Rows::Main(&intervals), &self.names) {
