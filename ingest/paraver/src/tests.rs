@@ -157,6 +157,9 @@ fn random_line() -> impl Strategy<Value = String> {
         20 => shaped("2:0:1:1:2:", 2..12),
         20 => shaped("3:1:1:1:1:5:6:1:1:1:2:", 4..5),
         20 => shaped("", 0..16),
+        // Eight such fields are more than two vectors hold.
+        2 => "3:1:1:1:1(:0{13,15}[12]){10}",
+        1 => "2:1:1:1:1:5:7:[0-9]{100,300}",
         // Around the length of a window.
         1 => (1015..1030usize).prop_map(|pairs| format!("2:1:1:1:1:5{}", ":7:8".repeat(pairs))),
         1 => (4090..4100usize).prop_map(|colons| ":".repeat(colons))
