@@ -50,7 +50,7 @@ impl Reader for Paraver {
     }
 
     fn recognises(&self, path: &Path) -> bool {
-        let is_header = |start: String| start.trim_start().to_ascii_lowercase().starts_with("#paraver");
+        let is_header = |start: String| input::starts_like(start.trim_start(), "#paraver");
         (has_trace_name(path) && !path.is_dir()) || input::peek(path, 64).is_ok_and(is_header)
     }
 

@@ -6,6 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use poplake_lake::Entry;
+use poplake_model::input::starts_like;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -131,10 +132,9 @@ fn lookup(entry: &Entry, key: &str) -> Option<String> {
 
 fn abbreviates(short: &str, hash: &str) -> bool {
     let is_hash = |text: &str| text.len() >= SHORTEST_HASH && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let begins_alike = hash.get(..short.len()).is_some_and(|start| start.eq_ignore_ascii_case(short));
     // A short number is a revision or a build, and 1234 does not stand for 12345.
     let is_revision = hash.len() < 12 && hash.bytes().all(|byte| byte.is_ascii_digit());
-    is_hash(short) && is_hash(hash) && begins_alike && !is_revision
+    is_hash(short) && is_hash(hash) && starts_like(hash, short) && !is_revision
 }
 
 fn number(text: &str) -> Option<f64> {

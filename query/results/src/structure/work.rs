@@ -36,7 +36,8 @@ impl Work {
 impl AddAssign for Work {
     #[inline]
     fn add_assign(&mut self, other: Self) {
-        // Readers limit a run's time so that its sums fit. Counters have no limit, but are never negative.
+        // Readers limit a run's time so that its sums fit. Counters have no limit, but are never negative,
+        // so this is `saturating_add` in fewer instructions.
         self.time_ns += other.time_ns;
         self.counted_ns += other.counted_ns;
         self.instructions = self.instructions.checked_add(other.instructions).unwrap_or(i64::MAX);
