@@ -10,7 +10,7 @@ const DEFAULT_WINDOWS: usize = 32;
 impl Lake {
     /// Each run's regions, the most costly first.
     pub(crate) async fn regions(&self, select: &Select, part: &Part) -> Result<Vec<(Run, Vec<RegionResult>)>> {
-        let measured = self.measure_parts(select, part.focus()?.into()).await?;
+        let measured = self.measure_parts(select, part.focus()?.into(), Depth::Regions).await?;
         Ok(measured.into_iter().map(|(run, measured)| (run, measured.regions)).collect())
     }
 
@@ -24,18 +24,18 @@ impl Lake {
             Windows::Default => Windows::Count(DEFAULT_WINDOWS),
             chosen => chosen,
         };
-        let measured = self.measure_parts(select, Scope { windows, ..part.focus()?.into() }).await?;
+        let measured = self.measure_parts(select, Scope { windows, ..part.focus()?.into() }, Depth::Metrics).await?;
         Ok(measured.into_iter().map(|(run, measured)| (run, measured.detail.windows)).collect())
     }
 
     /// A run that the scope does not fit is left out, with a warning.
-    async fn measure_parts(&self, select: &Select, scope: Scope) -> Result<Vec<(Run, Measured)>> {
+    async fn measure_parts(&self, select: &Select, scope: Scope, depth: Depth) -> Result<Vec<(Run, Measured)>> {
         let runs = self.runs_to_measure(select, &self.catalog().await?)?;
         let (only_stored, measurable): (Vec<_>, Vec<_>) =
             runs.into_iter().partition(|entry| entry.intervals_dropped && scope.is_whole());
         only_stored.iter().chain(&measurable).for_each(|entry| self.warn_if_partial(entry));
 
-        let mut results = measure(&self.engine, &measurable, &scope, Depth::Metrics).await?;
+        let mut results = measure(&self.engine, &measurable, &scope, depth).await?;
         let mut measured = Vec::new();
         for entry in only_stored {
             let regions = load_detail(&self.engine.lake, &entry).await?.regions;

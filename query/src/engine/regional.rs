@@ -8,8 +8,8 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch, StringViewArray};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef};
-use arrow::row::{OwnedRow, Row, RowConverter, SortField};
-use poplake_model::Texts;
+use arrow::row::{OwnedRow, Row, RowConverter, Rows, SortField};
+use poplake_model::{Interner, Texts};
 use rustc_hash::FxHashMap;
 
 use super::clip::Cuts;
@@ -82,20 +82,21 @@ impl RegionSums {
         let keys = self.converter.convert_columns(&batch.columns()[..self.keys])?;
         let run_ids = cast(batch.column(0), &DataType::Utf8View)?;
         let paths = cast(batch.column(self.keys), &DataType::Utf8View)?;
-        let columns: Vec<&Int64Array> =
-            batch.columns()[self.keys + 1..].iter().map(AsArray::as_primitive::<Int64Type>).collect();
+        let (run_ids, paths) = (run_ids.as_string_view(), paths.as_string_view());
+        let alike = Alike::new(&keys, paths);
+        let columns = Vec::from_iter(batch.columns()[self.keys + 1..].iter().map(|column| alike.sums(column)));
         let mut amounts = Vec::new();
         let mut nest = Nest::default();
         let mut latest_class = None;
-        for (row, (run_id, path)) in run_ids.as_string_view().iter().zip(paths.as_string_view()).enumerate() {
-            let Some((cut, path)) = run_id.and_then(|run_id| cuts.0.get(run_id)).zip(path) else { continue };
+        for (set, &row) in alike.first_rows.iter().enumerate() {
+            let Some(cut) = cuts.0.get(run_ids.value(row)).filter(|_| paths.is_valid(row)) else { continue };
             let class = self.class(keys.row(row));
             if latest_class.replace(class) != Some(class) {
                 nest.levels.clear();
             }
-            nest.move_to(path, |region| cut.keeps_region(region).then(|| self.position(class, region)));
+            nest.move_to(paths.value(row), |region| cut.keeps_region(region).then(|| self.position(class, region)));
             amounts.clear();
-            amounts.extend(columns.iter().map(|column| column.is_valid(row).then(|| column.value(row))));
+            amounts.extend(columns.iter().map(|sums| sums[set]));
             self.sums.resize(self.groups.len() * amounts.len(), None);
             for position in nest.levels.iter().filter_map(|(_, position)| *position) {
                 self.add_to(position, &amounts);
@@ -134,9 +135,48 @@ impl RegionSums {
 
     fn add_to(&mut self, position: usize, amounts: &[Option<i64>]) {
         for (sum, amount) in self.sums[position * amounts.len()..].iter_mut().zip(amounts) {
-            *sum = amount.map(|amount| amount.wrapping_add(sum.unwrap_or(0))).or(*sum);
+            add(sum, *amount);
         }
     }
+}
+
+/// A batch's sets of rows with the same keys and path. In a loop they are far fewer than the rows.
+struct Alike {
+    /// Of each set.
+    first_rows: Vec<usize>,
+    /// Of each row.
+    sets: Vec<u32>,
+}
+
+impl Alike {
+    fn new(keys: &Rows, paths: &StringViewArray) -> Self {
+        let mut known = Interner::default();
+        let mut alike = Self { first_rows: Vec::new(), sets: Vec::with_capacity(paths.len()) };
+        // Equal views are equal texts. Where equal texts have other views, there are only more sets.
+        for (row, (keys, path)) in keys.iter().zip(paths.views()).enumerate() {
+            let set = known.intern(&(keys.data(), *path, paths.is_valid(row)));
+            if set as usize == alike.first_rows.len() {
+                alike.first_rows.push(row);
+            }
+            alike.sets.push(set);
+        }
+        alike
+    }
+
+    /// By set.
+    fn sums(&self, amounts: &ArrayRef) -> Vec<Option<i64>> {
+        let mut sums = vec![None; self.first_rows.len()];
+        for (set, amount) in self.sets.iter().zip(amounts.as_primitive::<Int64Type>()) {
+            add(&mut sums[*set as usize], amount);
+        }
+        sums
+    }
+}
+
+/// As in SQL, a sum is NULL until it gets a value.
+#[inline]
+fn add(sum: &mut Option<i64>, amount: Option<i64>) {
+    *sum = amount.map(|amount| amount.wrapping_add(sum.unwrap_or(0))).or(*sum);
 }
 
 #[cfg(test)]

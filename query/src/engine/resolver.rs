@@ -51,6 +51,8 @@ pub enum Purpose {
 /// What a roll-up adds to a session.
 pub struct Measuring {
     pub cuts: Arc<Cuts>,
+    /// Otherwise `regional_X` has no rows.
+    pub sums_regions: bool,
     /// A condition on `intervals` for time that is to count as useful.
     pub also_useful: Option<String>,
     /// A context over the same runs, which takes the scan of all intervals.
@@ -249,7 +251,7 @@ impl Resolver {
     async fn regional(&self, inner: &str) -> Result<Provider> {
         let plan = self.plan(&format!("SELECT * FROM {inner} WHERE region_path IS NOT NULL")).await?;
         let mut sums = RegionSums::new(plan.schema().as_arrow())?;
-        if let Some(Measuring { cuts, .. }) = self.measuring().filter(|measuring| measuring.cuts.has_regions()) {
+        if let Some(Measuring { cuts, .. }) = self.measuring().filter(|measuring| measuring.sums_regions) {
             let mut batches = DataFrame::new(self.planner().clone(), plan).execute_stream().await?;
             while let Some(batch) = batches.try_next().await? {
                 sums.add(&batch, cuts)?;

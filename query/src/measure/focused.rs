@@ -36,7 +36,7 @@ pub async fn focused_session(engine: &Engine, runs: &[Entry], focus: &Focus) -> 
     if focus.is_whole() {
         return engine.session(runs);
     }
-    Focused::new(engine, runs, focus, Depth::Metrics).await?.session(engine).await
+    Focused::new(engine, runs, focus, Depth::Regions).await?.session(engine).await
 }
 
 pub struct Focused {
@@ -52,7 +52,7 @@ impl Focused {
     pub async fn new(engine: &Engine, runs: &[Entry], focus: &Focus, depth: Depth) -> Result<Self> {
         let measurement = Measurement::new(engine, runs, &Scope::from(focus.clone()), depth).await?;
         let mut outcomes = match depth {
-            Depth::Metrics => measurement.run(depth).await?,
+            Depth::Metrics | Depth::Regions => measurement.run(depth).await?,
             Depth::Detail => measurement.run_with_structure(engine, focus, depth).await?,
         };
         let mut focused = Self { runs: runs.to_vec(), measured: HashMap::new(), cuts: measurement.placement.cuts };

@@ -57,7 +57,8 @@ impl Measurement {
             Some(_) if is_one_piece => Some(engine.session(Arc::clone(&runs))?.context),
             _ => None,
         };
-        let measuring = Measuring { cuts, also_useful: scope.useful_condition(), cluster };
+        let sums_regions = depth != Depth::Metrics && cuts.has_regions();
+        let measuring = Measuring { cuts, sums_regions, also_useful: scope.useful_condition(), cluster };
         let session = engine.roll_up_session(Arc::clone(&runs), measuring)?;
         placement.provide(&session, &scope.focus)?;
         if runs.iter().any(is_wide) && engine.cluster.is_none() {

@@ -71,8 +71,10 @@ pub enum Windows {
 /// How much of a run's results to compute.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Depth {
-    /// Metrics of the scope, its windows and its regions.
+    /// Metrics of the scope and its windows.
     Metrics,
+    /// Also those of its regions, which take a scan of their own.
+    Regions,
     /// Those, and the report's tables.
     Detail,
 }

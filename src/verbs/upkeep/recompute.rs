@@ -66,7 +66,7 @@ impl Lake {
 
     /// On a cluster only the metrics are computed afresh; the report's pictures stay.
     async fn recompute_batch(&self, engine: &Engine, runs: &[Entry]) -> Result<Vec<Entry>> {
-        let depth = if engine.cluster.is_some() { Depth::Metrics } else { Depth::Detail };
+        let depth = if engine.cluster.is_some() { Depth::Regions } else { Depth::Detail };
         let measurement = Measurement::new(engine, runs, &Scope::default(), depth).await?;
         let mut results = measurement.run_with_structure(engine, &Focus::default(), depth).await?;
         let mut renewed = Vec::new();
@@ -74,7 +74,7 @@ impl Lake {
             let measured = results.remove(&entry.manifest.run_id);
             let mut measured =
                 measured.ok_or(Error::Internal("it was not measured".into()))?.map_err(Error::unusable)?;
-            if depth == Depth::Metrics {
+            if depth == Depth::Regions {
                 let stored = load_detail(&engine.lake, entry).await?;
                 measured.detail =
                     Detail { regions: measured.detail.regions, structure: measured.detail.structure, ..stored };
