@@ -44,7 +44,7 @@ pub use mpi::MpiOperation;
 pub use reader::{Content, Reader};
 pub use rows::*;
 pub use run::*;
-pub use spill::array::Array;
+pub use spill::array::{Array, Map};
 pub use spill::budget::MemoryBudget;
 pub use texts::Texts;
 pub use thread::{Role, Thread};

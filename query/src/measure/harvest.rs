@@ -46,6 +46,7 @@ detail_tables!(
 );
 
 /// The rows of several views, by the view's name.
+#[derive(Default)]
 pub struct Outputs(HashMap<String, Vec<RecordBatch>>);
 
 impl Outputs {

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use arrow::array::RecordBatch;
 use poplake_lake::Results;
+use poplake_model::Array;
+use poplake_results::structure::Iteration;
 use poplake_results::{Detail, RegionResult};
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +18,8 @@ pub struct Measured {
     /// The most costly first. `detail` has only the first few.
     pub regions: Vec<RegionResult>,
     pub thread_times: Vec<ThreadTime>,
-    /// The rows of `iterations`, if the run has a loop.
-    pub iterations: Option<RecordBatch>,
+    /// The rows of `iterations`, if its structure was sought.
+    pub iterations: Option<Array<Iteration>>,
 }
 
 /// A row of `thread_times`.

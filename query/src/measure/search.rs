@@ -52,5 +52,6 @@ pub(super) async fn of_whole_run(engine: &Engine, entry: &Entry) -> Result<Reque
     let whole = stretch::by_default(entry);
     let extent = Span::new(whole.from_ns, whole.to_ns);
     let affordable = engine.memory_limit.map_or(usize::MAX, |bytes| bytes / BYTES_PER_CORE);
-    Ok(Request { extent, window: None, marker, coming_waits: None, cores: cores().min(affordable) })
+    let budget = engine.budget.clone();
+    Ok(Request { extent, window: None, marker, budget, coming_waits: None, cores: cores().min(affordable) })
 }

@@ -9,15 +9,21 @@ use serde::Serialize;
 use super::measured::Measured;
 use crate::{Error, Result, structure};
 
+/// A file is made in memory, and a loop may have millions of iterations.
+const ITERATIONS_PER_FILE: usize = 100_000;
+
 /// Stages the files of a run's results, and returns the results that list them.
 pub async fn store_results(staging: &Staging, measured: Measured) -> Result<Results> {
     let mut files = Vec::new();
     let mut tables = Vec::from(result_tables(&staging.run_id, &measured)?);
-    tables.extend(measured.iterations.map(|rows| (&ITERATIONS, rows)));
     if let Some(found) = &measured.detail.structure {
         tables.extend(structure::result_tables(&staging.run_id, found)?);
     }
     for (table, batch) in tables {
+        files.extend(staging.put_table(table, &batch).await?);
+    }
+    for rows in measured.iterations.iter().flat_map(|all| all.chunks(ITERATIONS_PER_FILE)) {
+        let (table, batch) = ITERATIONS.batch(&staging.run_id, rows)?;
         files.extend(staging.put_table(table, &batch).await?);
     }
     files.push(staging.put_summary(&serde_json::to_vec(&measured.detail)?).await?);

@@ -1,12 +1,12 @@
 //! A roll-up that also finds each run's structure.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringViewArray};
 use futures::{StreamExt, TryStreamExt};
 use poplake_lake::Entry;
 use poplake_lake::schema::ITERATIONS;
-use poplake_results::structure::Structure;
+use poplake_results::structure::{Iteration, Structure};
 use poplake_results::{Focus, Measure};
 use poplake_structure::{Analysis, Span};
 
@@ -49,13 +49,12 @@ impl Measurement {
         depth: Depth,
     ) -> Result<Outcomes> {
         let with_metrics = async |analyses: Vec<_>| {
-            let iterations = iteration_rows(&analyses)?;
-            let outputs = self.loop_metrics(iterations.values().cloned().collect()).await?;
-            Ok::<_, Error>((analyses, iterations, outputs))
+            let outputs = self.loop_metrics(&analyses).await?;
+            Ok::<_, Error>((analyses, outputs))
         };
         let is_tight = |limit: usize| limit < ROOM_FOR_BOTH_BYTES || self.runs.iter().any(is_wide);
         let must_take_turns = engine.memory_limit.is_some_and(is_tight);
-        let (mut outcomes, (analyses, mut iterations, outputs)) = if must_take_turns {
+        let (mut outcomes, (analyses, outputs)) = if must_take_turns {
             let analyses = searches.await?;
             (self.run(depth).await?, with_metrics(analyses).await?)
         } else {
@@ -65,7 +64,7 @@ impl Measurement {
         let mut metrics = harvest::metrics(engine.library.view(LOOP_METRICS).into_iter(), &outputs)?;
         for (run_id, analysis) in analyses {
             if let Some(Ok(measured)) = outcomes.get_mut(run_id) {
-                measured.iterations = iterations.remove(run_id);
+                measured.iterations = Some(analysis.iterations);
                 add(measured, analysis.structure, metrics.remove(run_id).unwrap_or_default().whole);
             }
         }
@@ -97,17 +96,23 @@ impl Measurement {
         Ok((run_id, analysis))
     }
 
-    async fn loop_metrics(&self, batches: Vec<RecordBatch>) -> Result<Outputs> {
-        let views = Vec::from_iter((!batches.is_empty()).then_some(LOOP_METRICS));
-        self.provide(ITERATIONS.name, memory_table(ITERATIONS.arrow(), batches)?);
-        Outputs::evaluate(&self.session, &views).await
+    async fn loop_metrics(&self, analyses: &[(&str, Analysis)]) -> Result<Outputs> {
+        let looping = analyses.iter().filter(|(_, analysis)| !analysis.iterations.is_empty());
+        let batches: Vec<_> =
+            looping.map(|(run_id, analysis)| spans(run_id, &analysis.iterations)).collect::<Result<_>>()?;
+        let Some(schema) = batches.first().map(RecordBatch::schema) else { return Ok(Outputs::default()) };
+        self.provide(ITERATIONS.name, memory_table(schema, batches)?);
+        Outputs::evaluate(&self.session, &[LOOP_METRICS]).await
     }
 }
 
-/// By run id, of the runs that have a loop.
-fn iteration_rows<'a>(analyses: &[(&'a str, Analysis)]) -> Result<BTreeMap<&'a str, RecordBatch>> {
-    let looping = analyses.iter().filter(|(_, analysis)| !analysis.iterations.is_empty());
-    looping.map(|(run_id, analysis)| Ok((*run_id, ITERATIONS.batch(run_id, &analysis.iterations)?.1))).collect()
+/// The columns of `iterations` that the formulas read. All of them could fill the memory.
+fn spans(run_id: &str, iterations: &[Iteration]) -> Result<RecordBatch> {
+    let run_ids = StringViewArray::from_iter_values(std::iter::repeat_n(run_id, iterations.len()));
+    let times = |time: fn(&Iteration) -> i64| Arc::new(Int64Array::from_iter_values(iterations.iter().map(time)));
+    let columns: [(&str, ArrayRef); 3] =
+        [("run_id", Arc::new(run_ids)), ("start_ns", times(|row| row.start_ns)), ("end_ns", times(|row| row.end_ns))];
+    Ok(RecordBatch::try_from_iter(columns)?)
 }
 
 fn add(measured: &mut Measured, structure: Structure, mut metrics: Vec<Measure>) {

@@ -7,7 +7,7 @@ use arrow::compute::filter_record_batch;
 use arrow::datatypes::Int64Type;
 use poplake_lake::schema::{EVENT_LABELS, THREADS, Table};
 use poplake_lake::{Entry, Lake, StoredGroup};
-use poplake_model::EventLabel;
+use poplake_model::{EventLabel, MemoryBudget};
 use poplake_results::structure::Structure;
 use poplake_structure::trace::{Marker, Subject};
 use poplake_structure::{Analysis, SourceLines, Span, StoredTrace};
@@ -22,6 +22,7 @@ pub struct Request {
     pub extent: Span,
     pub window: Option<Span>,
     pub marker: Option<Marker>,
+    pub budget: MemoryBudget,
     /// Brings the waits of a replay that is still under way.
     pub coming_waits: Option<Receiver<Vec<StoredGroup>>>,
     pub cores: usize,
@@ -29,11 +30,11 @@ pub struct Request {
 
 /// The gains of its findings are estimates until their trials have been run.
 pub async fn find(lake: &Lake, entry: &Entry, request: Request) -> Result<Analysis> {
-    let Request { extent, window, marker, coming_waits, cores } = request;
+    let Request { extent, window, marker, budget, coming_waits, cores } = request;
     let analyse = move |trace: &mut StoredTrace, whole: Subject| {
         trace.coming_waits = coming_waits;
         trace.most_parts = cores;
-        poplake_structure::analyse_stored(trace, &Subject { extent, window, marker, ..whole })
+        poplake_structure::analyse_stored(trace, &Subject { extent, window, marker, budget, ..whole })
     };
     with_trace(lake, entry, analyse).await
 }

@@ -1,10 +1,11 @@
 //! Each iteration's figures, and those that stand out.
 
+use poplake_model::Array;
 use poplake_results::structure::{Iteration, MainLoop, Remark};
 
 use crate::main_loop::Loop;
-use crate::span::Span;
 use crate::statistics::median;
+use crate::survey::Plan;
 use crate::survey::per_iteration::IterationSums;
 
 const MOST_SHOWN: usize = 500;
@@ -17,8 +18,9 @@ const LEAST_DRIFT: f64 = 0.1;
 const PARTS: usize = 4;
 const LEAST_PART_OF_DRIFT: f64 = 0.1;
 
-/// Those inside the window. `threads` is the number that averages are taken over.
-pub fn rows(found: &Loop, sums: &[IterationSums], threads: u32, window: Span) -> Vec<Iteration> {
+/// Those inside the plan's window.
+pub fn rows(found: &Loop, sums: &[IterationSums], plan: &Plan) -> Array<Iteration> {
+    let (threads, window) = (plan.subject.units, plan.window);
     let row = |((iteration, edges), sums): ((u32, &[i64]), &IterationSums)| {
         let (length_ns, max_ns) = ((edges[1] - edges[0]) as f64, sums.max_ns as f64);
         let mean_ns = (sums.max_ns > 0).then(|| sums.work.time_ns as f64 / f64::from(threads.max(1)));
@@ -35,7 +37,7 @@ pub fn rows(found: &Loop, sums: &[IterationSums], threads: u32, window: Span) ->
             remark: None,
         }
     };
-    let mut rows: Vec<Iteration> = (1..).zip(found.edges.times_ns.windows(2)).zip(sums).map(row).collect();
+    let mut rows = plan.subject.budget.collect((1..).zip(found.edges.times_ns.windows(2)).zip(sums).map(row));
     remark_on(&mut rows);
     rows.retain(|row| window.start_ns <= row.start_ns && row.end_ns <= window.end_ns);
     rows

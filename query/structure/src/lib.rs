@@ -24,6 +24,7 @@ mod survey;
 pub mod trace;
 mod what_if;
 
+use poplake_model::Array;
 use poplake_results::structure::{Finding, Iteration, Structure, Sums};
 
 pub use from_metrics::from_metrics;
@@ -43,7 +44,7 @@ pub use what_if::{MOST_BURSTS, Sample, SpeedUp, SpeedUps, Trials};
 
 pub struct Analysis {
     pub structure: Structure,
-    pub iterations: Vec<Iteration>,
+    pub iterations: Array<Iteration>,
     /// Until they are run, the findings' gains are estimates.
     pub trials: Option<Trials>,
 }
@@ -63,15 +64,15 @@ pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T
     let (survey, phases, verdict) = causes::examine(trace, &plan, device_calls.within(plan.window))?;
 
     let sums = Sums { slowed_ns: verdict.slowed_ns, ..sums(&plan, &survey) };
-    let rows = |found| iterations::rows(found, &survey.per_iteration.sums, sums.threads, plan.window);
-    let iterations = found.map(rows).unwrap_or_default();
+    let rows = |found| iterations::rows(found, &survey.per_iteration.sums, &plan);
+    let iterations = found.map_or_else(|| subject.budget.array(), rows);
     let mut structure = Structure {
         main_loop: found.and_then(|found| iterations::summary(found, &iterations)),
         no_loop: outline.main_loop.as_ref().err().cloned(),
         sums,
         burst_sample: survey.pictures.sample(|variety| phases.of(variety)),
         burst_lengths: survey.pictures.histogram(&subject.threads),
-        phases: phases.list,
+        phases: phases.list.clone(),
         parallel_regions: verdict.parallel_regions,
         device_gaps: verdict.device_gaps,
         findings: verdict.findings,
@@ -79,7 +80,7 @@ pub fn analyse<T: Trace>(trace: &mut T, subject: &Subject) -> Result<Analysis, T
     for (phase, noise_ns) in verdict.noise_ns {
         structure.phases[phase].noise_ns = noise_ns;
     }
-    let trials = Trials::new(trace, &plan, &structure, verdict.remedies)?;
+    let trials = Trials::new(trace, &plan, (&survey, &phases), &structure, verdict.remedies)?;
     structure.findings.retain(Finding::gains_anything);
     Ok(Analysis { structure, iterations, trials })
 }

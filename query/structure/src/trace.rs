@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use poplake_model::{ABSENT, Activity, CallKind, Facts, Role};
+use poplake_model::{ABSENT, Activity, CallKind, Facts, MemoryBudget, Role};
 
 use crate::names::{Callee, Name, Names, Purpose};
 use crate::span::Span;
@@ -63,6 +63,8 @@ pub struct Subject {
     /// Examine this stretch in place of the main loop.
     pub window: Option<Span>,
     pub marker: Option<Marker>,
+    /// For what grows with the number of iterations, steps or noisy bursts.
+    pub budget: MemoryBudget,
 }
 
 impl Subject {
@@ -84,6 +86,7 @@ impl Subject {
             is_replayed: facts.no_replay.is_none(),
             window: None,
             marker: None,
+            budget: MemoryBudget::default(),
         }
     }
 

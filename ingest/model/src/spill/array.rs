@@ -1,9 +1,14 @@
-//! Vectors under a budget.
+//! Vectors and maps under a budget.
+
+use rustc_hash::FxBuildHasher;
 
 use super::budget::MemoryBudget;
 
 /// A vector that may live in a scratch file.
 pub type Array<T> = allocator_api2::vec::Vec<T, MemoryBudget>;
+
+/// A hash map that may live in a scratch file. Its users [keep pace](MemoryBudget::keep_pace).
+pub type Map<K, V> = hashbrown::HashMap<K, V, FxBuildHasher, MemoryBudget>;
 
 impl MemoryBudget {
     pub fn array<T>(&self) -> Array<T> {
@@ -16,6 +21,16 @@ impl MemoryBudget {
 
     pub fn filled<T: Clone>(&self, value: T, length: usize) -> Array<T> {
         allocator_api2::vec::from_elem_in(value, length, self.clone())
+    }
+
+    pub fn collect<T>(&self, items: impl IntoIterator<Item = T>) -> Array<T> {
+        let mut array = self.array();
+        array.extend(items);
+        array
+    }
+
+    pub fn map<K, V>(&self) -> Map<K, V> {
+        Map::with_hasher_in(FxBuildHasher, self.clone())
     }
 }
 

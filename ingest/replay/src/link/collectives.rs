@@ -42,7 +42,7 @@ pub struct Arrival {
 pub struct Instances {
     /// The members of each communicator in use.
     pub groups: Vec<Vec<u32>>,
-    pub instances: Vec<Instance>,
+    pub instances: Array<Instance>,
     /// Per task, in call order.
     pub arrivals: Vec<Array<Arrival>>,
     /// Calls left free because their instance lacks a member, disagrees or has no known communicator.
@@ -65,7 +65,7 @@ impl Instances {
     pub fn of(program: &Program, collectives: Vec<Array<Collective>>) -> Self {
         let mut found = Self {
             groups: Vec::new(),
-            instances: Vec::new(),
+            instances: program.budget.array(),
             arrivals: program.array_per_task(),
             incomplete: 0,
             skew: Violations::default(),

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use poplake_model::Array;
+
 use crate::link::collectives::{Arrival, Instance};
 use crate::link::edge::{Edge, Source};
 use crate::link::graph::Graph;
@@ -55,12 +57,12 @@ struct Meeting {
 pub struct Clocks<'a> {
     pub graph: &'a Graph,
     pub timeline: Timeline<'a>,
-    meetings: Vec<Meeting>,
+    meetings: Array<Meeting>,
 }
 
 impl<'a> Clocks<'a> {
     pub fn new(graph: &'a Graph, pace: Pace) -> Self {
-        let meetings = vec![Meeting::default(); graph.collectives.instances.len()];
+        let meetings = graph.budget().filled(Meeting::default(), graph.collectives.instances.len());
         Self { graph, timeline: Timeline::new(&graph.program, pace), meetings }
     }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use poplake_model::PathPiece;
+use poplake_model::{Array, PathPiece};
 
 use super::replay::{Binding, Replay};
 
@@ -10,11 +10,11 @@ impl Replay<'_> {
     /// From time 0 to the end; the pieces sum to the ideal runtime.
     ///
     /// Walks back from the task that ends last, and at each call that waited goes over to what it waited for.
-    pub(crate) fn critical_path(&self) -> Vec<PathPiece> {
+    pub(crate) fn critical_path(&self) -> Array<PathPiece> {
         let timeline = &self.clocks.timeline;
         let ends = self.clocks.graph.program.task_ids().map(|task| (task, timeline.reached(task) - 1));
         let mut next = ends.max_by_key(|&(task, end)| (timeline.entry(task, end), Reverse(task)));
-        let mut pieces = Vec::new();
+        let mut pieces = self.clocks.graph.budget().array();
         while let Some((task, call)) = next {
             let wait = self.last_wait_before(task, call);
             pieces.push(self.piece(task, wait, call));

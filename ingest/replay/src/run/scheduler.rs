@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use poplake_model::cpu::prefetch;
+use rustc_hash::FxHashMap;
 
 use super::clocks::{Clocks, Costs, Waited};
 use super::deadlock::Repairs;
@@ -27,7 +28,7 @@ pub fn run<'a>(graph: &'a Graph, costs: &impl Costs, pace: Pace) -> Finished<'a>
         clocks: Clocks::new(graph, pace),
         cursors: vec![Cursor::default(); task_count],
         call_watchers: vec![BinaryHeap::new(); task_count],
-        collective_watchers: vec![Vec::new(); graph.collectives.instances.len()],
+        collective_watchers: FxHashMap::default(),
         runnable: graph.program.task_ids().collect(),
     };
     for task in graph.program.task_ids() {
@@ -64,8 +65,8 @@ struct Scheduler<'a, 'c, C> {
     cursors: Vec<Cursor>,
     /// Per task, the (call, waiter) pairs parked on it.
     call_watchers: Vec<BinaryHeap<Reverse<(u32, u32)>>>,
-    /// Per instance, the tasks parked on it.
-    collective_watchers: Vec<Vec<u32>>,
+    /// By instance, the tasks parked on it.
+    collective_watchers: FxHashMap<u32, Vec<u32>>,
     runnable: VecDeque<u32>,
 }
 
@@ -136,7 +137,7 @@ impl<C: Costs> Scheduler<'_, '_, C> {
             position += 1;
             self.clocks.arrive(task, arrival, entry);
             if self.clocks.is_complete(arrival.instance) {
-                for waiter in std::mem::take(&mut self.collective_watchers[arrival.instance as usize]) {
+                for waiter in self.collective_watchers.remove(&arrival.instance).unwrap_or_default() {
                     self.wake(waiter);
                 }
             }
@@ -160,7 +161,7 @@ impl<C: Costs> Scheduler<'_, '_, C> {
             Source::Send { task: peer, call, .. } | Source::Post { task: peer, call } => {
                 self.call_watchers[peer as usize].push(Reverse((call, task)))
             }
-            Source::Collective(instance) => self.collective_watchers[instance as usize].push(task),
+            Source::Collective(instance) => self.collective_watchers.entry(instance).or_default().push(task),
         }
     }
 

@@ -36,7 +36,7 @@ pub fn simulate<'a>(
         processors: placement.nodes.iter().map(|node| Processors::new(node.processors)).collect(),
         tasks: vec![Progress::default(); program.tasks.len()],
         messages: program.budget.filled(Delivery::default(), script.messages.len()),
-        meetings: vec![Meeting::default(); graph.collectives.instances.len()],
+        meetings: graph.budget().filled(Meeting::default(), graph.collectives.instances.len()),
     };
     simulation.run();
     Ok(simulation.timeline)
@@ -77,7 +77,7 @@ struct Simulation<'a, 's> {
     processors: Vec<Processors>,
     tasks: Vec<Progress>,
     messages: Array<Delivery>,
-    meetings: Vec<Meeting>,
+    meetings: Array<Meeting>,
 }
 
 impl Simulation<'_, '_> {

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use poplake_results::structure::{Cause, Evidence, Quantity};
-use rustc_hash::FxHashSet;
 
 use super::case::Case;
 use super::claim::Claim;
 use super::remedy::{Cut, Remedy, Removal};
 use crate::statistics::largest;
-use crate::survey::intrusions::{Filled, Intrusions, Slot};
+use crate::survey::intrusions::{Filled, Intrusions};
 use crate::trace::Doing;
 
 /// Long bursts are not on changing threads if one thread has this fraction of their time.
@@ -37,15 +36,19 @@ pub fn intruders(case: &Case) -> Vec<Intruder> {
     [tracer, io].into_iter().chain(noise(case)).collect()
 }
 
-/// The slots that hold noise.
 pub fn noise_slots<'a>(case: &Case<'a>) -> Vec<&'a Filled> {
+    let is_noise = noise_test(case);
+    case.survey.noise.slots().filter(|slot| is_noise(slot)).collect()
+}
+
+/// Tells whether a slot of long bursts holds noise.
+fn noise_test(case: &Case) -> impl Fn(&Filled) -> bool {
     let hosts = case.plan.subject.threads.iter().filter(|thread| thread.is_host() && thread.ever_runs).count();
-    let is_noise = |slot: &&Filled| {
+    move |slot| {
         let phase = case.phases.of(slot.longest.variety).map(|phase| &case.phases.list[phase as usize]);
         // What only some threads run, such as serial code, is common among those.
         !slot.is_common(phase.map_or(hosts, |phase| (phase.threads as usize).max(hosts.min(2))))
-    };
-    case.survey.noise.slots().filter(is_noise).collect()
+    }
 }
 
 /// By phase, its noise summed over threads.
@@ -84,15 +87,17 @@ fn noise(case: &Case) -> Option<Intruder> {
     };
     let phase = largest(noise_by_phase(case, &slots), |(_, time_ns)| *time_ns as f64).map(|(phase, _)| phase);
     let threads = Vec::from_iter(is_on_one_thread.then_some(worst));
-    Some(intruder(case, Claim { phase, threads, ..claim }, &slots, without_noise(case, &slots)))
+    let remedy = Remedy { removes_noise: true, ..Remedy::default() };
+    Some(intruder(case, Claim { phase, threads, ..claim }, &slots, remedy))
 }
 
 /// A rank is held up by the longest noise in each of its parallel regions, and by all noise outside them.
-fn without_noise(case: &Case, slots: &[&Filled]) -> Remedy {
-    let noisy: FxHashSet<Slot> = slots.iter().map(|filled| filled.longest.slot).collect();
+pub fn noise_cuts(case: &Case) -> Vec<Cut> {
+    let is_noise = noise_test(case);
+    let is_noisy = |slot| case.survey.noise.get(slot).is_some_and(&is_noise);
     let mut cuts = Vec::new();
     let mut in_regions: BTreeMap<(u32, i64), Cut> = BTreeMap::new();
-    for (noise, at_ns) in case.survey.long_bursts.iter().filter(|(noise, _)| noisy.contains(&noise.slot)) {
+    for (noise, at_ns) in case.survey.long_bursts.iter().filter(|(noise, _)| is_noisy(noise.slot)) {
         let members = &case.plan.members;
         let Some(&member) = members[..members.partition_point(|own| *own <= noise.thread)].last() else { continue };
         let cut = Cut { member, at_ns: *at_ns, saved_ns: noise.time_ns };
@@ -104,7 +109,7 @@ fn without_noise(case: &Case, slots: &[&Filled]) -> Remedy {
         }
     }
     cuts.extend(in_regions.into_values());
-    Remedy { cuts, ..Remedy::default() }
+    cuts
 }
 
 /// The members with at least half as much as any, unless they are most.

@@ -6,7 +6,7 @@ use crate::trace::Doing;
 #[derive(Clone, Debug, Default)]
 pub struct Remedy {
     pub shifts: Vec<Shift>,
-    pub cuts: Vec<Cut>,
+    pub removes_noise: bool,
     /// The kinds of step in which each member would take the same time in every step.
     pub steadied: Vec<u32>,
     /// Those in which each member would divide its time among the places in the code as the others do.
@@ -32,7 +32,7 @@ pub struct Shift {
     pub added_ns: f64,
 }
 
-/// Time that a member would not have lost at one moment.
+/// Time that a member has lost to noise at one moment.
 #[derive(Clone, Copy, Debug)]
 pub struct Cut {
     pub member: u32,
@@ -54,7 +54,7 @@ impl Remedy {
 
     pub fn extend(&mut self, other: &Self) {
         self.shifts.extend(&other.shifts);
-        self.cuts.extend(&other.cuts);
+        self.removes_noise |= other.removes_noise;
         self.steadied.extend(&other.steadied);
         self.aligned.extend(&other.aligned);
         self.removals.extend(&other.removals);

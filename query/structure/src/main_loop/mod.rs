@@ -10,7 +10,7 @@ mod sequence;
 #[cfg(test)]
 mod tests;
 
-use poplake_model::CallKind;
+use poplake_model::{Array, CallKind, MemoryBudget};
 use poplake_results::structure::NoLoop;
 use rustc_hash::FxHashMap;
 
@@ -42,21 +42,21 @@ pub struct Meeting {
 pub struct Outline {
     pub main_loop: Result<Loop, NoLoop>,
     /// Those of the first rank.
-    pub meetings: Vec<Meeting>,
+    pub meetings: Array<Meeting>,
 }
 
 /// Also shows `on_device` every call of a stream, which spares a scan.
 pub fn find<T: Trace>(trace: &mut T, subject: &Subject, on_device: impl FnMut(&Call)) -> Result<Outline, T::Error> {
     let first_threads = subject.first_threads();
     let Some((&first, others)) = first_threads.split_first() else {
-        return Ok(Outline { main_loop: Err(NoLoop::NoCalls), meetings: Vec::new() });
+        return Ok(Outline { main_loop: Err(NoLoop::NoCalls), meetings: subject.budget.array() });
     };
     let streams = subject.streams();
     let first_task = subject.threads[first as usize].task;
     let own_streams: Vec<u32> =
         streams.iter().copied().filter(|stream| subject.threads[*stream as usize].task == first_task).collect();
 
-    let mut reader = Reader::default();
+    let mut reader = Reader { budget: subject.budget.clone(), ..Reader::default() };
     reader.read(trace, &[&[first], &own_streams[..]].concat(), &streams, on_device)?;
     let busiest_stream = own_streams.into_iter().max_by_key(|stream| reader.sequences[stream].marks.len());
     // A host that only launches kernels runs ahead of them, and its calls all look alike.
@@ -69,7 +69,7 @@ pub fn find<T: Trace>(trace: &mut T, subject: &Subject, on_device: impl FnMut(&C
         reader.read(trace, &witnesses, &[], |_| {})?;
         found = vote(found, witnesses.iter().map(|thread| reader.find(*thread, subject, trace.names())).collect());
     }
-    Ok(Outline { main_loop: found, meetings: meetings(&reader.sequences[&first]) })
+    Ok(Outline { main_loop: found, meetings: subject.budget.collect(meetings(&reader.sequences[&first])) })
 }
 
 /// The first loop, or else the first reason that says more than that there are no calls.
@@ -98,18 +98,19 @@ fn vote(first: Result<Loop, NoLoop>, others: Vec<Result<Loop, NoLoop>>) -> Resul
     first_found([first].into_iter().chain(others.into_iter().filter(is_credible)))
 }
 
-fn meetings(sequence: &Sequence) -> Vec<Meeting> {
+fn meetings(sequence: &Sequence) -> impl Iterator<Item = Meeting> {
     let meeting = |position: usize| {
         let symbol = sequence.symbol_at(position);
         Meeting { span: sequence.marks[position].span, call: symbol.callee.name, lines: symbol.lines }
     };
-    (0..sequence.marks.len()).filter(|position| sequence.is_collective_at(*position)).map(meeting).collect()
+    (0..sequence.marks.len()).filter(|position| sequence.is_collective_at(*position)).map(meeting)
 }
 
 #[derive(Default)]
 struct Reader {
     sequences: FxHashMap<u32, Sequence>,
     callers: Callers,
+    budget: MemoryBudget,
 }
 
 impl Reader {
@@ -121,7 +122,8 @@ impl Reader {
         streams: &[u32],
         mut on_device: impl FnMut(&Call),
     ) -> Result<(), T::Error> {
-        let mut fresh: FxHashMap<u32, Sequence> = threads.iter().map(|thread| (*thread, Sequence::default())).collect();
+        let mut fresh: FxHashMap<u32, Sequence> =
+            threads.iter().map(|thread| (*thread, Sequence::new(&self.budget))).collect();
         trace.scan_calls(&[threads, streams].concat(), &mut |rows| match rows {
             Rows::Callers(callers) => self.callers.add(callers.iter().filter(|row| fresh.contains_key(&row.thread))),
             Rows::Main(calls) => {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use poplake_model::{CallKind, Interner};
+use poplake_model::{Array, CallKind, Interner, MemoryBudget};
 
 use crate::callers::Lines;
 use crate::names::{Callee, Purpose};
@@ -26,14 +26,17 @@ pub struct Mark {
     pub symbol: usize,
 }
 
-#[derive(Default)]
 pub struct Sequence {
-    pub marks: Vec<Mark>,
+    pub marks: Array<Mark>,
     symbols: Interner<Symbol>,
     is_left_out: Vec<bool>,
 }
 
 impl Sequence {
+    pub fn new(budget: &MemoryBudget) -> Self {
+        Self { marks: budget.array(), symbols: Interner::default(), is_left_out: Vec::new() }
+    }
+
     pub fn push(&mut self, symbol: Symbol, span: Span) {
         let symbol = self.symbols.intern(&symbol) as usize;
         if self.is_left_out.get(symbol) != Some(&true) {

@@ -10,7 +10,7 @@ use crate::span::Span;
 
 /// A letter is a call of 1 ns, of which `A` and `B` are collectives. A dot is 10 ns of computation.
 fn edges(program: &str) -> Result<Vec<i64>, NoLoop> {
-    let (mut names, mut sequence, mut now) = (Names::default(), Sequence::default(), 0);
+    let (mut names, mut sequence, mut now) = (Names::default(), Sequence::new(&Default::default()), 0);
     for letter in program.chars() {
         let name = match letter {
             '.' => {

@@ -1,6 +1,6 @@
 //! Time that holds up a thread and is not its work: the tracer, files and noise.
 
-use rustc_hash::FxHashMap;
+use poplake_model::{Map, MemoryBudget};
 
 use super::catalog::Variety;
 
@@ -42,10 +42,13 @@ impl Filled {
     }
 }
 
-#[derive(Default)]
-pub struct Intrusions(FxHashMap<Slot, Filled>);
+pub struct Intrusions(Map<Slot, Filled>);
 
 impl Intrusions {
+    pub fn new(budget: &MemoryBudget) -> Self {
+        Self(budget.map())
+    }
+
     pub fn add(&mut self, intrusion: Intrusion) {
         if intrusion.time_ns == 0 {
             return;
@@ -65,6 +68,7 @@ impl Intrusions {
     }
 
     fn fill(&mut self, more: Filled) {
+        self.0.allocator().keep_pace();
         let filled = self.0.entry(more.longest.slot).or_default();
         if (more.longest.time_ns, filled.longest.thread) > (filled.longest.time_ns, more.longest.thread) {
             filled.longest = more.longest;
@@ -82,6 +86,11 @@ impl Intrusions {
         } else {
             self.add(std::mem::replace(pending, intrusion));
         }
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&Filled> {
+        self.0.allocator().keep_pace();
+        self.0.get(&slot)
     }
 
     pub fn slots(&self) -> impl Iterator<Item = &Filled> {

@@ -217,7 +217,7 @@ impl<'a> Lane<'a> {
         let Some(previous) = self.function.or(next) else { return };
         self.function = next;
         if self.is_member {
-            let around = &mut survey.tasks.entry(self.thread.task).or_default().around;
+            let around = &mut survey.task(self.thread.task).around;
             around.entry(previous).or_default().inside_ns += inside_ns;
             if let Some(next) = next {
                 around.entry(next).or_default().serial_before_ns += serial_before_ns;
@@ -245,7 +245,7 @@ impl<'a> Lane<'a> {
         self.filer.held.clear();
         self.in_steps.hand_over(kept, self.index, &mut survey.team);
         if self.in_regions.waiting() > 0 {
-            self.in_regions.hand_over(kept, self.index, &mut survey.tasks.entry(self.thread.task).or_default().team);
+            self.in_regions.hand_over(kept, self.index, &mut survey.task(self.thread.task).team);
         }
     }
 }

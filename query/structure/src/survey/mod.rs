@@ -40,7 +40,7 @@ pub fn survey<'a, T: Trace>(trace: &mut T, plan: &Plan<'a>, devices: Devices) ->
             survey
         }
     };
-    survey.kinds = std::mem::take(&mut survey.team).into_kinds();
+    survey.kinds = survey.team.take_kinds();
     trace.scan_waits(plan.window, &mut |waits| waits.iter().for_each(|wait| survey.add_wait(wait, plan.window)))?;
     Ok(survey)
 }

@@ -1,5 +1,6 @@
 //! The useful time of each iteration.
 
+use poplake_model::{Array, MemoryBudget};
 use poplake_results::structure::Work;
 
 use crate::bursts::work_in;
@@ -14,7 +15,7 @@ pub struct IterationSums {
 
 pub struct PerIteration<'a> {
     edges_ns: &'a [i64],
-    pub sums: Vec<IterationSums>,
+    pub sums: Array<IterationSums>,
 }
 
 /// A thread's work in the iteration that it has reached.
@@ -25,8 +26,8 @@ pub struct Progress {
 }
 
 impl<'a> PerIteration<'a> {
-    pub fn new(edges_ns: &'a [i64]) -> Self {
-        Self { edges_ns, sums: vec![IterationSums::default(); edges_ns.len().saturating_sub(1)] }
+    pub fn new(edges_ns: &'a [i64], budget: &MemoryBudget) -> Self {
+        Self { edges_ns, sums: budget.filled(IterationSums::default(), edges_ns.len().saturating_sub(1)) }
     }
 
     /// Takes a thread's next useful interval.

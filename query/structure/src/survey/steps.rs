@@ -1,6 +1,6 @@
 //! Cuts a run into steps, each of which lasts as long as its slowest rank.
 
-use poplake_model::Interner;
+use poplake_model::{Array, Interner};
 use rustc_hash::FxHashMap;
 
 use crate::callers::Lines;
@@ -15,7 +15,7 @@ const MOST_USES: u32 = 8;
 
 /// Step `n` is what comes before `ends[n]`, and the last step what comes after them all.
 pub struct Steps {
-    ends: Vec<Meeting>,
+    ends: Array<Meeting>,
     /// Steps of one kind run the same code.
     kinds: Vec<u32>,
     /// They end at collectives. Otherwise they are iterations, whose edges other ranks reach at other times.
@@ -23,17 +23,18 @@ pub struct Steps {
 }
 
 impl Steps {
-    pub fn new(meetings: Vec<Meeting>, edges: Option<&Edges>) -> Self {
+    pub fn new(meetings: Array<Meeting>, edges: Option<&Edges>) -> Self {
         let Some(edges) = edges else { return Self::of_meetings(meetings, &[]) };
         let in_loop = meetings.iter().filter(|meeting| meeting.span.distance_ns(edges.span()) == 0).count();
         if 2 * in_loop > edges.iterations() {
             return Self::of_meetings(meetings, &edges.times_ns);
         }
         let end = |time: &i64| Meeting { span: Span::new(*time, *time), call: Name::NONE, lines: Lines::default() };
-        Self { ends: edges.times_ns.iter().map(end).collect(), kinds: Vec::new(), are_meetings: false }
+        let ends = meetings.allocator().collect(edges.times_ns.iter().map(end));
+        Self { ends, kinds: Vec::new(), are_meetings: false }
     }
 
-    fn of_meetings(ends: Vec<Meeting>, edges_ns: &[i64]) -> Self {
+    fn of_meetings(ends: Array<Meeting>, edges_ns: &[i64]) -> Self {
         let mut kinds = Interner::default();
         let mut uses = FxHashMap::default();
         let mut kind = |meeting: &Meeting| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use poplake_model::Interner;
+use poplake_model::{Array, Interner, MemoryBudget};
 use poplake_results::structure::Work;
 use rustc_hash::FxHashMap;
 
@@ -46,7 +46,6 @@ pub struct Around {
 }
 
 /// The threads of one task.
-#[derive(Default)]
 pub struct TaskSums {
     pub team: Team,
     /// The team's sums once the pass is over. Like `around`, by index into [`Survey::functions`].
@@ -91,7 +90,7 @@ pub struct Survey<'a> {
     pub io: Intrusions,
     pub noise: Intrusions,
     /// What `noise` sums, each with the time of its burst's middle.
-    pub long_bursts: Vec<(Intrusion, i64)>,
+    pub long_bursts: Array<(Intrusion, i64)>,
     /// The members' time in each call.
     pub calls_ns: CallTimes,
     /// Their waits in each call on the ideal network.
@@ -102,11 +101,12 @@ pub struct Survey<'a> {
     pub per_iteration: PerIteration<'a>,
     pub devices: Devices,
     pub pictures: Pictures,
+    budget: &'a MemoryBudget,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(plan: &Plan<'a>, threads: Range<u32>, catalog: Catalog, devices: Devices) -> Self {
-        let extent = plan.subject.extent;
+        let (extent, budget) = (plan.subject.extent, &plan.subject.budget);
         let outside = plan.edges.filter(|_| plan.is_loop()).map(|edges| {
             Outside::new(
                 Span::new(extent.start_ns, plan.window.start_ns),
@@ -115,30 +115,36 @@ impl<'a> Survey<'a> {
         });
         Self {
             totals: Vec::new(),
-            team: Team::default(),
+            team: Team::new(budget),
             kinds: BTreeMap::new(),
             tasks: BTreeMap::new(),
             functions: Interner::default(),
             catalog,
             callers: Callers::default(),
-            tracer: Intrusions::default(),
-            io: Intrusions::default(),
-            noise: Intrusions::default(),
-            long_bursts: Vec::new(),
+            tracer: Intrusions::new(budget),
+            io: Intrusions::new(budget),
+            noise: Intrusions::new(budget),
+            long_bursts: budget.array(),
             calls_ns: CallTimes::default(),
             ideal_waits_ns: FxHashMap::default(),
             standstill: (!plan.subject.is_replayed).then(|| Standstill::new(plan.window)),
             outside: outside.unwrap_or_default(),
-            per_iteration: PerIteration::new(plan.edges.map_or(&[], |edges| &edges.times_ns)),
+            per_iteration: PerIteration::new(plan.edges.map_or(&[], |edges| &edges.times_ns), budget),
             devices,
             pictures: Pictures::new(plan.subject.threads.len(), threads.clone(), plan.window.length_ns()),
             threads,
+            budget,
         }
+    }
+
+    pub fn task(&mut self, task: u32) -> &mut TaskSums {
+        let blank = || TaskSums { team: Team::new(self.budget), kinds: BTreeMap::new(), around: BTreeMap::new() };
+        self.tasks.entry(task).or_insert_with(blank)
     }
 
     pub fn close_tasks(&mut self) {
         for task in self.tasks.values_mut() {
-            task.kinds = std::mem::take(&mut task.team).into_kinds();
+            task.kinds = task.team.take_kinds();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use poplake_model::{Array, MemoryBudget};
 use poplake_results::structure::Work;
 use rustc_hash::FxHashMap;
 
@@ -81,9 +82,8 @@ impl Step {
     }
 }
 
-#[derive(Default)]
 pub struct Team {
-    steps: Vec<Step>,
+    steps: Array<Step>,
     /// By kind of step and member.
     loads: FxHashMap<(u32, u32), Load>,
 }
@@ -105,6 +105,10 @@ pub struct Kind {
 }
 
 impl Team {
+    pub fn new(budget: &MemoryBudget) -> Self {
+        Self { steps: budget.array(), loads: FxHashMap::default() }
+    }
+
     fn add(&mut self, member: u32, share: &Share) {
         let Share { step, kind, load, intruded_ns, .. } = *share;
         let alone = Step {
@@ -135,9 +139,11 @@ impl Team {
         &mut self.steps[index]
     }
 
-    pub fn into_kinds(self) -> BTreeMap<u32, Kind> {
+    /// Leaves the team empty.
+    pub fn take_kinds(&mut self) -> BTreeMap<u32, Kind> {
+        let Self { steps, loads } = std::mem::replace(self, Self::new(self.steps.allocator()));
         let mut kinds: BTreeMap<u32, Kind> = BTreeMap::new();
-        for step in self.steps.iter().filter(|step| step.max_intruded_on_ns > 0) {
+        for step in steps.iter().filter(|step| step.max_intruded_on_ns > 0) {
             let kind = kinds.entry(step.kind).or_default();
             kind.steps += 1;
             kind.busiest_ns += step.max_busy_ns;
@@ -145,7 +151,7 @@ impl Team {
             kind.slowest_ns += step.max_intruded_on_ns;
             kind.most_instructions = kind.most_instructions.saturating_add(step.max_instructions);
         }
-        for ((kind, member), load) in self.loads {
+        for ((kind, member), load) in loads {
             kinds.entry(kind).or_default().loads.push((member, load));
         }
         kinds.values_mut().for_each(|kind| kind.loads.sort_by_key(|(member, _)| *member));

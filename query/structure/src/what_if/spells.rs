@@ -62,13 +62,12 @@ impl Spells {
         for shift in &remedy.shifts {
             *shifts_ns.entry((shift.member, shift.kind)).or_default() += shift.added_ns;
         }
-        let cuts_ns = by_spell(&self.by_member, &remedy.cuts);
-        let spells = self.by_member.keys().flat_map(move |member| self.mend(*member, remedy, &shifts_ns, &cuts_ns));
+        let spells = self.by_member.keys().flat_map(move |member| self.mend(*member, remedy, &shifts_ns));
         remedy.removals.iter().flat_map(|removal| self.removed(removal.doing)).chain(spells)
     }
 
-    /// The spells of one member that change. The shifts and cuts are the remedy's, summed.
-    fn mend(&self, member: u32, remedy: &Remedy, shifts_ns: &Shifts, cuts_ns: &TimesBySpell) -> Vec<Mended> {
+    /// The spells of one member that change. The shifts are the remedy's, summed.
+    fn mend(&self, member: u32, remedy: &Remedy, shifts_ns: &Shifts) -> Vec<Mended> {
         let schedule = &self.by_member[&member];
         let mut factors = vec![1.0; schedule.totals().len()];
         for (&(_, kind), &added_ns) in shifts_ns.range((member, None)..=(member, Some(u32::MAX))) {
@@ -79,7 +78,8 @@ impl Spells {
         let mut mended = Vec::new();
         for (index, (spell, length_ns)) in schedule.spells.iter().zip(lengths_ns).enumerate() {
             let shifted_ns = (length_ns * factors[spell.place as usize]).round() as i64;
-            let new_ns = (shifted_ns - cuts_ns.get(&(member, index)).unwrap_or(&0)).max(0);
+            let cut_ns = if remedy.removes_noise { self.noise_in(member, index) } else { 0 };
+            let new_ns = (shifted_ns - cut_ns).max(0);
             mended.extend((new_ns != spell.span.length_ns()).then_some((member, spell.span, new_ns)));
         }
         mended
@@ -92,10 +92,14 @@ impl Spells {
         })
     }
 
+    fn noise_in(&self, member: u32, spell: usize) -> i64 {
+        self.noise_ns.get(&(member, spell)).copied().unwrap_or(0)
+    }
+
     /// The lengths of a member's spells. In these kinds of step, each has the mean of its place, and its own noise.
     fn steadied_ns(&self, member: u32, schedule: &Schedule, kinds: &[u32]) -> Vec<f64> {
         let mut lengths_ns = Vec::from_iter(schedule.spells.iter().map(|spell| spell.span.length_ns() as f64));
-        let noise_ns = |index: usize| self.noise_ns.get(&(member, index)).map_or(0.0, |noise_ns| *noise_ns as f64);
+        let noise_ns = |index: usize| self.noise_in(member, index) as f64;
         let mut by_place: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
         for (index, spell) in schedule.spells.iter().enumerate() {
             if kinds.contains(&schedule.place(spell).kind) {

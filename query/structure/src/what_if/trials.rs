@@ -7,10 +7,11 @@ use poplake_results::structure::{Cause, Finding, Structure};
 use super::sample::Sample;
 use super::savings::{Saving, Savings};
 use super::spells::{Mended, Spells};
-use crate::causes::{self, Cut, Remedied, Remedy, Removal};
+use crate::causes::{self, Case, Remedied, Remedy, Removal};
+use crate::phases::Phases;
 use crate::ranking::LEAST_SHARE;
-use crate::survey::Plan;
 use crate::survey::devices::Devices;
+use crate::survey::{Plan, Survey};
 use crate::trace::{Subject, Trace};
 
 /// A sample speaks for a cause if it has at least this fraction of its due.
@@ -40,10 +41,10 @@ impl Trials {
     pub(crate) fn new<T: Trace>(
         trace: &mut T,
         plan: &Plan,
+        surveyed: (&Survey, &Phases),
         structure: &Structure,
         mut causes: Vec<Remedied>,
     ) -> Result<Option<Self>, T::Error> {
-        let noise = all_cuts(&causes);
         causes.retain(|own| own.estimate_ns > 0.0 && is_told(&structure.findings, own.cause));
         causes.sort_by(|a, b| b.estimate_ns.total_cmp(&a.estimate_ns));
         let Some(sample) = Sample::of(plan.subject, structure).filter(|_| !causes.is_empty()) else {
@@ -51,13 +52,13 @@ impl Trials {
         };
         let (trials, spells) = if sample.window == plan.window {
             let trials = causes.into_iter().map(|in_sample| Trial { in_sample, scale: 1.0 });
-            (trials.collect(), Spells::read(trace, plan, &noise)?)
+            (trials.collect(), read_spells(trace, plan, surveyed)?)
         } else {
             let subject = Subject { window: Some(sample.window), ..plan.subject.clone() };
             let narrow = Plan::new(&subject, plan.edges, plan.steps);
-            let (.., verdict) = causes::examine(trace, &narrow, Devices::default())?;
+            let (survey, phases, verdict) = causes::examine(trace, &narrow, Devices::default())?;
             let part = sample.window.length_ns() as f64 / plan.window.length_ns() as f64;
-            let spells = Spells::read(trace, &narrow, &all_cuts(&verdict.remedies))?;
+            let spells = read_spells(trace, &narrow, (&survey, &phases))?;
             (scaled(&causes, verdict.remedies, part), spells)
         };
         let tasks = plan.subject.threads.iter().map(|thread| thread.task).collect();
@@ -118,14 +119,13 @@ impl Trials {
 
     fn changes(&self, mended: impl Iterator<Item = Mended>, graph: &Graph) -> Array<Change> {
         let change = |(member, span, new_ns): Mended| self.sample.change(self.tasks[member as usize], span, new_ns);
-        let mut changes = graph.budget().array();
-        changes.extend(mended.map(change));
-        changes
+        graph.budget().collect(mended.map(change))
     }
 }
 
-fn all_cuts(causes: &[Remedied]) -> Vec<Cut> {
-    causes.iter().flat_map(|own| &own.remedy.cuts).copied().collect()
+fn read_spells<T: Trace>(trace: &mut T, plan: &Plan, (survey, phases): (&Survey, &Phases)) -> Result<Spells, T::Error> {
+    let noise = causes::noise_cuts(&Case { plan, survey, phases, names: trace.names() });
+    Spells::read(trace, plan, &noise)
 }
 
 /// The trials of those causes that show in a sample, which is this `part` of the time.

@@ -16,7 +16,7 @@ fn results(path: &Path, tasks_per_part: Option<usize>) -> (Structure, Vec<Iterat
         trace.parts = edges.array_windows().map(|[first, end]| *first..*end).collect();
     }
     let Ok(analysis) = poplake_structure::analyse(&mut trace, &subject);
-    (analysis.structure, analysis.iterations)
+    (analysis.structure, Vec::from_iter(analysis.iterations))
 }
 
 fn compare(path: &Path) {
