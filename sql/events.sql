@@ -37,15 +37,19 @@ LEFT JOIN event_labels v ON v.run_id = e.run_id AND v.event_type = e.event_type 
 CREATE VIEW event_spans AS
 SELECT run_id, app, task, thread, start_ns, end_ns, event_type, value, name FROM calls
 UNION ALL
-SELECT s.run_id, s.app, task, thread, time_ns, coalesce(next_ns, r.duration_ns), s.event_type, s.value, l.label
+SELECT s.run_id, s.app, task, thread, time_ns, coalesce(next_ns, r.duration_ns), s.event_type, s.value, label
 FROM (SELECT run_id, duration_ns FROM runs) r
 JOIN (
-    SELECT *, lead(time_ns) OVER (
-        PARTITION BY run_id, app, task, thread, event_type ORDER BY time_ns, sequence NULLS FIRST
-    ) AS next_ns
-    FROM _marks
+    -- A join with one run is estimated at one row, so a later join would hold all its rows in memory.
+    SELECT m.*, l.label
+    FROM event_labels l
+    RIGHT JOIN (
+        SELECT *, lead(time_ns) OVER (
+            PARTITION BY run_id, app, task, thread, event_type ORDER BY time_ns, sequence NULLS FIRST
+        ) AS next_ns
+        FROM _marks
+    ) m ON l.run_id = m.run_id AND l.event_type = m.event_type AND l.value = m.value
 ) s ON r.run_id = s.run_id
-LEFT JOIN event_labels l ON l.run_id = s.run_id AND l.event_type = s.event_type AND l.value = s.value
 WHERE s.sequence IS NOT NULL AND s.value > 0;
 
 -- All events but the counter readings that intervals hold. Only those of other_events have a sequence.

@@ -82,9 +82,8 @@ FROM _exported_counters;
 
 CREATE VIEW _paraver_cut_events AS
 SELECT e.*
-FROM _paraver_events e
-LEFT JOIN (SELECT event_type FROM event_labels WHERE meaning IN ('instructions', 'cycles')) c
-    ON c.event_type = e.event_type
+FROM (SELECT event_type FROM event_labels WHERE meaning IN ('instructions', 'cycles')) c
+RIGHT JOIN _paraver_events e ON c.event_type = e.event_type
 WHERE c.event_type IS NULL;
 
 -- What was set before a cut and still holds in it: the counter set, the application's running, whether tracing is on,

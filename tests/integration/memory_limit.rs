@@ -1,6 +1,15 @@
-//! What cannot fit into `--memory-limit` is refused at once, with the limit that would do.
+//! `--memory-limit` is kept. What cannot fit is refused at once, with the limit that would do.
+
+use serde_json::json;
 
 use crate::support::*;
+
+/// The output of a command that must succeed, and not pass the limit.
+fn within(sandbox: &Sandbox, limit: &str, arguments: &[&str]) -> String {
+    let outcome = sandbox.run(&[arguments, &["--memory-limit", limit]].concat());
+    assert!(outcome.status == 0 && !outcome.stderr.contains("although the limit"), "{}", outcome.stderr);
+    outcome.stdout
+}
 
 #[test]
 fn threads_that_cannot_fit_are_refused_before_any_record() {
@@ -18,8 +27,7 @@ fn names_that_cannot_fit_are_refused_and_the_advised_limit_is_kept() {
     let functions: String = (1..=500_000).map(|value| format!("{value} f{value}\n")).collect();
     sandbox.write("a.pcf", format!("EVENT_TYPE\n0 60000019 User function\nVALUES\n{functions}"));
     sandbox.fails(&["ingest", &trace, "--memory-limit", "250MB"], 3, &["a.prv", "names need --memory-limit 330MB"]);
-    let advised = sandbox.run(&["ingest", &trace, "--memory-limit", "330MB"]);
-    assert!(advised.status == 0 && !advised.stderr.contains("although the limit"), "{}", advised.stderr);
+    within(&sandbox, "330MB", &["ingest", &trace]);
 }
 
 #[test]
@@ -40,4 +48,39 @@ fn windows_that_cannot_fit_are_refused_with_the_limit_that_would_do() {
     sandbox.fails(&["windows", "--windows", "500000", "--memory-limit", "500MB"], 3, &[advice]);
     let few = sandbox.json(&["windows", "--windows", "5", "--memory-limit", "500MB"]);
     assert_eq!(few.as_array().unwrap().len(), 5);
+}
+
+#[test]
+fn the_members_of_communicators_count() {
+    let sandbox = Sandbox::new();
+    let tasks: String = (1..=1000).map(|task| format!(":{task}")).collect();
+    let communicators: String = (1..=2000).map(|id| format!("c:1:{id}:1000{tasks}\n")).collect();
+    let header = format!("#Paraver (01/01/2025 at 00:00):1000_ns:0:1:1000({}),2000", ["1:1"; 1000].join(","));
+    let trace = sandbox.write("split.prv", format!("{header}\n{communicators}1:1:1:1:1:0:1000:1\n"));
+    let advice = "split.prv: its 2000000 members of communicators need --memory-limit 370MB";
+    sandbox.fails(&["ingest", &trace, "--memory-limit", "250MB"], 3, &[advice]);
+    within(&sandbox, "370MB", &["ingest", &trace]);
+}
+
+#[test]
+fn a_loop_of_a_million_iterations_and_a_remedy_for_each_keep_the_limit() {
+    let sandbox = Sandbox::new();
+    within(&sandbox, "330MB", &["ingest", &looping_trace(&sandbox, "long", 1_200_000, 1000)]);
+    let stored = sandbox.sql("SELECT count(DISTINCT iteration) AS count, max(end_ns) AS end_ns FROM iterations");
+    assert_eq!(stored, [json!({"count": 1_200_000, "end_ns": 1_320_000_000})]);
+    assert_close(value(&sandbox.metrics(&[])["long"], "iteration_ns"), 1100.0);
+
+    let phase = sandbox.sql("SELECT name FROM phases")[0]["name"].as_str().unwrap().to_owned();
+    let faster = within(&sandbox, "330MB", &["replay", "long", "--faster", &format!("{phase}=2"), "--format", "csv"]);
+    assert!(faster.contains(",720000000,"), "{faster}");
+}
+
+#[test]
+fn the_spans_of_events_are_labelled_without_being_held() {
+    let sandbox = Sandbox::new();
+    let marks: String = (0..2_000_000).map(|time| format!("2:1:1:1:1:{time}:1000:{}\n", time + 1)).collect();
+    let head = "#Paraver (01/01/2025 at 00:00):2000000_ns:0:1:1(1:1)\n1:1:1:1:1:0:2000000:1\n";
+    sandbox.ok(&["ingest", &sandbox.write("marked.prv", format!("{head}{marks}"))]);
+    let query = "SELECT count(name) AS named, sum(end_ns - start_ns) AS ns FROM event_spans";
+    assert_eq!(within(&sandbox, "300MB", &["sql", query, "--format", "csv"]), "named,ns\n0,2000000\n");
 }

@@ -2,10 +2,11 @@
 
 /// The program, with its least buffers.
 const PROGRAM_BYTES: usize = 200_000_000;
-/// These three are measured peaks.
+/// These four are measured peaks.
 const BYTES_PER_THREAD: usize = 1400;
 const BYTES_PER_THREAD_IN_WINDOW: usize = 1200;
 const BYTES_PER_NAME: usize = 200;
+const BYTES_PER_MEMBER: usize = 80;
 /// The copies of a name's text that exist at one time.
 const COPIES_OF_TEXT: usize = 3;
 /// A run that takes less is not the reason why a limit is passed.
@@ -22,6 +23,8 @@ pub struct Footprint {
     pub names: usize,
     /// The length of all those together.
     pub name_bytes: usize,
+    /// Of all communicators together.
+    pub members: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,10 +47,13 @@ impl Footprint {
     pub fn check(&self, limit_bytes: Option<usize>) -> Result<(), LimitTooLow> {
         let for_threads = self.threads * (BYTES_PER_THREAD + self.windows * BYTES_PER_THREAD_IN_WINDOW);
         let for_names = self.names * BYTES_PER_NAME + self.name_bytes * COPIES_OF_TEXT;
-        let needed_bytes = PROGRAM_BYTES + for_threads + for_names;
-        let is_too_low = |limit: &usize| *limit < needed_bytes && for_threads + for_names > NEGLIGIBLE_BYTES;
+        let for_members = self.members * BYTES_PER_MEMBER;
+        let for_run = for_threads + for_names + for_members;
+        let needed_bytes = PROGRAM_BYTES + for_run;
+        let is_too_low = |limit: &usize| *limit < needed_bytes && for_run > NEGLIGIBLE_BYTES;
         let Some(limit_bytes) = limit_bytes.filter(is_too_low) else { return Ok(()) };
         let cause = match self.windows {
+            _ if for_members > for_threads.max(for_names) => format!("{} members of communicators", self.members),
             _ if for_names >= for_threads => format!("{} names", self.names),
             0 => format!("{} threads", self.threads),
             windows => format!("{windows} windows of {} threads", self.threads),

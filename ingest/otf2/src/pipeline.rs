@@ -32,7 +32,8 @@ pub fn read(anchor: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run
     if layout.threads.len() > MAX_THREADS {
         return Err(Error::input(anchor, format!("the archive has more threads than the limit of {MAX_THREADS}")));
     }
-    options.check_room(anchor, Footprint { threads: layout.threads.len(), ..footprint_of_regions(&archive) })?;
+    let footprint = Footprint { threads: layout.threads.len(), ..footprint_of_regions(&archive) };
+    options.check_room(anchor, footprint)?;
     let survey = Survey::new(&archive, &layout, options)?;
     let setting = Setting {
         options,
@@ -44,6 +45,7 @@ pub fn read(anchor: &Path, options: &ReadOptions, sink: &dyn Sink) -> Result<Run
         archive,
     };
     let mut run = outline(&setting, &survey);
+    options.check_room(anchor, Footprint { members: run.communicators.len(), ..footprint })?;
 
     let workers = worker_count(&setting);
     let plan = TallyPlan::new(&setting.layout.threads, run.facts.duration_ns, workers, options.memory_limit);

@@ -61,7 +61,8 @@ impl Trace<'_> {
         let mut file = BufReader::new(input::open(self.path, &self.options.progress)?);
         let mut fingerprint = Fingerprint::default();
         let (header, header_lines) = self.header(&mut file, &mut fingerprint)?;
-        self.options.check_room(self.path, Footprint { threads: header.threads(), ..self.companions.footprint })?;
+        let footprint = Footprint { threads: header.threads(), ..self.companions.footprint };
+        self.options.check_room(self.path, footprint)?;
         let setting = self.setting(header, plan);
         let layout = &setting.layout;
         let tally =
@@ -71,7 +72,7 @@ impl Trace<'_> {
 
         let mut survey = Survey { lines: header_lines, ..Survey::default() };
         let mut reader = SlabReader::new(file, fingerprint, self.buffers.slab_bytes, plan.drops_tail);
-        let pipeline = Pipeline { setting: &setting, options: self.options };
+        let pipeline = Pipeline { setting: &setting, options: self.options, path: self.path, footprint };
         // Inside the pool, no thread has to be woken between one slab and the next.
         rayon::scope(|_| pipeline.run(&mut reader, &mut shards, &mut survey))?;
         let end = reader.into_end().map_err(|cause| Error::at_line(self.path, survey.lines + 1, cause))?;

@@ -1,8 +1,9 @@
 //! Keeps all cores busy: each slab is parsed while the next is read and the one before is flattened.
 
 use std::io::Read;
+use std::path::Path;
 
-use poplake_model::ReadOptions;
+use poplake_model::{Footprint, ReadOptions};
 use rayon::prelude::*;
 
 use crate::parse::Parsed;
@@ -20,6 +21,9 @@ const ROUNDS_AFTER_END: usize = 2;
 pub struct Pipeline<'a> {
     pub setting: &'a Setting<'a>,
     pub options: &'a ReadOptions,
+    pub path: &'a Path,
+    /// Without the communicators, which are the first lines.
+    pub footprint: Footprint,
 }
 
 /// A shard, and what its records go through if they must be sorted.
@@ -49,7 +53,12 @@ impl<'a> Pipeline<'a> {
             flattened?;
             std::mem::swap(&mut to_parse, &mut to_fill);
             std::mem::swap(&mut to_flatten, &mut parsed);
+            let members = survey.members.len();
             to_flatten.iter_mut().for_each(|chunk| survey.append(std::mem::take(&mut chunk.survey)));
+            // Only the whole list tells what limit would do.
+            if survey.members.len() == members {
+                self.options.check_room(self.path, Footprint { members, ..self.footprint })?;
+            }
         }
         lanes.into_par_iter().try_for_each(|lane| self.drain(lane))
     }

@@ -27,13 +27,19 @@ pub fn fitting_config(runtime: &RuntimeEnv) -> SessionConfig {
     const MERGES_PER_PARTITION: usize = 24;
     const BYTES_PER_BATCH_ROW: usize = 20_000;
     const LEAST_BATCH_ROWS: usize = 1024;
+    // Where one partition of a window gets most rows, they pile up uncounted before its sort.
+    const BYTES_FOR_PARALLEL_WINDOWS: usize = 16_000_000_000;
     let config = SessionConfig::new();
     let Some(pool_bytes) = pool_bytes(runtime) else { return config };
     let partitions = (pool_bytes / BYTES_PER_PARTITION).clamp(1, config.target_partitions());
     let bytes_each = pool_bytes / partitions;
     let merge_bytes = config.options().execution.sort_spill_reservation_bytes.min(bytes_each / MERGES_PER_PARTITION);
     let batch_rows = (bytes_each / BYTES_PER_BATCH_ROW).clamp(LEAST_BATCH_ROWS, config.batch_size());
-    config.with_target_partitions(partitions).with_sort_spill_reservation_bytes(merge_bytes).with_batch_size(batch_rows)
+    config
+        .with_repartition_windows(pool_bytes >= BYTES_FOR_PARALLEL_WINDOWS)
+        .with_target_partitions(partitions)
+        .with_sort_spill_reservation_bytes(merge_bytes)
+        .with_batch_size(batch_rows)
 }
 
 /// How many spilled runs a sort merges at once. Left alone it takes the whole pool, and the sort that it feeds fails.
@@ -44,8 +50,8 @@ pub fn merge_fan_in(limit_bytes: usize) -> usize {
 
 /// Shares a limit fairly, but never refuses the batches that are on their way between partitions.
 ///
-/// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are few, since
-/// it stops reading while its outputs are not read.
+/// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are few while
+/// rows are spread evenly, since it stops reading once all its outputs have some.
 #[derive(Debug)]
 pub struct Pool {
     /// Smaller than the whole. Sorts fill it, and their merges, which cannot spill, must still find room.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use poplake_model::{Array, MemoryBudget};
 use poplake_query::replay::network_study;
 use poplake_replay::{Burst, Change, Fit, Graph, PlacementError, Predictor, Settings, combine};
 use poplake_results::NetworkStudy;
@@ -12,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::run::Run;
 
 /// The bursts of each phase or region that is to be improved, by its name.
-pub type Targets = HashMap<String, Vec<Burst>>;
+pub type Targets = HashMap<String, Array<Burst>>;
 
 pub struct Predictions {
     pub measured_runtime_ns: i64,
@@ -59,7 +60,8 @@ impl Predictions {
 
 impl WhatIf {
     fn new(predictor: &Predictor, platform: &Platform, program: &[Improvement], targets: &Targets) -> Result<Self> {
-        let runtime_ns = predictor.runtime_ns(&platform.scenario(), &changes(program, targets));
+        let changes = changes(program, targets, predictor.graph.budget());
+        let runtime_ns = predictor.runtime_ns(&platform.scenario(), &changes);
         let runtime_ns = Some(runtime_ns.map_err(misplaced(platform))?).filter(|ns| *ns < i64::MAX);
         Ok(Self { platform: platform.clone(), program: program.to_vec(), runtime_ns })
     }
@@ -84,9 +86,9 @@ impl WhatIf {
     }
 }
 
-pub fn changes(program: &[Improvement], targets: &Targets) -> Vec<Change> {
+pub fn changes(program: &[Improvement], targets: &Targets, budget: &MemoryBudget) -> Array<Change> {
     let plan: Vec<_> = program.iter().map(|step| (step.remedy, targets[&step.target].as_slice())).collect();
-    combine(&plan)
+    combine(&plan, budget)
 }
 
 pub fn misplaced(platform: &Platform) -> impl Fn(PlacementError) -> Error + '_ {

@@ -133,7 +133,7 @@ impl Lake {
         })
         .await??;
         if let (Some(name), [what_if]) = (&options.store, predictions.what_ifs.as_slice()) {
-            let changes = changes(&what_if.program, &targets);
+            let changes = changes(&what_if.program, &targets, loaded.graph.budget());
             let timeline = Predictor::new(&loaded.graph).timeline(&what_if.platform.scenario(), &changes);
             let timeline = timeline.map_err(misplaced(&what_if.platform))?;
             let predicted = Predicted { source: &loaded.lake, measured: &loaded.entry, what_if, timeline };

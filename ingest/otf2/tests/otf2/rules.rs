@@ -1,6 +1,6 @@
 //! What the samples do not show, on archives small enough to work out by hand.
 
-use poplake_model::{CallKind, Ending};
+use poplake_model::{CallKind, Ending, ReadOptions};
 
 use crate::writer::Field::*;
 use crate::writer::{CUDA, OPENMP, USER, Writer};
@@ -160,6 +160,18 @@ fn events_that_step_back_or_name_nothing_are_counted() {
 
 #[test]
 fn calling_contexts_are_refused_by_name() {
-    let error = Writer::default().rank().at(0, 66, &[Number(0), Number(1)]).try_read().err().unwrap().to_string();
+    let outcome = Writer::default().rank().at(0, 66, &[Number(0), Number(1)]).try_read(&ReadOptions::default());
+    let error = outcome.err().unwrap().to_string();
     assert!(error.contains("0.evt: the events are calling contexts"), "{error}");
+}
+
+#[test]
+fn regions_that_cannot_fit_into_the_memory_limit_are_refused() {
+    let mut writer = Writer::default();
+    for number in 0..50_000 {
+        writer.mpi(&format!("f{number}"));
+    }
+    let options = ReadOptions { memory_limit: Some(205_000_000), ..ReadOptions::default() };
+    let error = writer.rank().enter(0, 0).leave(10, 0).try_read(&options).err().unwrap().to_string();
+    assert!(error.contains("its 50000 names need --memory-limit 220MB"), "{error}");
 }

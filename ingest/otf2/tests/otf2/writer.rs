@@ -10,7 +10,7 @@ pub const USER: u8 = 1;
 pub const OPENMP: u8 = 3;
 pub const MPI: u8 = 4;
 pub const CUDA: u8 = 5;
-const CHUNK_BYTES: u64 = 256 << 10;
+const CHUNK_BYTES: u64 = 4 << 20;
 const THREAD: u8 = 1;
 const STREAM: u8 = 2;
 
@@ -101,13 +101,13 @@ impl Writer {
     }
 
     pub fn read(&mut self) -> Read {
-        let read = self.try_read().unwrap();
+        let read = self.try_read(&ReadOptions::default()).unwrap();
         read.assert_intervals_tile_the_run();
         read
     }
 
     /// Communicator 0 is the world.
-    pub fn try_read(&mut self) -> Result<Read> {
+    pub fn try_read(&mut self, options: &ReadOptions) -> Result<Read> {
         self.define(5, &[Number(1_000_000_000), Number(0), Number(0)]);
         self.group(0, 4, self.ranks.clone());
         self.group(1, 5, (0..self.ranks.len() as u64).collect());
@@ -122,7 +122,7 @@ impl Writer {
         let chunk_size = CHUNK_BYTES.to_le_bytes();
         let anchor = [&b"\x03\x42OTF2\0\x01\x02\x03\0\0"[..], &chunk_size, &chunk_size, &[1, 1], &[0; 19]].concat();
         std::fs::write(folder.path().join("traces.otf2"), anchor).unwrap();
-        support::read(&folder.path().join("traces.otf2"), &ReadOptions::default())
+        support::read(&folder.path().join("traces.otf2"), options)
     }
 
     fn location(&mut self, name: &str, kind: u8) -> &mut Self {

@@ -1,7 +1,5 @@
 //! Lines up the collective calls of a trace that was cut out of a longer one.
 
-use poplake_model::Array;
-
 use crate::program::{CallSite, Collective, Program};
 use crate::rules::Flow;
 
@@ -9,7 +7,7 @@ use crate::rules::Flow;
 ///
 /// Members line up at the first instance in which all overlap in real time. Only a call that always
 /// synchronises is sure to overlap, so those are tried first.
-pub fn orphans(program: &Program, members: &[u32], calls: &[Array<Collective>]) -> Option<Vec<usize>> {
+pub fn orphans(program: &Program, members: &[u32], calls: &[&[Collective]]) -> Option<Vec<usize>> {
     let synchronises = |site: &CallSite| site.operation.map(Flow::of) == Some(Flow::AllToAll);
     let positions = first_overlap(program, members, calls, synchronises)
         .or_else(|| first_overlap(program, members, calls, |_| true))?;
@@ -21,7 +19,7 @@ pub fn orphans(program: &Program, members: &[u32], calls: &[Array<Collective>]) 
 fn first_overlap(
     program: &Program,
     members: &[u32],
-    calls: &[Array<Collective>],
+    calls: &[&[Collective]],
     counts: fn(&CallSite) -> bool,
 ) -> Option<Vec<usize>> {
     let mut positions = vec![0; members.len()];

@@ -62,7 +62,7 @@ struct Part {
 
 impl Instances {
     /// `collectives` has each task's collective calls.
-    pub fn of(program: &Program, collectives: Vec<Array<Collective>>) -> Self {
+    pub fn of(program: &Program, mut collectives: Vec<Array<Collective>>) -> Self {
         let mut found = Self {
             groups: Vec::new(),
             instances: program.budget.array(),
@@ -71,11 +71,14 @@ impl Instances {
             skew: Violations::default(),
         };
         found.add_init(program);
-        for (communicator, mut callers) in by_communicator(program, collectives) {
+        for (_, own) in program.task_ids().zip(&mut collectives) {
+            own.sort_unstable_by_key(|collective| (collective.communicator, collective.call));
+        }
+        for (communicator, call_count) in call_counts(&collectives) {
             let members = program.communicators.get(&communicator).cloned().unwrap_or_default();
-            let take_calls = |member| callers.remove(member).unwrap_or_else(|| program.budget.array());
-            let calls: Vec<_> = members.iter().map(take_calls).collect();
-            found.incomplete += callers.values().map(|strays| strays.len() as u64).sum::<u64>();
+            let calls = Vec::from_iter(members.iter().map(|task| calls_on(communicator, &collectives[*task as usize])));
+            let by_members: usize = calls.iter().map(|calls| calls.len()).sum();
+            found.incomplete += (call_count - by_members) as u64;
             found.add_group(program, members, &calls);
         }
         for task in program.task_ids() {
@@ -99,14 +102,14 @@ impl Instances {
         for task in program.task_ids() {
             if let Some(call) = program.task(task).call_ids().find(|call| program.rule(task, *call) == Rule::Init) {
                 members.push(task);
-                calls.push(program.budget.filled(Collective { call, ..Collective::default() }, 1));
+                calls.push(Collective { call, ..Collective::default() });
             }
         }
-        self.add_group(program, members, &calls);
+        self.add_group(program, members, &Vec::from_iter(calls.chunks(1)));
     }
 
     /// The k-th calls of all members form the k-th instance. A task alone waits for nobody.
-    fn add_group(&mut self, program: &Program, members: Vec<u32>, calls: &[Array<Collective>]) {
+    fn add_group(&mut self, program: &Program, members: Vec<u32>, calls: &[&[Collective]]) {
         if members.len() < 2 {
             return;
         }
@@ -179,17 +182,18 @@ fn agreed_operation(parts: &[Part]) -> Option<MpiOperation> {
     parts.iter().all(|part| part.operation == Some(first)).then_some(first)
 }
 
-/// The calls on each communicator, by task.
-fn by_communicator(
-    program: &Program,
-    collectives: Vec<Array<Collective>>,
-) -> BTreeMap<i64, BTreeMap<u32, Array<Collective>>> {
-    let mut communicators: BTreeMap<i64, BTreeMap<u32, Array<Collective>>> = BTreeMap::new();
-    for (task, collectives) in program.task_ids().zip(collectives) {
-        for collective in collectives {
-            let callers = communicators.entry(collective.communicator).or_default();
-            callers.entry(task).or_insert_with(|| program.budget.array()).push(collective);
-        }
+/// How many calls all tasks make on each communicator.
+fn call_counts(collectives: &[Array<Collective>]) -> BTreeMap<i64, usize> {
+    let mut counts = BTreeMap::new();
+    for alike in collectives.iter().flat_map(|own| own.chunk_by(|a, b| a.communicator == b.communicator)) {
+        *counts.entry(alike[0].communicator).or_default() += alike.len();
     }
-    communicators
+    counts
+}
+
+/// `sorted` is in order of communicators.
+fn calls_on(communicator: i64, sorted: &[Collective]) -> &[Collective] {
+    let start = sorted.partition_point(|call| call.communicator < communicator);
+    let end = sorted.partition_point(|call| call.communicator <= communicator);
+    &sorted[start..end]
 }

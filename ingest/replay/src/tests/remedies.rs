@@ -1,6 +1,8 @@
 use poplake_model::MpiOperation::{Barrier, Finalize};
+use poplake_model::{Array, MemoryBudget};
 
 use super::sketch::Sketch;
+use crate::pace::Change;
 use crate::what_if::combine::combine;
 use crate::what_if::remedy::{Burst, Remedy};
 
@@ -22,10 +24,14 @@ fn rounds(lengths_ns: &[[i64; 2]]) -> (Sketch, Vec<Burst>) {
     (Sketch::default().task(&calls[0], start_ns).task(&calls[1], start_ns), bursts)
 }
 
+fn changes(remedy: Remedy, bursts: &[Burst]) -> Array<Change> {
+    combine(&[(remedy, bursts)], &MemoryBudget::default())
+}
+
 fn predicted_ns(lengths_ns: &[[i64; 2]], remedy: Remedy) -> i64 {
     let (sketch, bursts) = rounds(lengths_ns);
     let graph = sketch.graph();
-    graph.measured_runtime_ns() - graph.gain_ns(&remedy.changes(&bursts))
+    graph.measured_runtime_ns() - graph.gain_ns(&changes(remedy, &bursts))
 }
 
 fn runtime_ns(lengths_ns: &[[i64; 2]]) -> i64 {
@@ -47,7 +53,7 @@ fn each_of_several_remedies_works_on_what_the_one_before_leaves() {
     let plan = [(Remedy::WithoutNoise, &bursts[..]), (Remedy::Faster(6.0), &beginning), (Remedy::Balanced, &bursts)];
     let graph = sketch.graph();
     let expected_ns = runtime_ns(&[[150, 150], [200, 200], [200, 200]]);
-    assert_eq!(graph.measured_runtime_ns() - graph.gain_ns(&combine(&plan)), expected_ns);
+    assert_eq!(graph.measured_runtime_ns() - graph.gain_ns(&combine(&plan, graph.budget())), expected_ns);
 }
 
 #[test]
@@ -56,18 +62,18 @@ fn a_long_burst_with_more_instructions_is_no_noise() {
     for burst in &mut bursts {
         burst.instructions = Some(2 * (burst.end_ns - burst.start_ns));
     }
-    assert_eq!(Remedy::WithoutNoise.changes(&bursts), []);
+    assert_eq!(changes(Remedy::WithoutNoise, &bursts), []);
 }
 
 #[test]
 fn work_off_the_critical_path_gains_nothing() {
     let (sketch, bursts) = rounds(&[[100, 300]]);
-    assert_eq!(sketch.graph().gain_ns(&Remedy::Faster(2.0).changes(&bursts[..1])), 0);
+    assert_eq!(sketch.graph().gain_ns(&changes(Remedy::Faster(2.0), &bursts[..1])), 0);
 }
 
 #[test]
 fn the_wait_in_finalize_shrinks_with_the_last_task() {
     let sketch = Sketch::default().task(&[(Finalize, 100, 310)], 310).task(&[(Finalize, 300, 310)], 310);
     let slowest = Burst { task: 2, round: 0, start_ns: 0, end_ns: 300, instructions: None };
-    assert_eq!(sketch.graph().gain_ns(&Remedy::Faster(2.0).changes(&[slowest])), 150);
+    assert_eq!(sketch.graph().gain_ns(&changes(Remedy::Faster(2.0), &[slowest])), 150);
 }

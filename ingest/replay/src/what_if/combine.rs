@@ -2,36 +2,39 @@
 
 use std::ops::Range;
 
+use poplake_model::{Array, MemoryBudget};
+
 use super::remedy::{Burst, Remedy};
 use crate::pace::Change;
 
 /// Each remedy sees the lengths that those before it leave.
-pub fn combine(plan: &[(Remedy, &[Burst])]) -> Vec<Change> {
-    let mut pieces = Pieces::cut_by(plan.iter().flat_map(|(_, bursts)| *bursts));
+pub fn combine(plan: &[(Remedy, &[Burst])], budget: &MemoryBudget) -> Array<Change> {
+    let mut pieces = Pieces::cut_by(plan.iter().flat_map(|(_, bursts)| *bursts), budget);
     for (remedy, bursts) in plan {
-        let as_they_are: Vec<Burst> = bursts.iter().map(|burst| pieces.resized(burst)).collect();
-        for (burst, factor) in bursts.iter().zip(remedy.factors(&as_they_are)) {
+        let as_they_are = budget.collect(bursts.iter().map(|burst| pieces.resized(burst)));
+        for (burst, factor) in bursts.iter().zip(remedy.factors(&as_they_are, budget)) {
             let range = pieces.within(burst);
             pieces.factors[range].iter_mut().for_each(|piece| *piece *= factor);
         }
     }
-    (0..pieces.factors.len()).filter(|piece| pieces.factors[*piece] != 1.0).map(|piece| pieces.change(piece)).collect()
+    let changed = (0..pieces.factors.len()).filter(|piece| pieces.factors[*piece] != 1.0);
+    budget.collect(changed.map(|piece| pieces.change(piece)))
 }
 
 /// The tasks' time, cut at both ends of every burst.
 struct Pieces {
     /// Each a task and a time, in order. A piece lies between one cut and the next.
-    cuts: Vec<(u32, i64)>,
-    factors: Vec<f64>,
+    cuts: Array<(u32, i64)>,
+    factors: Array<f64>,
 }
 
 impl Pieces {
-    fn cut_by<'a>(bursts: impl Iterator<Item = &'a Burst>) -> Self {
-        let mut cuts: Vec<_> =
-            bursts.flat_map(|burst| [(burst.task, burst.start_ns), (burst.task, burst.end_ns)]).collect();
+    fn cut_by<'a>(bursts: impl Iterator<Item = &'a Burst>, budget: &MemoryBudget) -> Self {
+        let mut cuts =
+            budget.collect(bursts.flat_map(|burst| [(burst.task, burst.start_ns), (burst.task, burst.end_ns)]));
         cuts.sort_unstable();
         cuts.dedup();
-        Self { factors: vec![1.0; cuts.len()], cuts }
+        Self { factors: budget.filled(1.0, cuts.len()), cuts }
     }
 
     fn within(&self, burst: &Burst) -> Range<usize> {

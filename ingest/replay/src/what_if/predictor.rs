@@ -70,7 +70,7 @@ impl Scenario<'_> {
 
 /// Answers any number of questions about one graph, also from several threads at once.
 pub struct Predictor<'a> {
-    pub(crate) graph: &'a Graph,
+    pub graph: &'a Graph,
     script: OnceLock<Script>,
 }
 

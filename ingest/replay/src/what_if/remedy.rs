@@ -1,10 +1,6 @@
 //! Ways to improve a phase or region, as changes to its bursts.
 
-use std::hash::Hash;
-
-use rustc_hash::FxHashMap;
-
-use crate::pace::Change;
+use poplake_model::{Array, MemoryBudget};
 
 /// A burst is noisy if it takes this much longer than is usual for its work.
 const NOISE_FACTOR: f64 = 1.2;
@@ -31,23 +27,12 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    pub fn changes(self, bursts: &[Burst]) -> Vec<Change> {
-        let scaled = bursts.iter().zip(self.factors(bursts)).filter(|(_, factor)| *factor != 1.0);
-        let change = |(burst, factor): (&Burst, f64)| Change {
-            task: burst.task,
-            start_ns: burst.start_ns,
-            end_ns: burst.end_ns,
-            new_ns: (burst.length_ns() * factor).round() as i64,
-        };
-        scaled.map(change).collect()
-    }
-
     /// What each burst's length is multiplied by.
-    pub(super) fn factors(self, bursts: &[Burst]) -> Vec<f64> {
+    pub(super) fn factors(self, bursts: &[Burst], budget: &MemoryBudget) -> Array<f64> {
         match self {
-            Self::Faster(factor) => vec![factor.recip(); bursts.len()],
-            Self::Balanced => balancing_factors(bursts),
-            Self::WithoutNoise => quieting_factors(bursts),
+            Self::Faster(factor) => budget.filled(factor.recip(), bursts.len()),
+            Self::Balanced => balancing_factors(bursts, budget),
+            Self::WithoutNoise => quieting_factors(bursts, budget),
         }
     }
 }
@@ -67,52 +52,58 @@ impl Burst {
     }
 }
 
-fn balancing_factors(bursts: &[Burst]) -> Vec<f64> {
+fn balancing_factors(bursts: &[Burst], budget: &MemoryBudget) -> Array<f64> {
     let total_ns = |indices: &[usize]| indices.iter().map(|index| bursts[*index].length_ns()).sum::<f64>();
-    let mut factors = vec![1.0; bursts.len()];
-    for round in group(with_length(bursts), |index| bursts[index].round) {
-        let tasks = group(round.iter().copied(), |index| bursts[index].task);
-        let mean_ns = total_ns(&round) / tasks.len() as f64;
-        for task in tasks {
-            let factor = mean_ns / total_ns(&task);
-            task.into_iter().for_each(|index| factors[index] = factor);
+    let mut factors = budget.filled(1.0, bursts.len());
+    let order = sorted(bursts, budget, |index| (bursts[index].round, bursts[index].task));
+    for round in groups(&order, |index| bursts[index].round) {
+        let tasks = || groups(round, |index| bursts[index].task);
+        let mean_ns = total_ns(round) / tasks().count() as f64;
+        for task in tasks() {
+            let factor = mean_ns / total_ns(task);
+            task.iter().for_each(|index| factors[*index] = factor);
         }
     }
     factors
 }
 
 /// Compares each burst with those at the same place in the task's other rounds, so that lasting imbalance stays.
-fn quieting_factors(bursts: &[Burst]) -> Vec<f64> {
-    let mut places = vec![0; bursts.len()];
-    for mut turn in group(with_length(bursts), |index| (bursts[index].task, bursts[index].round)) {
-        turn.sort_unstable_by_key(|index| bursts[*index].start_ns);
-        turn.into_iter().enumerate().for_each(|(place, index)| places[index] = place);
-    }
+fn quieting_factors(bursts: &[Burst], budget: &MemoryBudget) -> Array<f64> {
+    let places = places_in_round(bursts, budget);
     let kind = |index: usize| (bursts[index].task, places[index], bursts[index].counted_instructions().is_some());
-    let mut factors = vec![1.0; bursts.len()];
-    for alike in group(with_length(bursts), kind) {
-        let usual = median(alike.iter().map(|index| bursts[*index].slowness()).collect());
-        for index in alike.into_iter().filter(|index| bursts[*index].slowness() > NOISE_FACTOR * usual) {
+    let mut factors = budget.filled(1.0, bursts.len());
+    for alike in groups(&sorted(bursts, budget, kind), kind) {
+        let usual = median(&mut budget.collect(alike.iter().map(|index| bursts[*index].slowness())));
+        for &index in alike.iter().filter(|index| bursts[**index].slowness() > NOISE_FACTOR * usual) {
             factors[index] = usual / bursts[index].slowness();
         }
     }
     factors
 }
 
-fn with_length(bursts: &[Burst]) -> impl Iterator<Item = usize> {
-    (0..bursts.len()).filter(|index| bursts[*index].end_ns > bursts[*index].start_ns)
+/// For each burst, how many its task has had before it in the same round.
+fn places_in_round(bursts: &[Burst], budget: &MemoryBudget) -> Array<usize> {
+    let turn = |index: usize| (bursts[index].task, bursts[index].round);
+    let mut places = budget.filled(0, bursts.len());
+    for own in groups(&sorted(bursts, budget, |index| (turn(index), bursts[index].start_ns)), turn) {
+        own.iter().enumerate().for_each(|(place, index)| places[*index] = place);
+    }
+    places
 }
 
-fn group<K: Eq + Hash>(indices: impl Iterator<Item = usize>, key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
-    let mut groups: FxHashMap<K, Vec<usize>> = FxHashMap::default();
-    for index in indices {
-        groups.entry(key(index)).or_default().push(index);
-    }
-    groups.into_values().collect()
+/// The indices of the bursts that have a length.
+fn sorted<K: Ord>(bursts: &[Burst], budget: &MemoryBudget, key: impl Fn(usize) -> K) -> Array<usize> {
+    let mut indices = budget.collect((0..bursts.len()).filter(|index| bursts[*index].length_ns() > 0.0));
+    indices.sort_unstable_by_key(|index| (key(*index), *index));
+    indices
+}
+
+fn groups<K: Eq>(sorted: &[usize], key: impl Fn(usize) -> K) -> impl Iterator<Item = &[usize]> {
+    sorted.chunk_by(move |a, b| key(*a) == key(*b))
 }
 
 /// Of an even number, the upper one.
-fn median(mut values: Vec<f64>) -> f64 {
+fn median(values: &mut [f64]) -> f64 {
     let middle = values.len() / 2;
     *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }

@@ -60,6 +60,8 @@ pub enum NoLoop {
     OnlyMinorLoops,
     /// The marker that the user named comes less than twice.
     MarkerNotFound(String),
+    /// What repeats, or the marker, comes too often to be kept.
+    TooManyCalls,
 }
 
 impl std::fmt::Display for NoLoop {
@@ -69,6 +71,7 @@ impl std::fmt::Display for NoLoop {
             Self::NothingRepeats => write!(out, "no sequence of calls, regions or kernels repeats regularly"),
             Self::OnlyMinorLoops => write!(out, "what repeats is too small a part of the run to be its main loop"),
             Self::MarkerNotFound(marker) => write!(out, "the loop marker {marker} comes less than twice"),
+            Self::TooManyCalls => write!(out, "its calls repeat too often to be searched; an event can mark the loop"),
         }
     }
 }

@@ -154,6 +154,12 @@ impl Reader {
 
     fn find(&self, thread: u32, subject: &Subject, names: &Names) -> Result<Loop, NoLoop> {
         let sequence = &self.sequences[&thread];
+        // Any other reason would speak only of the calls that are left.
+        let lacks_calls = sequence.is_thinned_out() && !matches!(subject.marker, Some(Marker::Event { .. }));
+        self.search(sequence, subject, names).map_err(|reason| if lacks_calls { NoLoop::TooManyCalls } else { reason })
+    }
+
+    fn search(&self, sequence: &Sequence, subject: &Subject, names: &Names) -> Result<Loop, NoLoop> {
         let (marker, edges) = match &subject.marker {
             None => {
                 let found = choice::main_loop(sequence, subject.extent)?;

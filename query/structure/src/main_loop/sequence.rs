@@ -56,6 +56,10 @@ impl Sequence {
         self.symbols.values()
     }
 
+    pub fn is_thinned_out(&self) -> bool {
+        !self.is_left_out.is_empty()
+    }
+
     pub fn symbol_at(&self, position: usize) -> Symbol {
         self.symbols()[self.marks[position].symbol]
     }

@@ -80,3 +80,12 @@ fn random_calls_are_no_loop() {
         shapes.map(|(letters, calls)| program(letters, calls)).filter(|p| edges(p).is_ok()).collect();
     assert_eq!(invented, [""; 0]);
 }
+
+#[test]
+fn a_loop_too_long_to_be_kept_is_not_said_to_be_missing() {
+    let (mut names, mut sequence) = (Names::default(), Sequence::new(&Default::default()));
+    let symbol = Symbol { callee: names.callee("MPI_Allreduce"), lines: Lines::default(), kind: CallKind::Mpi };
+    (0..2_200_000).for_each(|step| sequence.push(symbol, Span::new(10 * step, 10 * step + 1)));
+    let reader = super::Reader { sequences: [(0, sequence)].into_iter().collect(), ..Default::default() };
+    assert_eq!(reader.find(0, &Default::default(), &names).err(), Some(NoLoop::TooManyCalls));
+}
