@@ -7,10 +7,14 @@ use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLi
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::prelude::SessionConfig;
 
+use super::backlog::hold_back;
+
 /// What the program and a query's scans take, which no operator counts.
 const UNCOUNTED_BYTES: usize = 150_000_000;
 /// A limit too low to be kept still leaves queries this much.
 const LEAST_BYTES: usize = 100_000_000;
+/// The batches that wait for one partition may take this part of the pool.
+const QUEUES_PER_POOL: usize = 16;
 
 /// `None` without a limit.
 pub fn pool_bytes(runtime: &RuntimeEnv) -> Option<usize> {
@@ -27,19 +31,13 @@ pub fn fitting_config(runtime: &RuntimeEnv) -> SessionConfig {
     const MERGES_PER_PARTITION: usize = 24;
     const BYTES_PER_BATCH_ROW: usize = 20_000;
     const LEAST_BATCH_ROWS: usize = 1024;
-    // Where one partition of a window gets most rows, they pile up uncounted before its sort.
-    const BYTES_FOR_PARALLEL_WINDOWS: usize = 16_000_000_000;
     let config = SessionConfig::new();
     let Some(pool_bytes) = pool_bytes(runtime) else { return config };
     let partitions = (pool_bytes / BYTES_PER_PARTITION).clamp(1, config.target_partitions());
     let bytes_each = pool_bytes / partitions;
     let merge_bytes = config.options().execution.sort_spill_reservation_bytes.min(bytes_each / MERGES_PER_PARTITION);
     let batch_rows = (bytes_each / BYTES_PER_BATCH_ROW).clamp(LEAST_BATCH_ROWS, config.batch_size());
-    config
-        .with_repartition_windows(pool_bytes >= BYTES_FOR_PARALLEL_WINDOWS)
-        .with_target_partitions(partitions)
-        .with_sort_spill_reservation_bytes(merge_bytes)
-        .with_batch_size(batch_rows)
+    config.with_target_partitions(partitions).with_sort_spill_reservation_bytes(merge_bytes).with_batch_size(batch_rows)
 }
 
 /// How many spilled runs a sort merges at once. Left alone it takes the whole pool, and the sort that it feeds fails.
@@ -50,8 +48,8 @@ pub fn merge_fan_in(limit_bytes: usize) -> usize {
 
 /// Shares a limit fairly, but never refuses the batches that are on their way between partitions.
 ///
-/// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are few while
-/// rows are spread evenly, since it stops reading once all its outputs have some.
+/// Refused, `RepartitionExec` spills them, and can then wait for ever (apache/datafusion#24883). They are held back
+/// instead.
 #[derive(Debug)]
 pub struct Pool {
     /// Smaller than the whole. Sorts fill it, and their merges, which cannot spill, must still find room.
@@ -102,7 +100,10 @@ impl MemoryPool for Pool {
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> Result<()> {
-        let Some(pool) = self.counting(reservation.consumer()) else { return Ok(()) };
+        let Some(pool) = self.counting(reservation.consumer()) else {
+            hold_back(reservation, bytes, self.whole_bytes / QUEUES_PER_POOL);
+            return Ok(());
+        };
         // One that holds nothing has nothing to spill, and would fail.
         let can_spill = reservation.consumer().can_spill() && reservation.size() > 0;
         if can_spill || pool.reserved() + bytes > self.whole_bytes {

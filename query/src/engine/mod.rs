@@ -2,6 +2,7 @@
 //!
 //! Tables and views are planned when a query first names them, so opening a session costs nothing per run.
 
+mod backlog;
 pub(crate) mod clip;
 mod database;
 mod files;

@@ -1,5 +1,6 @@
 //! Follows one thread through the pass.
 
+use poplake_model::Array;
 use poplake_results::structure::Work;
 
 use super::catalog::Catalog;
@@ -49,6 +50,7 @@ struct Pending {
 impl<'a> Lane<'a> {
     pub fn new(plan: &'a Plan<'a>, index: u32) -> Self {
         let thread = &plan.subject.threads[index as usize];
+        let budget = &plan.subject.budget;
         Self {
             plan,
             index,
@@ -58,11 +60,11 @@ impl<'a> Lane<'a> {
             totals: Totals::default(),
             progress: Progress::default(),
             step: plan.first_step(),
-            in_steps: Shares::default(),
-            in_regions: Shares::default(),
+            in_steps: Shares::new(budget),
+            in_regions: Shares::new(budget),
             function: None,
             since_fork: Around::default(),
-            filer: Filer { window: plan.window, thread: index, is_host: thread.is_host(), held: Vec::new() },
+            filer: Filer { window: plan.window, thread: index, is_host: thread.is_host(), held: budget.array() },
             pending: None,
             leading_ns: 0,
         }
@@ -72,6 +74,7 @@ impl<'a> Lane<'a> {
     #[inline(never)]
     pub fn extend(&mut self, intervals: &[Interval], survey: &mut Survey) {
         let Some((first, last)) = intervals.first().zip(intervals.last()) else { return };
+        self.plan.subject.budget.keep_pace();
         let window = self.plan.window;
         if window.start_ns <= first.span.start_ns && last.span.end_ns <= window.end_ns {
             for interval in intervals {
@@ -133,6 +136,7 @@ impl<'a> Lane<'a> {
     }
 
     pub fn finish(mut self, survey: &mut Survey) -> Totals {
+        self.plan.subject.budget.keep_pace();
         self.cutter.finish(|burst| self.filer.file(burst, self.step, &mut survey.catalog, &mut survey.pictures));
         self.hand_over(0, survey);
         self.fork(None, survey);
@@ -256,7 +260,7 @@ struct Filer {
     thread: u32,
     is_host: bool,
     /// Those that could be noise, and have not been searched for it yet.
-    held: Vec<Timed>,
+    held: Array<Timed>,
 }
 
 impl Filer {

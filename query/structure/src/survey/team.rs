@@ -27,10 +27,13 @@ pub struct Share {
 }
 
 /// A member's latest shares. They wait here until it is known which of their bursts were noise.
-#[derive(Default)]
-pub struct Shares(Vec<Share>);
+pub struct Shares(Array<Share>);
 
 impl Shares {
+    pub fn new(budget: &MemoryBudget) -> Self {
+        Self(budget.array())
+    }
+
     #[inline(always)]
     pub fn of_step(&mut self, step: usize, start_ns: i64, kind: impl FnOnce() -> u32) -> &mut Share {
         if self.0.last().is_none_or(|share| share.step != step) {
