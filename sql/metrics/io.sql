@@ -264,7 +264,9 @@ GROUP BY run_id, file;
 -- Each POSIX request to a file, classed by its gap to the previous one of its kind since the descriptor was opened.
 CREATE VIEW _io_requests AS
 WITH opened AS (
-    SELECT *, count(CASE WHEN operation = 'open' THEN 1 END) OVER (PARTITION BY run_id, task, descriptor ORDER BY start_ns) AS opening
+    -- A sorted batch of string views holds on to the names of all files, which the next sort has no room for.
+    SELECT * REPLACE (arrow_cast(file, 'Utf8') AS file),
+        count(CASE WHEN operation = 'open' THEN 1 END) OVER (PARTITION BY run_id, task, descriptor ORDER BY start_ns) AS opening
     FROM _io
     WHERE api = 'posix' AND is_file
 ), gaps AS (
@@ -274,7 +276,8 @@ WITH opened AS (
     FROM opened
     WHERE bytes IS NOT NULL
 )
-SELECT run_id, task, descriptor, file, operation, position, CAST(bytes AS DOUBLE) AS bytes, end_ns - start_ns AS ns,
+SELECT run_id, task, descriptor, CAST(file AS VARCHAR) AS file, operation, position, CAST(bytes AS DOUBLE) AS bytes,
+    end_ns - start_ns AS ns,
     CASE WHEN position IS NULL THEN 'unknown' WHEN gap IS NULL THEN 'first' WHEN gap = 0 THEN 'consecutive'
         WHEN gap = lag(gap) OVER (PARTITION BY run_id, task, descriptor, opening, operation, position IS NULL ORDER BY start_ns) THEN 'strided'
         WHEN gap > 0 THEN 'forward' ELSE 'backward' END AS pattern

@@ -84,3 +84,20 @@ fn the_spans_of_events_are_labelled_without_being_held() {
     let query = "SELECT count(name) AS named, sum(end_ns - start_ns) AS ns FROM event_spans";
     assert_eq!(within(&sandbox, "300MB", &["sql", query, "--format", "csv"]), "named,ns\n0,2000000\n");
 }
+
+#[test]
+fn a_file_for_each_step_keeps_the_limit_up_to_the_report() {
+    const STEPS: i64 = 200_000;
+    let sandbox = Sandbox::new();
+    let names: String = (1..=STEPS).map(|file| format!("{file} /scratch/out/step{file}.h5\n")).collect();
+    sandbox.write("dumps.pcf", format!("EVENT_TYPE\n0 40000059 Filename\nVALUES\n{names}"));
+    let mut text = format!("#Paraver (01/01/2025 at 00:00):{}_ns:0:1:2(1:1,1:1)\n", STEPS * 9000);
+    for (file, at) in (1..=STEPS).flat_map(|file| [(file, "0:1:1:1"), (file, "0:1:2:1")]) {
+        let [start, open, opened, write, end] = [0, 3000, 4000, 5000, 9000].map(|ns| (file - 1) * 9000 + ns);
+        text += &format!("1:{at}:{start}:{open}:1\n1:{at}:{open}:{end}:12\n");
+        text += &format!("2:{at}:{open}:40000004:1:40000010:3:40000059:{file}\n2:{at}:{opened}:40000004:0\n");
+        text += &format!("2:{at}:{write}:40000004:5:40000010:3:40000011:4096\n2:{at}:{end}:40000004:0\n");
+    }
+    within(&sandbox, "400MB", &["analyze", &sandbox.write("dumps.prv", text), "--lake", "lake"]);
+    assert_close(value(&sandbox.metrics(&[])["dumps"], "io_files"), STEPS as f64);
+}

@@ -79,13 +79,17 @@ impl StoredGroup {
         str::from_utf8(min).ok().filter(|_| min == max)
     }
 
+    pub fn rows(&self) -> u64 {
+        self.own_metadata().num_rows() as u64
+    }
+
     pub fn nulls(&self, column: &str) -> Option<u64> {
         self.statistics(column)?.null_count_opt()
     }
 
     /// Whether a column is known to be NULL throughout.
     pub fn lacks(&self, column: &str) -> bool {
-        self.nulls(column) == Some(self.own_metadata().num_rows() as u64)
+        self.nulls(column) == Some(self.rows())
     }
 
     /// Whether it may have rows of any of these tasks.

@@ -1,4 +1,4 @@
-//! The replay's input. These arrays are the only memory of an ingest that grows with the trace, hence the packing.
+//! The replay's input. These arrays are most of the memory of a long ingest, hence the packing.
 
 use std::ops::Range;
 

@@ -1,6 +1,7 @@
 //! Gives the small runs of a report a timeline whose cells are their intervals.
 
-use poplake_lake::Entry;
+use poplake_lake::schema::INTERVALS;
+use poplake_lake::{Entry, StoredGroup};
 use poplake_results::{Focus, RunResult};
 
 use super::measurement::Measurement;
@@ -11,6 +12,8 @@ use crate::engine::Engine;
 
 /// The stored intervals of all such runs together. On the page, they take about five times as much.
 const MOST_BYTES: u64 = 200_000;
+/// However few bytes they take, more intervals of one run are not loaded.
+const MOST_INTERVALS: u64 = 100_000;
 
 pub async fn add_exact_timelines(
     engine: &Engine,
@@ -18,7 +21,11 @@ pub async fn add_exact_timelines(
     focus: &Focus,
     results: &mut [RunResult],
 ) -> Result<()> {
-    let small = fitting(runs, results);
+    let mut small = Vec::new();
+    for entry in fitting(runs, results) {
+        let groups = engine.lake.row_groups(&entry, &INTERVALS).await?;
+        small.extend((groups.iter().map(StoredGroup::rows).sum::<u64>() <= MOST_INTERVALS).then_some(entry));
+    }
     // A region is no one stretch of time.
     if small.is_empty() || focus.region.is_some() {
         return Ok(());

@@ -1,28 +1,30 @@
-//! A run has the same structure whether its tasks are surveyed together or side by side.
+//! A run has the same structure whether its tasks are surveyed together or side by side, in memory or in files.
 
 use std::path::Path;
 
+use poplake_model::MemoryBudget;
 use poplake_results::structure::{Iteration, Structure};
+use poplake_structure::trace::Subject;
 use walkdir::WalkDir;
 
 use crate::in_memory::read;
 use crate::planted::{CAUSES, planted};
 
-fn results(path: &Path, tasks_per_part: Option<usize>) -> (Structure, Vec<Iteration>) {
+fn results(path: &Path, tasks_per_part: Option<usize>, budget: MemoryBudget) -> (Structure, Vec<Iteration>) {
     let (mut trace, subject) = read(path);
     if let Some(tasks) = tasks_per_part {
         let mut edges = Vec::from_iter(subject.first_threads().into_iter().step_by(tasks));
         edges.push(subject.threads.len() as u32);
         trace.parts = edges.array_windows().map(|[first, end]| *first..*end).collect();
     }
-    let Ok(analysis) = poplake_structure::analyse(&mut trace, &subject);
+    let Ok(analysis) = poplake_structure::analyse(&mut trace, &Subject { budget, ..subject });
     (analysis.structure, Vec::from_iter(analysis.iterations))
 }
 
 fn compare(path: &Path) {
-    let together = results(path, None);
-    for tasks in [1, 3] {
-        assert_eq!(results(path, Some(tasks)), together, "{} in parts of {tasks}", path.display());
+    let together = results(path, None, MemoryBudget::default());
+    for (tasks, budget) in [(1, MemoryBudget::default()), (3, MemoryBudget::new(1))] {
+        assert_eq!(results(path, Some(tasks), budget), together, "{} in parts of {tasks}", path.display());
     }
 }
 
