@@ -21,13 +21,17 @@ pub async fn add_exact_timelines(
     focus: &Focus,
     results: &mut [RunResult],
 ) -> Result<()> {
+    // A region is no one stretch of time.
+    if focus.region.is_some() {
+        return Ok(());
+    }
     let mut small = Vec::new();
     for entry in fitting(runs, results) {
         let groups = engine.lake.row_groups(&entry, &INTERVALS).await?;
-        small.extend((groups.iter().map(StoredGroup::rows).sum::<u64>() <= MOST_INTERVALS).then_some(entry));
+        let intervals: u64 = groups.iter().map(StoredGroup::rows).sum();
+        small.extend((intervals <= MOST_INTERVALS).then_some(entry));
     }
-    // A region is no one stretch of time.
-    if small.is_empty() || focus.region.is_some() {
+    if small.is_empty() {
         return Ok(());
     }
     let measurement = Measurement::new(engine, &small, &Scope::from(focus.clone()), Depth::Detail).await?;
