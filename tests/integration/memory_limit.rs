@@ -95,8 +95,8 @@ fn a_file_for_each_step_keeps_the_limit_up_to_the_report() {
     for (file, at) in (1..=STEPS).flat_map(|file| [(file, "0:1:1:1"), (file, "0:1:2:1")]) {
         let [start, open, opened, write, end] = [0, 3000, 4000, 5000, 9000].map(|ns| (file - 1) * 9000 + ns);
         text += &format!("1:{at}:{start}:{open}:1\n1:{at}:{open}:{end}:12\n");
-        text += &format!("2:{at}:{open}:40000004:1:40000010:3:40000059:{file}\n2:{at}:{opened}:40000004:0\n");
-        text += &format!("2:{at}:{write}:40000004:5:40000010:3:40000011:4096\n2:{at}:{end}:40000004:0\n");
+        text += &format!("2:{at}:{open}:40000004:11:40000010:3:40000059:{file}\n2:{at}:{opened}:40000004:0\n");
+        text += &format!("2:{at}:{write}:40000004:2:40000010:3:40000011:4096\n2:{at}:{end}:40000004:0\n");
     }
     within(&sandbox, "400MB", &["analyze", &sandbox.write("dumps.prv", text), "--lake", "lake"]);
     assert_close(value(&sandbox.metrics(&[])["dumps"], "io_files"), STEPS as f64);
